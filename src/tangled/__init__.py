@@ -1,0 +1,1 @@
+"""A laboratory for reinforcement learning whose reward is a quantum simulation."""

@@ -1,0 +1,1 @@
+"""The command line: a thin front end that imports heavy modules only when a command runs."""

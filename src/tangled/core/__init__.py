@@ -1,0 +1,1 @@
+"""What every layer shares: protocols, spec strings, seeding, files and workers."""

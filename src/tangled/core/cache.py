@@ -1,0 +1,82 @@
+"""The user's cache folder. Everything in it can be computed again."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import platformdirs
+
+from tangled.core.errors import TangledError, require_number
+from tangled.core.seeding import digest
+from tangled.core.storage import Arrays, Record, differences, load_arrays, save_arrays
+from tangled.core.text import parse_number
+
+_DEFAULT_CAP_MB = 2000
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("TANGLED_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("tangled")
+
+
+def cache_cap() -> int:
+    """The cache's size limit in bytes."""
+    megabytes = parse_number(
+        os.environ.get("TANGLED_CACHE_MB") or str(_DEFAULT_CAP_MB), "TANGLED_CACHE_MB"
+    )
+    require_number("TANGLED_CACHE_MB", megabytes)
+    return int(megabytes * 1e6)
+
+
+def cached_files() -> dict[Path, os.stat_result]:
+    """Our own entries, least recently used first. Other files in the folder are never touched."""
+    found = {}
+    for pattern in ("tables/table-*.safetensors", "unfinished/*/shard-*.safetensors"):
+        for path in cache_folder().glob(pattern):
+            with suppress(OSError):  # another process may evict it at any moment
+                found[path] = path.stat()
+    return dict(sorted(found.items(), key=lambda item: item[1].st_mtime))
+
+
+def trim_cache(limit: int) -> None:
+    """Evict the least recently used entries until at most `limit` bytes remain."""
+    files = cached_files()
+    size = sum(status.st_size for status in files.values())
+    for path, status in files.items():
+        if size <= limit:
+            break
+        with suppress(OSError):
+            path.unlink()
+        size -= status.st_size
+
+
+def _table_path(identity: Record) -> Path:
+    return cache_folder() / "tables" / f"table-{digest(identity)}.safetensors"
+
+
+def read_table(identity: Record) -> Arrays | None:
+    """The cached table, unless it is absent, damaged or made by another model."""
+    path = _table_path(identity)
+    try:
+        record, arrays = load_arrays(path, "table")
+    except (TangledError, OSError):
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return None if differences(record, identity) else arrays
+
+
+def write_table(identity: Record, arrays: Arrays) -> None:
+    with suppress(OSError):  # a full or read-only cache costs time, not the result
+        save_arrays(_table_path(identity), "table", identity, arrays)
+    trim_cache(cache_cap())
+
+
+@contextmanager
+def unfinished_work(identity: Record) -> Iterator[Path]:
+    """A folder for a job's shards. It outlives a killed job, and goes when the job ends."""
+    folder = cache_folder() / "unfinished" / digest(identity)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,48 @@
+"""The one exception that users are meant to see, and helpers to word it."""
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+
+
+class TangledError(ValueError):
+    """Bad input, or work beyond a limit. The message is one line: the cause and the fix."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> TangledError:
+    """An error for a misspelt name, with the closest match."""
+    choices = list(choices)
+    if not choices:
+        return TangledError(f"unknown {kind} {name!r}: there are none to set")
+    close = difflib.get_close_matches(name.lower(), choices, n=1)
+    guess = f"did you mean {close[0]!r}? " if close else ""
+    return TangledError(f"unknown {kind} {name!r}: {guess}The choices are {', '.join(choices)}")
+
+
+def require_number(name: str, value: object, *, positive: bool = False) -> None:
+    """Refuse what is not a finite number of at least 0, or above 0 if `positive`."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not 0 <= float(value) < math.inf
+        or (positive and value == 0)
+    ):
+        bound = "above 0" if positive else "of 0 or more"
+        raise TangledError(f"{name} must be a finite number {bound}, not {value!r}")
+
+
+def require_count(name: str, value: object, least: int = 1, most: int = 2**63 - 1) -> None:
+    """Refuse what is not a whole number from `least` to `most`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise TangledError(f"{name} must be a whole number of {least} or more, not {value!r}")
+    if int(value) > most:
+        raise TangledError(f"{name} can be at most {most:,}, not {value}")
+
+
+def memory_size(size: int) -> str:
+    """A byte count in words. It may be far beyond the range of a float."""
+    for power, unit in enumerate(["bytes", "kB", "MB", "GB", "TB", "PB"]):
+        if size < 1000 ** (power + 1):
+            return f"{size / 1000**power:.3g} {unit}"
+    return f"10^{math.log10(size):.0f} bytes"

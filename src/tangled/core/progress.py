@@ -1,0 +1,47 @@
+"""Progress on standard error: a bar in a terminal, an occasional line in a log."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+_SECONDS_BETWEEN_LINES = 15
+_inside_bar = ContextVar("inside_bar", default=False)
+
+
+@contextmanager
+def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Yield a function that takes the amount of work just done. Inner bars stay hidden."""
+    if _inside_bar.get() or os.environ.get("TANGLED_QUIET") or not label or total <= 0:
+        yield lambda amount: None
+        return
+    console = Console(stderr=True)
+    token = _inside_bar.set(True)
+    try:
+        if console.is_terminal or console.is_jupyter:
+            with Progress(console=console, transient=True) as bar:
+                task = bar.add_task(escape(label), total=total)
+                yield lambda amount: bar.advance(task, amount)
+        else:
+            yield _line_printer(label, total)
+    finally:
+        _inside_bar.reset(token)
+
+
+def _line_printer(label: str, total: float) -> Callable[[float], None]:
+    done, printed_at = 0.0, time.monotonic()
+
+    def advance(amount: float) -> None:
+        nonlocal done, printed_at
+        done += amount
+        if time.monotonic() - printed_at > _SECONDS_BETWEEN_LINES:
+            printed_at = time.monotonic()
+            print(f"{label}: {min(done / total, 1):.0%}", file=sys.stderr, flush=True)
+
+    return advance

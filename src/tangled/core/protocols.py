@@ -1,0 +1,96 @@
+"""The contracts between a task and whatever searches, plays or learns it.
+
+Shapes use N for a batch, A for actions, T for moves, V for nodes and E for edges. Values and
+rewards are always from the first player's side; the second player's are their negatives.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+
+class Observation(NamedTuple):
+    """States as graphs. The nodes' actions are numbered first, node by node, then the edges'."""
+
+    nodes: np.ndarray  # float32 [N, V, node features]
+    edges: np.ndarray  # float32 [N, E, edge features]
+    endpoints: np.ndarray  # int [E, 2]
+    actions_per_node: int
+    actions_per_edge: int
+
+    def flat(self) -> np.ndarray:
+        """All features in one row a state, nodes first: float32 [N, features]."""
+        parts = [part.reshape(len(part), part.shape[1] * part.shape[2]) for part in self[:2]]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+class Symmetry(Protocol):
+    """A relabelling that changes no reward."""
+
+    def __call__(self, states: np.ndarray, policies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The images of states [N, ...] and of their move probabilities [N, A]."""
+
+
+class Env(Protocol):
+    """A stateless, batched task for one or two players. A batch of states is one array.
+
+    With two players, rewards lie in [-1, 1]; with one, they are unbounded. For speed, an Env may
+    also offer `playout(states, keys)`: the final states of uniformly random play.
+    """
+
+    players: int
+    actions: int
+    horizon: int  # no episode has more moves
+
+    def initial(self, count: int) -> np.ndarray:
+        """`count` starting states."""
+
+    def legal(self, states: np.ndarray) -> np.ndarray:
+        """bool [N, A]. A state that is not done has a legal action."""
+
+    def player(self, states: np.ndarray) -> np.ndarray:
+        """int [N]: 0 or 1, whoever is to move."""
+
+    def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """New states after legal actions [N]. The given states stay as they are."""
+
+    def done(self, states: np.ndarray) -> np.ndarray:
+        """bool [N]."""
+
+    def key(self, states: np.ndarray) -> np.ndarray:
+        """uint64 [N]: equal for equal states, and almost never otherwise."""
+
+    def observe(self, states: np.ndarray) -> Observation:
+        """What a network sees."""
+
+    def symmetries(self) -> list[Symmetry]:
+        """Relabellings to train on, other than the identity."""
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        """float [N], for states that are done. The only call that may be costly."""
+
+
+class Evaluation(NamedTuple):
+    priors: np.ndarray | None  # float32 [N, A], or None for no opinion on the moves
+    values: np.ndarray  # float [N]
+
+
+class Evaluator(Protocol):
+    def evaluate(self, states: np.ndarray, keys: np.ndarray) -> Evaluation:
+        """Judge states that are not done. `keys` (uint64 [N]) is the only source of chance."""
+
+
+class Agent(Protocol):
+    def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """One legal action a state: int [N]. `keys` (uint64 [N]) is the only source of chance."""
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """Finished episodes, padded to T = `Env.horizon` moves."""
+
+    states: np.ndarray  # [N, T + 1, ...]; the final state repeats after the end
+    actions: np.ndarray  # int32 [N, T]; -1 after the end
+    rewards: np.ndarray  # float32 [N]
+    targets: dict[str, np.ndarray] = field(default_factory=dict)  # each [N, T, ...]

@@ -1,0 +1,99 @@
+"""Spec strings: `name:key=value,key=value`, and `module:object` for a user's own code."""
+
+import hashlib
+import importlib
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from tangled.core.errors import TangledError, unknown
+
+Parser = Callable[[str, str], Any]  # (text, the parameter's name) -> value
+
+
+def split_outside_brackets(text: str, most: int = -1) -> list[str]:
+    """Split at the first `most` commas that no parenthesis or bracket encloses."""
+    parts, depth = [""], 0
+    for character in text:
+        depth += (character in "([") - (character in ")]")
+        if depth < 0:
+            break
+        if character == "," and depth == 0 and len(parts) - 1 != most:
+            parts.append("")
+        else:
+            parts[-1] += character
+    if depth:
+        raise TangledError(f"the brackets in {text!r} do not match: close each one that opens")
+    return [unwrap(part) for part in parts]
+
+
+def unwrap(text: str) -> str:
+    """`text` without the spaces and the pair of parentheses around it."""
+    text = text.strip()
+    return text[1:-1].strip() if text[:1] == "(" and text[-1:] == ")" else text
+
+
+def parse_parameters(text: str, owner: str, parsers: Mapping[str, Parser]) -> dict[str, Any]:
+    """Read `key=value,key=value`, for the keys that `parsers` knows."""
+    values = {}
+    for part in split_outside_brackets(text) if text.strip() else []:
+        key, equals, value = part.partition("=")
+        key = key.strip().lower().replace("-", "_")
+        if not equals:
+            raise TangledError(f"{part!r} in {owner} has no value: write key=value")
+        if key not in parsers:
+            raise unknown(f"{owner} parameter", key, parsers)
+        if key in values:
+            raise TangledError(f"{owner} sets {key} twice: keep one")
+        values[key] = parsers[key](unwrap(value), key)
+    return values
+
+
+def names_user_object(text: str) -> bool:
+    return re.fullmatch(r"(?!\d)\w+(\.\w+)*:(?!\d)\w+(\.\w+)*", text) is not None
+
+
+def import_object(text: str) -> Any:
+    """Import `module:object`, also from the current folder. Never call it on a stored name."""
+    module_name, _, path = text.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    importlib.invalidate_caches()
+    try:
+        found = importlib.import_module(module_name)
+    except Exception as error:
+        raise TangledError(
+            f"cannot import {module_name!r} ({type(error).__name__}: {error}): "
+            "put a working module in this folder or on PYTHONPATH"
+        ) from error
+    for name in path.split("."):
+        if not hasattr(found, name):
+            raise unknown(f"{module_name} object", name, [n for n in dir(found) if n[0] != "_"])
+        found = getattr(found, name)
+    return found
+
+
+def code_identity(code: object) -> dict[str, str]:
+    """The name of a user's function or object, and a digest that changes with its source file."""
+    owner: Any = code if hasattr(code, "__qualname__") else type(code)
+    source = b""
+    with suppress(OSError, TypeError):  # a notebook's cell has no file
+        source = Path(inspect.getfile(owner)).read_bytes()
+    return {
+        "code": f"{owner.__module__}:{owner.__qualname__}",
+        "source": hashlib.sha256(source).hexdigest()[:24],
+    }
+
+
+def call_user_code(name: str, function: Callable[..., Any], *arguments: object) -> Any:
+    """Call a user's function, and name it in the error if it fails."""
+    try:
+        return function(*arguments)
+    except TangledError:
+        raise
+    except Exception as error:
+        raise TangledError(f"{name} failed with {type(error).__name__}: {error}") from error

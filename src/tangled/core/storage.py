@@ -1,0 +1,170 @@
+"""Files that are written whole or not at all, and that say what they are."""
+
+import csv
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from filelock import FileLock, Timeout
+
+from tangled.core.errors import TangledError
+
+Arrays = dict[str, np.ndarray]
+Record = dict[str, Any]  # plain JSON data
+
+# Raise a version only together with a migration from every earlier one.
+FORMAT_VERSIONS = {"table": 1, "export": 1, "shard": 1, "run": 1, "network": 1, "checkpoint": 1}
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+class DamagedFile(TangledError):
+    """A stored file that cannot be read back as it was written."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path} is damaged ({cause}): restore it, or delete it and run again")
+        self._parts = path, cause
+
+    def __reduce__(self) -> tuple:
+        return DamagedFile, self._parts
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as temporary:
+        temporary.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, data: object) -> None:
+    write_text(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
+
+
+def write_csv(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
+    """Write rows, with an apostrophe before text that a spreadsheet would run as a formula."""
+
+    def as_text(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+
+    with atomic(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
+
+
+def stamped(kind: str, record: Record) -> Record:
+    """`record` under the name and current version of its format."""
+    return {"format": f"tangled-{kind}", "version": FORMAT_VERSIONS[kind], **record}
+
+
+def _check_stamp(path: Path, kind: str, record: object) -> None:
+    if not isinstance(record, dict) or record.get("format") != f"tangled-{kind}":
+        raise DamagedFile(path, f"it is not a Tangled {kind}")
+    if record.get("version") != FORMAT_VERSIONS[kind]:
+        raise TangledError(
+            f"{path} has format version {record.get('version')}, which this release does not "
+            "know: upgrade tangled-lab"
+        )
+
+
+def save_arrays(path: Path, kind: str, record: Record, arrays: Arrays) -> None:
+    """Store arrays and their description in one checksummed safetensors file."""
+    header = json.dumps(stamped(kind, record))
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    metadata = {"tangled": header, "sha256": _checksum(header, arrays)}
+    with atomic(path) as temporary:
+        temporary.write_bytes(safetensors.numpy.save(arrays, metadata))
+
+
+def load_arrays(path: Path, kind: str) -> tuple[Record, Arrays]:
+    """Read back what `save_arrays` stored."""
+    try:
+        with safetensors.safe_open(path, framework="numpy") as file:
+            metadata = file.metadata() or {}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (safetensors.SafetensorError, TypeError) as error:
+        raise DamagedFile(path, "it is cut short or not a safetensors file") from error
+    header = metadata.get("tangled", "")
+    if metadata.get("sha256") != _checksum(header, arrays):
+        raise DamagedFile(path, "its checksum does not match")
+    record = json.loads(header)
+    _check_stamp(path, kind, record)
+    return record, arrays
+
+
+def _checksum(header: str, arrays: Arrays) -> str:
+    checksum = hashlib.sha256(header.encode())
+    for name, array in sorted(arrays.items()):
+        checksum.update(f"{name} {array.dtype} {array.shape}".encode())
+        checksum.update(array.reshape(-1).view(np.uint8).data)
+    return checksum.hexdigest()
+
+
+@contextmanager
+def run_folder(folder: Path, identity: Record) -> Iterator[None]:
+    """Hold `folder` for the run that `identity` describes: a new one, or the same one again."""
+    if folder.exists() and not folder.is_dir():
+        raise TangledError(f"{folder} is a file: choose a folder for the run")
+    manifest = folder / "run.json"
+    if not manifest.exists() and any(not item.name.startswith(".") for item in folder.glob("*")):
+        raise TangledError(f"{folder} holds files that are not a run's: choose an empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise TangledError(f"{folder} is in use: wait for the other process to end") from None
+    try:
+        if manifest.exists():
+            _require_same_run(manifest, identity)
+        else:
+            write_json(manifest, stamped("run", identity))
+        for leftover in folder.glob(".*.????????.tmp"):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def _require_same_run(manifest: Path, identity: Record) -> None:
+    try:
+        stored = json.loads(manifest.read_bytes())
+    except ValueError as error:
+        raise DamagedFile(manifest, "it is not JSON") from error
+    _check_stamp(manifest, "run", stored)
+    if changed := differences(stored, identity):
+        raise TangledError(
+            f"{manifest.parent} holds a different run (it differs in {', '.join(changed[:4])}): "
+            "choose another folder, or repeat the command that made it"
+        )
+
+
+def differences(stored: Record, wanted: Record) -> list[str]:
+    """The dotted names of the entries of `wanted` that `stored` does not share."""
+    names = []
+    for name, value in json.loads(json.dumps(wanted)).items():
+        other = stored.get(name)
+        if isinstance(value, dict) and isinstance(other, dict) and value.keys() == other.keys():
+            names += [f"{name}.{inner}" for inner in differences(other, value)]
+        elif other != value:
+            names.append(name)
+    return names

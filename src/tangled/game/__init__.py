@@ -1,0 +1,1 @@
+"""Tangled itself: boards, rules, notation, adjudicators and tables."""

@@ -1,0 +1,1 @@
+"""A batch of Ising couplings in, correlations out."""

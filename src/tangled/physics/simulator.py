@@ -1,0 +1,63 @@
+"""What every simulator takes and gives."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Protocol
+
+import numpy as np
+from numba import njit
+
+
+@dataclass(frozen=True)
+class Graph:
+    vertices: int
+    edges: tuple[tuple[int, int], ...]
+
+    def endpoints(self) -> np.ndarray:
+        """int64 [E, 2]."""
+        return np.array(self.edges, dtype=np.int64).reshape(-1, 2)
+
+
+class Correlations(NamedTuple):
+    """<Z_i Z_j> after the anneal. A sampler gives R independent replicates; others give one."""
+
+    replicates: np.ndarray  # float [N, R, V, V]
+    tolerance: float = 0.0  # bounds the numerical error in a difference of two row sums
+
+
+class Simulator(Protocol):
+    """A frozen dataclass whose fields are all that determines its answers.
+
+    Its physics must respect gauge changes and automorphisms, because tables rely on that.
+    """
+
+    name: ClassVar[str]
+    short_name: ClassVar[str]
+    description: ClassVar[str]  # what really computes the numbers
+
+    @property
+    def replicates(self) -> int: ...
+
+    def check(self, graph: Graph) -> None:
+        """Refuse a graph that is beyond this simulator when all of its edges are coupled."""
+
+    def shard_size(self, graph: Graph) -> int:
+        """How many problems make a piece of work worth sending to a worker."""
+
+    def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
+        """Anneal each row of `couplings` (int8 [N, E], each -1, 0 or 1), whatever its batch."""
+
+
+@njit(cache=True)
+def component_labels(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
+    """[N, V]: the lowest vertex that nonzero `couplings` [N, E] connect each vertex to."""
+    labels = np.empty((len(couplings), vertices), dtype=np.int64)
+    for problem, label in enumerate(labels):
+        for vertex in range(vertices):
+            label[vertex] = vertex
+        for edge in range(len(endpoints)):
+            first, second = label[endpoints[edge, 0]], label[endpoints[edge, 1]]
+            if couplings[problem, edge] != 0 and first != second:
+                for vertex in range(vertices):
+                    if label[vertex] == max(first, second):
+                        label[vertex] = min(first, second)
+    return labels

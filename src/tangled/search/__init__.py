@@ -1,0 +1,1 @@
+"""Batched tree search and the agents built on it, for any Env."""

@@ -1,0 +1,1 @@
+"""Where the game meets learning: agents from their names, and whole experiments."""
