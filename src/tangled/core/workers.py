@@ -3,12 +3,14 @@
 import hashlib
 import os
 import pickle
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from concurrent import futures
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,9 @@ from tangled.core.storage import Arrays, DamagedFile, load_arrays, save_arrays
 
 Job = Callable[[Any], Arrays]
 
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+_ENVIRONMENT = dict.fromkeys(
+    ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TANGLED_QUIET"], "1"
+)
 _IDLE_SECONDS = 120
 _held_job: dict[str, Job] = {}  # in a worker: the current job, with whatever it has memoized
 
@@ -42,11 +46,13 @@ def run_shards(
     label: str = "",
     folder: Path | None = None,
     disposable: bool = True,
+    threads: bool = False,
 ) -> list[Arrays]:
     """`[job(shard) for shard in shards]`, in parallel and with a progress bar.
 
     Results are kept in `folder` as they arrive, and those already there are not computed again.
-    A `disposable` folder is cache: failing to read or write it is no error.
+    A `disposable` folder is cache: failing to read or write it is no error. A job that
+    releases the interpreter's lock can use `threads`, which start at once and share memory.
     """
     require_count("workers", workers, most=1024)
     paths = [folder / f"shard-{n:06}.safetensors" for n in range(len(shards))] if folder else []
@@ -57,7 +63,7 @@ def run_shards(
             results[number] = load_arrays(path, "shard")[1]
     todo = {number: shard for number, shard in enumerate(shards) if number not in results}
     if workers > 1 and len(todo) > 1:
-        arrivals = _in_processes(job, todo, workers)
+        arrivals = (_in_threads if threads else _in_processes)(job, todo, workers)
     else:
         arrivals = ((number, job(shard)) for number, shard in todo.items())
     with progress(label, len(todo)) as advance:
@@ -70,34 +76,44 @@ def run_shards(
     return [results[number] for number in range(len(shards))]
 
 
+def _in_threads(job: Job, todo: dict[int, Any], workers: int) -> Iterator[tuple[int, Arrays]]:
+    pool = futures.ThreadPoolExecutor(workers)
+    try:
+        numbers = {pool.submit(copy_context().run, job, todo[n]): n for n in todo}
+        for future in futures.as_completed(numbers):
+            yield numbers[future], future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
 def _in_processes(job: Job, todo: dict[int, Any], workers: int) -> Iterator[tuple[int, Arrays]]:
     import cloudpickle
     import loky
 
     try:
-        payload = cloudpickle.dumps(job)
+        payload = pickle.dumps((sys.path, cloudpickle.dumps(job)))
     except (TypeError, pickle.PicklingError) as error:
         raise TangledError(f"this work cannot be sent to workers ({error}): use 1 worker") from None
     name = hashlib.sha256(payload).hexdigest()
     pool = loky.get_reusable_executor(
-        workers, timeout=_IDLE_SECONDS, initializer=_watch, initargs=(os.getpid(),), env=_ONE_THREAD
+        workers, timeout=_IDLE_SECONDS, initializer=_watch, initargs=(os.getpid(),), env=_ENVIRONMENT
     )
     # A job may hold a large table, so it goes only with the first shards and on request.
     waiting = deque((number, place < 2 * workers) for place, number in enumerate(todo))
-    running: dict[Future, int] = {}
+    running: dict[futures.Future, int] = {}
     try:
         while waiting or running:
             while waiting and len(running) < 2 * workers:
                 number, send_job = waiting.popleft()
                 future = pool.submit(_run_shard, name, payload if send_job else None, todo[number])
                 running[future] = number
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
                 number, result = running.pop(future), future.result()
                 if result is None:
                     waiting.appendleft((number, True))
                 else:
                     yield number, result
-    except BrokenExecutor as error:
+    except futures.BrokenExecutor as error:
         raise TangledError(
             "a worker process died, perhaps for lack of memory: run again, with fewer workers"
         ) from error
@@ -111,7 +127,8 @@ def _run_shard(name: str, payload: bytes | None, shard: Any) -> Arrays | None:
         if payload is None:
             return None
         _held_job.clear()
-        _held_job[name] = pickle.loads(payload)
+        sys.path[:], job = pickle.loads(payload)  # the job may name a user's module
+        _held_job[name] = pickle.loads(job)
     return _held_job[name](shard)
 
 

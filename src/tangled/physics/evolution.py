@@ -1,9 +1,9 @@
-"""The inner loops of exact simulation, on vectors of eight double-precision amplitudes.
+"""The inner loops of exact simulation, on vectors of eight amplitudes.
 
 The state is even under a global spin flip, so the last spin is pinned up and a vector has
 2^(spins - 1) amplitudes. Flipping the last spin then means flipping all the others, which mirrors
-the vector. `psi` is float64 [rows, 2, 8]: real parts, then imaginary parts. Three spins index the
-lanes of a row, and the others index the rows.
+the vector. `psi` is float32 or float64 [rows, 2, 8]: real parts, then imaginary parts. Three spins
+index the lanes of a row, and the others index the rows.
 
 LLVM does not vectorize these short loops by itself, so a row is a type of its own. LLVM lowers it
 to whatever vector instructions the processor has.
@@ -21,23 +21,20 @@ LEAST_SPINS = 5  # three in the lanes, one in the rows, and the pinned one
 _BLOCK_BITS = 9  # 2^9 rows and their mirror images stay in the second-level cache
 
 _INT = ir.IntType(32)
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_PAIR = ir.ArrayType(_VECTOR, 2)
 _FUSED = ("contract",)
 
 
 class _RowType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="AmplitudeRow")
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"AmplitudeRow({dtype})")
 
 
 @register_model(_RowType)
 class _RowModel(models.PrimitiveModel):
     def __init__(self, manager: Any, row_type: Any) -> None:
-        super().__init__(manager, row_type, _PAIR)
-
-
-_ROW = _RowType()
+        vector = ir.VectorType(manager.lookup(row_type.dtype).get_value_type(), LANES)
+        super().__init__(manager, row_type, ir.ArrayType(vector, 2))
 
 
 def _parts(builder: Any, row: Any) -> list[Any]:
@@ -45,7 +42,8 @@ def _parts(builder: Any, row: Any) -> list[Any]:
 
 
 def _joined(builder: Any, real: Any, imaginary: Any) -> Any:
-    return builder.insert_value(builder.insert_value(_PAIR(ir.Undefined), real, 0), imaginary, 1)
+    row = ir.ArrayType(real.type, 2)(ir.Undefined)
+    return builder.insert_value(builder.insert_value(row, real, 0), imaginary, 1)
 
 
 def _shuffled(builder: Any, first: Any, second: Any, order: Any) -> Any:
@@ -64,20 +62,22 @@ def _data(context: Any, builder: Any, array_type: Any, array: Any, element: Any)
 
 @intrinsic
 def _load(_: Any, psi: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        rows = _data(context, builder, psi, values[0], _PAIR)
-        return builder.load(builder.gep(rows, [values[1]]), align=8)
+    row = _RowType(psi.dtype)
 
-    return _ROW(psi, types.int64), generate
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        rows = _data(context, builder, psi, values[0], context.get_value_type(row))
+        return builder.load(builder.gep(rows, [values[1]]), align=4)
+
+    return row(psi, types.int64), generate
 
 
 @intrinsic
 def _store(_: Any, psi: Any, index: Any, row: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        rows = _data(context, builder, psi, values[0], _PAIR)
-        builder.store(values[2], builder.gep(rows, [values[1]]), align=8)
+        rows = _data(context, builder, psi, values[0], values[2].type)
+        builder.store(values[2], builder.gep(rows, [values[1]]), align=4)
 
-    return types.void(psi, types.int64, _ROW), generate
+    return types.void(psi, types.int64, row), generate
 
 
 @intrinsic
@@ -87,12 +87,12 @@ def _mix(_: Any, row: Any, other: Any, tangent: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         real, imaginary = _parts(builder, values[0])
         other_real, other_imaginary = _parts(builder, values[1])
-        factor = builder.insert_element(_VECTOR(ir.Undefined), values[2], _INT(0))
+        factor = builder.insert_element(real.type(ir.Undefined), values[2], _INT(0))
         factor = _shuffled(builder, factor, factor, [0] * LANES)
         real = _add_product(builder, real, builder.fneg(factor), other_imaginary)
         return _joined(builder, real, _add_product(builder, imaginary, factor, other_real))
 
-    return _ROW(_ROW, _ROW, types.float64), generate
+    return row(row, row, row.dtype), generate
 
 
 @intrinsic(prefer_literal=True)
@@ -104,21 +104,22 @@ def _flip(_: Any, row: Any, spins: Any) -> Any:
         parts = [_shuffled(builder, part, part, order) for part in _parts(builder, values[0])]
         return _joined(builder, *parts)
 
-    return _ROW(_ROW, spins), generate
+    return row(row, spins), generate
 
 
 @intrinsic
-def _phased(_: Any, row: Any, phases: Any, levels: Any, index: Any) -> Any:
-    """row * phases[levels[8 * index : 8 * index + 8]], for complex `phases`."""
+def _phased(_: Any, row: Any, index: Any, phases: Any, levels: Any) -> Any:
+    """Row number `index`, with each lane times the (cosine, sine) in `phases` for its level."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        table = _data(context, builder, phases, values[1], ir.VectorType(ir.DoubleType(), 2))
-        rows = _data(context, builder, levels, values[2], ir.ArrayType(ir.IntType(16), LANES))
+        phase = ir.VectorType(context.get_value_type(row.dtype), 2)
+        table = _data(context, builder, phases, values[2], phase)
+        rows = _data(context, builder, levels, values[3], ir.ArrayType(ir.IntType(16), LANES))
         # Plain loads, joined in pairs, beat the processor's gather instruction.
         pieces = []
         for lane in [*range(0, LANES, 2), *range(1, LANES, 2)]:
-            level = builder.load(builder.gep(rows, [values[3], _INT(lane)]))
-            pieces.append(builder.load(builder.gep(table, [builder.zext(level, _INT)]), align=8))
+            level = builder.load(builder.gep(rows, [values[1], _INT(lane)]))
+            pieces.append(builder.load(builder.gep(table, [builder.zext(level, _INT)]), align=4))
         while len(pieces) > 2:
             pairs = zip(pieces[::2], pieces[1::2], strict=True)
             pieces = [_shuffled(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
@@ -132,7 +133,7 @@ def _phased(_: Any, row: Any, phases: Any, levels: Any, index: Any) -> Any:
             _add_product(builder, builder.fmul(real, sine), imaginary, cosine),
         )
 
-    return _ROW(_ROW, phases, levels, types.int64), generate
+    return row(row, types.int64, phases, levels), generate
 
 
 @njit(forceinline=True)
@@ -202,21 +203,24 @@ def evolve(
     bits, last = spins - 4, len(psi) - 1
     blocked_bits = _BLOCK_BITS if bits > _BLOCK_BITS + 1 else 0
     block = 1 << (blocked_bits if blocked_bits else bits - 1)
-    phases = np.empty(levels.max() + 2, dtype=np.complex128)
+    phases = np.empty((levels.max() + 2, 2), dtype=psi.dtype)
     for stage in range(len(tangents)):
         tangent, step = tangents[stage], phase_steps[stage]
         even, odd, double_step = scales[stage] + 0j, scales[stage] * step, step * step
         for level in range(0, len(phases) - 1, 2):  # two chains hide the multiplier's latency
-            phases[level], phases[level + 1] = even, odd
+            phases[level, 0], phases[level, 1] = even.real, even.imag
+            phases[level + 1, 0], phases[level + 1, 1] = odd.real, odd.imag
             even, odd = even * double_step, odd * double_step
         for start in range(0, len(psi) // 2, block):
             for row in range(start, start + block):
-                a = _turn_lanes(_phased(_load(psi, row), phases, levels, row), tangent)
-                b = _turn_lanes(_phased(_load(psi, last - row), phases, levels, last - row), tangent)
+                mirror = last - row
+                a = _turn_lanes(_phased(_load(psi, row), row, phases, levels), tangent)
+                b = _turn_lanes(_phased(_load(psi, mirror), mirror, phases, levels), tangent)
                 _store(psi, row, _mix(a, _flip(b, 7), tangent))
-                _store(psi, last - row, _mix(b, _flip(a, 7), tangent))
-            _turn_rows(psi, start, 0, blocked_bits, tangent)
-            _turn_rows(psi, last + 1 - start - block, 0, blocked_bits, tangent)
+                _store(psi, mirror, _mix(b, _flip(a, 7), tangent))
+            if blocked_bits:
+                _turn_rows(psi, start, 0, blocked_bits, tangent)
+                _turn_rows(psi, last + 1 - start - block, 0, blocked_bits, tangent)
         _turn_rows(psi, 0, blocked_bits, bits, tangent)
 
 
@@ -254,7 +258,7 @@ def measure(psi: np.ndarray, spins: int) -> np.ndarray:
     moments = np.empty(len(psi) * LANES)
     for state in range(len(moments)):
         row, lane = state // LANES, state % LANES
-        moments[state] = psi[row, 0, lane] ** 2 + psi[row, 1, lane] ** 2
+        moments[state] = np.float64(psi[row, 0, lane]) ** 2 + np.float64(psi[row, 1, lane]) ** 2
     for spin in range(spins - 1):
         for state in range(len(moments)):
             if not state >> spin & 1:

@@ -2,33 +2,52 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import ClassVar
+from itertools import pairwise
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from tangled.core.errors import TangledError, memory_size, require_number
 from tangled.core.progress import progress
-from tangled.core.workers import spans
 from tangled.physics import evolution
 from tangled.physics.schedule import Schedule, default_schedule
 from tangled.physics.simulator import Correlations, Graph, component_labels
 
 MOST_SPINS = 24
-_BYTES_PER_AMPLITUDE = 42
+_DEFAULT_TOLERANCE = 1e-4
+_BYTES_PER_AMPLITUDE = 48
 _MOST_STEPS = 2_000_000
 _MOST_POWER_STEPS = 100_000
 _WORK_PER_CALL = 2**28  # amplitudes times stages: about a second, so that Ctrl-C is heard
 
-# The fourth-order splitting S6 of Blanes and Moan (2002). Both lists are palindromes.
-_OUTER = [0.0792036964311957, 0.353172906049774, -0.0420650803577195]
-_INNER = [0.209515106613362, -0.143851773179818]
-_ZZ_SHARES = np.array([*_OUTER, 1 - 2 * sum(_OUTER), *_OUTER[::-1]])
-_X_SHARES = np.array([*_INNER, 0.5 - sum(_INNER), 0.5 - sum(_INNER), *_INNER[::-1]])
+# A fourth-order splitting in five stages, from Omelyan, Mryglod and Folk (2003). Both lists are
+# palindromes that sum to 1.
+_OUTER = [0.08398315262876693, 0.6822365335719091]
+_INNER = [0.2539785108410595, -0.03230286765269967]
+_ZZ_SHARES = np.array([*_OUTER, 0.5 - sum(_OUTER), 0.5 - sum(_OUTER), *_OUTER[::-1]])
+_X_SHARES = np.array([*_INNER, 1 - 2 * sum(_INNER), *_INNER[::-1]])
 
-_RADIANS_PER_STEP = 4.0  # of the fastest single flip; at 2 pi, steps would resonate with it
-_LEAST_FIELD_ANGLE = 3e-4  # where the field has all but vanished, a step spans this much of it
+# The first grid: radians of the fastest single flip in a step, by the ratio of field to bonds.
+# Steps must not resonate with the flips that H drives: pairs in a strong field, one in a weak one.
+_FIELD_RATIOS = [0.001, 0.05, 0.15, 0.4, 2.5, 6.0]
+_RADIANS_PER_STEP = [4.5, 3.1, 3.0, 1.85, 1.55, 2.4]
+_RAMP_RADIANS = 26  # steps grow gently from half their size, since a sudden start excites the state
+_LEAST_FIELD_ANGLE = 1e-4  # where the field has all but vanished, a step spans this much of it
 _LEAST_STEPS = 24
-_REFINEMENT = 1.4
+_REFINEMENT = 1.3
+
+# While the field is stronger than the bonds, the state is spread out and rounding errors cancel:
+# this many stages in single precision, which is twice as fast, move a score by about 1e-5.
+_MOST_SINGLE_PRECISION_STAGES = 8000
+
+
+class _Stages(NamedTuple):
+    """What `evolution.evolve` takes, each [stages]."""
+
+    tangents: np.ndarray
+    scales: np.ndarray
+    phase_steps: np.ndarray
+    strong_field: int  # how many stages pass before the bonds outweigh the field
 
 
 @dataclass(frozen=True)
@@ -42,11 +61,11 @@ class Schrodinger:
 
     anneal_ns: float
     schedule: Schedule = field(default_factory=default_schedule)
-    tolerance: float = 1e-4
+    tolerance: float = _DEFAULT_TOLERANCE
 
     def __post_init__(self) -> None:
         require_number("anneal_ns", self.anneal_ns, positive=True)
-        if not 1e-8 <= self.tolerance <= 1e-4:
+        if not 1e-8 <= self.tolerance <= _DEFAULT_TOLERANCE:
             raise TangledError(f"tolerance must be from 1e-8 to 1e-4, not {self.tolerance!r}")
 
     def check(self, graph: Graph) -> None:
@@ -78,14 +97,21 @@ class Schrodinger:
 
         def run(refinement: int) -> np.ndarray:
             stages = _stages(self.schedule, self.anneal_ns, spins, degree, refinement)
-            return _anneal(start, spins, levels, stages)[:size, :size]
+            single = min(stages.strong_field, _MOST_SINGLE_PRECISION_STAGES)
+            if self.tolerance < _DEFAULT_TOLERANCE or refinement > 3:
+                single = 0
+            return _anneal(start, spins, levels, stages, single)[:size, :size]
 
         coarse, refinement = run(0), 1
+        # An anneal that ends in one configuration needs no second grid: an integrator's errors
+        # add excitations, and they change such a result only at second order.
+        if (1 - abs(coarse)).sum(axis=1).max() <= self.tolerance / 5:
+            return coarse
         while True:
             fine = run(refinement)
-            # A score is a difference of two row sums, so each may use half of the tolerance.
-            change = max(abs(fine - coarse).max(), abs((fine - coarse).sum(axis=1)).max())
-            if change <= self.tolerance / 2:
+            # At fourth order the finer grid's error is about half of the change. A score takes
+            # two rows, and absolute values make the bound hold in every gauge.
+            if abs(fine - coarse).sum(axis=1).max() <= 0.8 * self.tolerance:
                 return fine
             coarse, refinement = fine, refinement + 1
 
@@ -113,25 +139,34 @@ def _starting_state(spins: int, levels: np.ndarray, schedule: Schedule, goal: fl
 
 
 def _anneal(
-    start: np.ndarray, spins: int, levels: np.ndarray, stages: tuple[np.ndarray, ...]
+    start: np.ndarray, spins: int, levels: np.ndarray, stages: _Stages, single: int
 ) -> np.ndarray:
-    memory = np.zeros(2 * len(start) + evolution.LANES)
-    aligned = memory[-memory.ctypes.data % 64 // 8 :]  # a row's parts each fill one cache line
-    psi = aligned[: 2 * len(start)].reshape(-1, 2, evolution.LANES)
+    """The final correlations, with the first `single` stages in single precision."""
+    psi = _aligned_rows(len(start), np.float32 if single else np.float64)
     psi[:, 0] = start.reshape(-1, evolution.LANES)
-    pieces = spans(len(stages[0]), _WORK_PER_CALL // len(start))
-    with progress(f"Simulating {spins} spins" if len(pieces) > 1 else "", len(pieces)) as advance:
-        for piece in pieces:
-            evolution.evolve(psi, spins, levels, *(s[piece.start : piece.stop] for s in stages))
-            advance(1)
+    count, stride = len(stages.tangents), _WORK_PER_CALL // len(start)
+    cuts = sorted({*range(0, count, stride), single, count})
+    with progress(f"Simulating {spins} spins" if count > stride else "", count) as advance:
+        for first, last in pairwise(cuts):
+            if first == single > 0:
+                rough, psi = psi, _aligned_rows(len(start), np.float64)
+                psi[:] = rough
+            evolution.evolve(psi, spins, levels, *(part[first:last] for part in stages[:3]))
+            advance(last - first)
     return evolution.measure(psi, spins)
+
+
+def _aligned_rows(amplitudes: int, dtype: type) -> np.ndarray:
+    """Zeros [rows, 2, 8] that start on a cache line."""
+    memory: np.ndarray = np.zeros(2 * amplitudes + 16, dtype=dtype)
+    aligned = memory[-memory.ctypes.data % 64 // memory.itemsize :]
+    return aligned[: 2 * amplitudes].reshape(-1, 2, evolution.LANES)
 
 
 @lru_cache(maxsize=64)
 def _stages(
     schedule: Schedule, anneal_ns: float, spins: int, degree: int, refinement: int
-) -> tuple[np.ndarray, ...]:
-    """The tangents, scales and phase steps that `evolution.evolve` takes."""
+) -> _Stages:
     s = schedule.points[:, 0]
     field_rate, bond_rate = np.pi * anneal_ns * schedule.points[:, 1:].T  # radians per unit of s
     grid = _time_grid(s, field_rate, degree * bond_rate, refinement)
@@ -149,7 +184,13 @@ def _stages(
     x_angles, zz_angles = angles(field_rate, _X_SHARES).ravel(), angles(bond_rate, _ZZ_SHARES)
     # A step's last ZZ stage merges with the next one's first. The final one changes no probability.
     zz_angles[1:, 0] += zz_angles[:-1, -1]
-    return np.tan(x_angles), np.cos(x_angles) ** spins, np.exp(-2j * zz_angles[:, :-1].ravel())
+    weak = np.append(np.interp(grid[1:], s, field_rate - degree * bond_rate) < 0, True)
+    return _Stages(
+        tangents=np.tan(x_angles),
+        scales=np.cos(x_angles) ** spins,
+        phase_steps=np.exp(-2j * zz_angles[:, :-1].ravel()),
+        strong_field=int(weak.argmax()) * len(_X_SHARES),
+    )
 
 
 def _time_grid(
@@ -158,7 +199,11 @@ def _time_grid(
     """Step boundaries in s, dense where a spin flip is fast and the field still acts."""
     fine = np.union1d(s, np.linspace(0, 1, 1001))
     field_rate, bond_rate = np.interp(fine, s, field_rate), np.interp(fine, s, bond_rate)
-    density = 2 * np.hypot(field_rate, bond_rate) / _RADIANS_PER_STEP
+    with np.errstate(divide="ignore"):
+        log_ratio = np.log(field_rate) - np.log(bond_rate + 1e-300)
+    radians = np.interp(log_ratio, np.log(_FIELD_RATIOS), _RADIANS_PER_STEP)
+    density = 2 * np.hypot(field_rate, bond_rate) / radians
+    density *= 1 + np.exp(-((_integral(fine, 2 * field_rate, fine) / _RAMP_RADIANS) ** 2))
     density = np.minimum(density, field_rate / _LEAST_FIELD_ANGLE) + _LEAST_STEPS
     counts = _integral(fine, density, fine) * _REFINEMENT**refinement
     steps = int(min(counts[-1], _MOST_STEPS)) + 1

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
+import networkx as nx
 import numpy as np
 from numba import njit
 
@@ -15,6 +16,16 @@ class Graph:
     def endpoints(self) -> np.ndarray:
         """int64 [E, 2]."""
         return np.array(self.edges, dtype=np.int64).reshape(-1, 2)
+
+    def network(self) -> nx.Graph:
+        network = nx.empty_graph(self.vertices)
+        network.add_edges_from(self.edges)
+        return network
+
+    def edge_images(self, images: np.ndarray) -> np.ndarray:
+        """Where an automorphism, given as each vertex's image [V], takes each edge: [E]."""
+        number = {frozenset(edge): place for place, edge in enumerate(self.edges)}
+        return np.array([number[frozenset(edge)] for edge in images[self.endpoints()].tolist()])
 
 
 class Correlations(NamedTuple):

@@ -1,0 +1,133 @@
+"""Adjudicators: finished states in, scores out. A score is always from red's side."""
+
+from abc import ABC, abstractmethod
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tangled.core.storage import Arrays, Record
+from tangled.core.workers import run_shards, spans
+from tangled.game.board import Board
+from tangled.game.notation import WINNERS, format_states, terminal_states
+
+_ROUNDING = 1e-9  # a score that lies on the boundary is a draw, however it was summed
+
+
+class Verdicts(NamedTuple):
+    states: np.ndarray  # int8 [N, E]
+    scores: np.ndarray  # [N]
+    errors: np.ndarray  # [N]: a bound for an exact method, the standard error for a sampler
+    winners: np.ndarray  # int8 [N]: 1 for red, -1 for blue, 0 for a draw
+    correlations: np.ndarray | None  # [N, V, V]
+
+    def to_json(self) -> list[Record]:
+        return [
+            {
+                "state": state,
+                "score": float(self.scores[n]),
+                "error": None if np.isnan(self.errors[n]) else float(self.errors[n]),
+                "winner": WINNERS[self.winners[n]],
+                "correlations": None if self.correlations is None else self.correlations[n].tolist(),
+            }
+            for n, state in enumerate(format_states(self.states))
+        ]
+
+
+class Adjudicator(ABC):
+    """Judges finished games on one board. `owners` is int [N, 2]: red's and blue's vertices."""
+
+    board: Board
+    name: str  # the label in tables and figures
+    description: str  # what really computes the numbers
+    deterministic: bool = True
+    paid: bool = False
+    releases_interpreter: bool = False  # so threads can share its work
+
+    @property
+    @abstractmethod
+    def identity(self) -> Record:
+        """With the board, all that its answers depend on."""
+
+    @property
+    @abstractmethod
+    def shard_size(self) -> int:
+        """How many states `measure` takes at once."""
+
+    @abstractmethod
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        """`scores` [N], `errors` [N] and perhaps `correlations`, for valid states [N, E]."""
+
+    def check(self) -> None:  # noqa: B027
+        """Refuse a board that has states beyond this adjudicator."""
+
+    def judge(
+        self,
+        states: Any,
+        owners: np.ndarray | None = None,
+        *,
+        correlations: bool = True,
+        workers: int = 1,
+        folder: Path | None = None,
+    ) -> Verdicts:
+        """Judge states given as text or numbers. Finished shards are kept in `folder`."""
+        states = terminal_states(states, self.board)
+        owners = self.own_owners(len(states)) if owners is None else owners
+        pieces = [slice(span.start, span.stop) for span in spans(len(states), self.shard_size)]
+        parts = run_shards(
+            partial(_measure_shard, self, correlations),
+            [(states[piece], owners[piece]) for piece in pieces],
+            workers=1 if self.paid else workers,
+            label=f"Judging with {self.name}" if len(pieces) > 1 else "",
+            folder=folder,
+            threads=self.releases_interpreter,
+        ) or [{"scores": np.zeros(0), "errors": np.zeros(0)}]
+        joined = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+        winners = decide(joined["scores"], self.board)
+        return Verdicts(
+            states, joined["scores"], joined["errors"], winners, joined.get("correlations")
+        )
+
+    def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+        """int8 [N]: 1 for red, -1 for blue, 0 for a draw."""
+        return self.judge(states, owners, correlations=False).winners
+
+    def own_owners(self, count: int) -> np.ndarray:
+        """The board's owners, for `count` states."""
+        return np.tile([self.board.red, self.board.blue], (count, 1))
+
+    def to_json(self) -> Record:
+        return {"name": self.name, "description": self.description}
+
+
+def _measure_shard(adjudicator: Adjudicator, correlations: bool, shard: tuple) -> Arrays:
+    found = adjudicator.measure(*shard)
+    return {key: value for key, value in found.items() if correlations or key != "correlations"}
+
+
+def decide(scores: np.ndarray, board: Board) -> np.ndarray:
+    """The winners (int8 [N]) that `scores` [N] make."""
+    boundary = board.boundary + _ROUNDING
+    return (scores > boundary).view(np.int8) - (scores < -boundary).view(np.int8)
+
+
+class Wrapper(Adjudicator):
+    """An adjudicator that changes only how another one's answers are reached."""
+
+    def __init__(self, inner: Adjudicator) -> None:
+        self.inner, self.board = inner, inner.board
+        self.name, self.description = inner.name, inner.description
+        self.deterministic, self.paid = inner.deterministic, inner.paid
+        self.releases_interpreter = inner.releases_interpreter
+
+    @property
+    def identity(self) -> Record:
+        return self.inner.identity
+
+    @property
+    def shard_size(self) -> int:
+        return self.inner.shard_size
+
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        return self.inner.measure(states, owners)

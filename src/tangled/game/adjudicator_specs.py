@@ -1,0 +1,83 @@
+"""Adjudicators from their names, and from what a file stored about them."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.core import spec, text
+from tangled.core.errors import TangledError, unknown
+from tangled.core.storage import Record
+from tangled.game.adjudicator import Adjudicator
+from tangled.game.board import Board
+from tangled.game.board_files import BoardLike, load_board
+from tangled.game.custom import Custom
+from tangled.game.simulated import Simulated
+from tangled.physics.annealing import SimulatedAnnealing
+from tangled.physics.ground import GroundStates
+from tangled.physics.schedule import Schedule, load_schedule
+from tangled.physics.schrodinger import Schrodinger
+
+AdjudicatorLike = Adjudicator | str | Callable[..., Any]
+
+_SIMULATORS: dict[str, Any] = {
+    name.lower(): simulator
+    for simulator in (Schrodinger, SimulatedAnnealing, GroundStates)
+    for name in (simulator.name, simulator.short_name)
+}
+_PARSERS: dict[Any, spec.Parser] = {
+    int: text.parse_count,
+    float: text.parse_number,
+    Schedule: lambda path, _: load_schedule(path),
+}
+
+
+def make_adjudicator(board: BoardLike, source: AdjudicatorLike = "schrodinger") -> Adjudicator:
+    """An adjudicator from `name:key=value,...`, `module:object`, or a function (board, states)."""
+    board = load_board(board)
+    if isinstance(source, Adjudicator):
+        if source.board != board:
+            raise TangledError(f"{source.name} was made for another board: make one for this board")
+        return source
+    if not isinstance(source, str):
+        return Custom(board, source, getattr(source, "__name__", type(source).__name__))
+    source = spec.unwrap(source)
+    name, _, parameters = source.partition(":")
+    name = name.strip().lower().replace("ö", "o")
+    if name in _SIMULATORS:
+        return _simulated(board, _SIMULATORS[name], parameters)
+    if spec.names_user_object(source):
+        return Custom(board, spec.import_object(source), source)
+    if name in ("dwave", "qa"):
+        raise TangledError(f"{name} means D-Wave hardware, which is not supported: use schrodinger")
+    raise TangledError(f"{unknown('adjudicator', name, _SIMULATORS)}, or module:function")
+
+
+def _simulated(board: Board, kind: Any, parameters: str) -> Simulated:
+    parsers = {field.name: _PARSERS[field.type] for field in dataclasses.fields(kind)}
+    plain = kind(**({"anneal_ns": board.anneal_ns} if "anneal_ns" in parsers else {}))
+    simulator = dataclasses.replace(plain, **spec.parse_parameters(parameters, kind.name, parsers))
+    as_written = spec.parse_parameters(parameters, kind.name, dict.fromkeys(parsers, _short_text))
+    changed = [
+        f"{key}={as_written[key]}"
+        for key in parsers
+        if getattr(simulator, key) != getattr(plain, key)
+    ]
+    return Simulated(board, simulator, kind.short_name + ":" * bool(changed) + ",".join(changed))
+
+
+def _short_text(value: str, key: str) -> str:
+    return Path(value).name if key == "schedule" else value
+
+
+def restore_adjudicator(board: Board, identity: Record, name: str) -> Adjudicator | None:
+    """The built-in adjudicator that a file describes, or None: a stored name never runs code."""
+    parameters = dict(identity)
+    kind = _SIMULATORS.get(parameters.pop("name"))
+    if kind is None:
+        return None
+    if "schedule" in parameters:
+        parameters["schedule"] = Schedule(np.array(parameters["schedule"]))
+    return Simulated(board, kind(**parameters), name)

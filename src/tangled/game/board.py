@@ -1,0 +1,100 @@
+"""A board: a connected graph, the two owned vertices, the draw boundary and the anneal time."""
+
+import json
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import networkx as nx
+
+from tangled.core.errors import TangledError, require_count, require_number
+from tangled.core.storage import Record
+from tangled.physics.simulator import Graph
+
+LEAST_BOUNDARY = 1e-4  # the exact simulator's accuracy: rounding must not decide an exact tie
+_MOST_VERTICES = 2000
+
+
+@dataclass(frozen=True)
+class Board:
+    """Vertices are numbered from 0. Edges are put in lexical order, which is that of a state."""
+
+    vertices: int
+    edges: tuple[tuple[int, int], ...]
+    red: int
+    blue: int
+    epsilon: float
+    anneal_ns: float
+    name: str = field(default="board", compare=False)
+    labels: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the file's own names
+    notes: tuple[str, ...] = field(default=(), compare=False, repr=False)  # what was assumed
+
+    def __post_init__(self) -> None:
+        require_count("vertices", self.vertices, least=2, most=_MOST_VERTICES)
+        for vertex in (vertex for edge in self.edges for vertex in edge):
+            require_count("an edge's vertex", vertex, least=0, most=self.vertices - 1)
+        require_count("red's vertex", self.red, least=0, most=self.vertices - 1)
+        require_count("blue's vertex", self.blue, least=0, most=self.vertices - 1)
+        require_number("epsilon", self.epsilon)
+        require_number("anneal_ns", self.anneal_ns, positive=True)
+        settled = {
+            "edges": tuple(sorted((int(min(edge)), int(max(edge))) for edge in self.edges)),
+            "labels": self.labels or tuple(map(str, range(self.vertices))),
+            **{name: int(getattr(self, name)) for name in ("vertices", "red", "blue")},
+            **{name: float(getattr(self, name)) for name in ("epsilon", "anneal_ns")},
+        }
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+        self._check_graph()
+        if self.red == self.blue:
+            raise TangledError(
+                f"red and blue both own vertex {self.labels[self.red]}: give them different ones"
+            )
+
+    def _check_graph(self) -> None:
+        for place, (first, second) in enumerate(self.edges):
+            edge = f"{self.labels[first]}-{self.labels[second]}"
+            if first == second:
+                raise TangledError(f"the edge {edge} is a self-loop: remove it")
+            if place and self.edges[place - 1] == (first, second):
+                raise TangledError(f"the edge {edge} is repeated: keep one")
+        apart = set(range(self.vertices)) - nx.node_connected_component(self.graph.network(), 0)
+        if apart:
+            raise TangledError(
+                f"the board is disconnected: no path joins vertices {self.labels[0]} and "
+                f"{self.labels[min(apart)]}; add an edge, or remove one part"
+            )
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph(self.vertices, self.edges)
+
+    @property
+    def boundary(self) -> float:
+        """A game is drawn when its |score| is at most this."""
+        return max(self.epsilon, LEAST_BOUNDARY)
+
+    @property
+    def terminal_states(self) -> int:
+        return 3 ** len(self.edges)
+
+    @property
+    def identity(self) -> Record:
+        """All that a game on this board depends on."""
+        return {
+            "vertices": self.vertices,
+            "edges": [list(edge) for edge in self.edges],
+            "red": self.red,
+            "blue": self.blue,
+            "epsilon": self.epsilon,
+            "anneal_ns": self.anneal_ns,
+        }
+
+    def to_json(self) -> Record:
+        return {"name": self.name, **self.identity}
+
+
+def boards() -> list[Board]:
+    """The named boards."""
+    entries = json.loads((Path(__file__).parent / "data" / "boards.json").read_bytes())
+    return [Board(name=name, **entry) for name, entry in entries.items()]

@@ -1,0 +1,76 @@
+"""A user's own function as an adjudicator."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tangled.core.errors import TangledError
+from tangled.core.spec import call_user_code, code_identity
+from tangled.core.storage import Arrays, Record
+from tangled.game.adjudicator import Adjudicator
+from tangled.game.board import Board
+from tangled.game.notation import GRAY, PURPLE
+
+_PROBE_STATES = 32
+
+
+class Custom(Adjudicator):
+    """Wraps `function(board, states)`, which returns scores [N], or a tuple (scores, errors)."""
+
+    shard_size = 4096
+
+    def __init__(self, board: Board, function: Callable[..., Any], name: str) -> None:
+        if not callable(function):
+            raise TangledError(f"{name} is not an adjudicator: write a function (board, states)")
+        self.board, self.function, self.name = board, function, name
+        self.description = str(getattr(function, "description", "a user's own adjudicator"))
+        self.paid = bool(getattr(function, "paid", False))
+
+    @cached_property
+    def identity(self) -> Record:
+        return {"name": "user", **code_identity(self.function)}
+
+    @cached_property
+    def deterministic(self) -> bool:  # type: ignore[override]
+        """As the function says, or else as two calls on the same states show."""
+        if hasattr(self.function, "deterministic") or self.paid:
+            return bool(getattr(self.function, "deterministic", False))
+        shape = (_PROBE_STATES, len(self.board.edges))
+        states = np.random.default_rng(0).integers(GRAY, PURPLE + 1, shape, dtype=np.int8)
+        # The second call has another order, to expose noise from a generator seeded on each call.
+        first, second = (self._call(self.board, states[::step])[0, ::step] for step in (1, -1))
+        return bool(np.allclose(first, second, rtol=1e-9, atol=1e-12))
+
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        found = np.empty((2, len(states)))
+        for red, blue in np.unique(owners, axis=0).tolist():
+            board, theirs = self.board, (owners == [red, blue]).all(axis=1)
+            if (red, blue) != (board.red, board.blue):
+                board = dataclasses.replace(board, red=red, blue=blue)
+            found[:, theirs] = self._call(board, states[theirs])
+        return {"scores": found[0], "errors": found[1]}
+
+    def _call(self, board: Board, states: np.ndarray) -> np.ndarray:
+        """Scores and errors [2, N]. An error that the function does not state is NaN."""
+        # A copy in a wide type, which the function can change, and add up without overflow.
+        answer = call_user_code(self.name, self.function, board, states.astype(np.int64))
+        has_errors = isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 1
+        try:
+            scores, errors = answer if has_errors else (answer, np.nan)
+            scores = np.asarray(scores, dtype=np.float64)
+            errors = np.broadcast_to(np.asarray(errors, dtype=np.float64), len(states))
+        except (TypeError, ValueError):
+            scores = np.zeros(())
+        if scores.shape != (len(states),):
+            raise TangledError(
+                f"{self.name} must return one number for each of the {len(states)} states that it "
+                "is given, or a tuple of two such arrays: scores and errors"
+            )
+        if not np.isfinite(scores).all() or (errors < 0).any() or np.isinf(errors).any():
+            raise TangledError(
+                f"{self.name} returned a NaN or infinite value, or a negative error: correct it"
+            )
+        return np.stack([scores, errors])

@@ -1,0 +1,189 @@
+"""The rules of Tangled, as an Env.
+
+A state is int16 [E + 3]: each edge's color, red's and blue's vertex (-1 until claimed), and the
+number of moves made. Red moves first. Under `fixed` rules, action 3e + c - 1 gives edge e color c.
+Under `claim` rules, action v claims vertex v, and the colorings follow from V.
+"""
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from numba import njit, uint64
+
+from tangled.core.errors import TangledError, unknown
+from tangled.core.protocols import Observation, Symmetry
+from tangled.core.seeding import choose, fold, hash_rows
+from tangled.game.adjudicator import Adjudicator
+from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
+from tangled.game.board_files import BoardLike, load_board
+from tangled.game.notation import GRAY, LETTERS
+from tangled.game.tables import for_play
+from tangled.physics.symmetry import automorphisms
+
+RULES = ("fixed", "claim")
+UNCLAIMED = -1
+_MOST_SYMMETRIES = 120
+_ONE_HOT = np.eye(4, dtype=np.float32)[:, GRAY:]
+
+
+class Game:
+    """Tangled on one board, rewarded by one adjudicator, or by none for an agent that needs none."""
+
+    players = 2
+
+    def __init__(
+        self,
+        board: BoardLike,
+        adjudicator: AdjudicatorLike | None = None,
+        rules: str = "fixed",
+        *,
+        workers: int = 1,
+    ) -> None:
+        self.board, self.rules = load_board(board), rules.strip().lower()
+        if self.rules not in RULES:
+            raise unknown("rule set", rules, RULES)
+        self.adjudicator: Adjudicator | None = None
+        if adjudicator is not None:
+            self.adjudicator = for_play(make_adjudicator(self.board, adjudicator), workers)
+        self._edges = len(self.board.edges)
+        self._claims = self.board.vertices if self.rules == "claim" else 0
+        self.actions = self._claims + 3 * self._edges
+        self.horizon = self._edges + (2 if self._claims else 0)
+
+    def colors(self, states: np.ndarray) -> np.ndarray:
+        """[N, E]: 0 uncolored, 1 gray, 2 green, 3 purple."""
+        return states[:, : self._edges]
+
+    def owners(self, states: np.ndarray) -> np.ndarray:
+        """[N, 2]: red's and blue's vertex, or -1."""
+        return states[:, self._edges : -1]
+
+    def move_names(self) -> list[str]:
+        """Each action as players write it: `V2`, `E7G`."""
+        colorings = [f"E{edge}{mark}" for edge in range(self._edges) for mark in LETTERS[GRAY:]]
+        return [f"V{vertex}" for vertex in range(self._claims)] + colorings
+
+    def initial(self, count: int) -> np.ndarray:
+        states = np.zeros((count, self._edges + 3), dtype=np.int16)
+        self.owners(states)[:] = UNCLAIMED if self._claims else (self.board.red, self.board.blue)
+        return states
+
+    def legal(self, states: np.ndarray) -> np.ndarray:
+        return _legal(states, self._claims)
+
+    def player(self, states: np.ndarray) -> np.ndarray:
+        return states[:, -1] & 1
+
+    def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return _step(states, np.asarray(actions, dtype=np.int64), self._claims)
+
+    def done(self, states: np.ndarray) -> np.ndarray:
+        return states[:, -1] == self.horizon
+
+    def key(self, states: np.ndarray) -> np.ndarray:
+        return hash_rows(states)
+
+    def playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """In random play the order of moves does not matter: each choice left is uniform."""
+        states = _color_at_random(states, keys, self.horizon)
+        for player in range(2 if self._claims else 0):
+            owners = self.owners(states)
+            picks = choose(np.arange(self._claims) != owners[:, 1 - player, None], fold(keys, player))
+            owners[:, player] = np.where(owners[:, player] == UNCLAIMED, picks, owners[:, player])
+        return states
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        if self.adjudicator is None:
+            raise TangledError('this game has no reward: make one with Game(game.board, "sa")')
+        if not self._claims:
+            return self.adjudicator.winners(self.colors(states))
+        if not self.done(states).all():
+            raise TangledError("an unfinished game cannot be judged: play it to the end")
+        return self.adjudicator.winners(self.colors(states), self.owners(states))
+
+    def encode(self, states: np.ndarray) -> np.ndarray:
+        """The blog's [N, V + 3E] numbers: +1 at red's vertex, -1 at blue's, then one-hot colors."""
+        seen = self.observe(states)
+        return seen._replace(nodes=seen.nodes[:, :, :1]).flat()
+
+    def observe(self, states: np.ndarray) -> Observation:
+        """`encode`'s numbers as a graph. Each vertex also shows who is to move, +1 for red."""
+        owners, vertices = self.owners(states), np.arange(self.board.vertices)
+        nodes = np.empty((len(states), len(vertices), 2), dtype=np.float32)
+        nodes[:, :, 0] = vertices == owners[:, :1]
+        nodes[:, :, 0] -= vertices == owners[:, 1:]
+        nodes[:, :, 1] = 1 - 2 * self.player(states)[:, None]
+        edges = _ONE_HOT.take(self.colors(states), axis=0)
+        return Observation(nodes, edges, self.board.graph.endpoints(), int(self._claims > 0), 3)
+
+    def symmetries(self) -> list[Symmetry]:
+        graph, kept = self.board.graph, () if self._claims else (self.board.red, self.board.blue)
+        return [
+            _Relabelling(images, graph.edge_images(images), self._claims)
+            for images in islice(automorphisms(graph, kept, kept), _MOST_SYMMETRIES)
+            if (images != np.arange(len(images))).any()
+        ]
+
+
+@dataclass(frozen=True)
+class _Relabelling:
+    vertices: np.ndarray  # [V]: each vertex's image
+    edges: np.ndarray  # [E]: each edge's image
+    claims: int
+
+    def __call__(self, states: np.ndarray, policies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        images, owners = states.copy(), slice(len(self.edges), -1)
+        images[:, self.edges] = states[:, : len(self.edges)]
+        images[:, owners] = np.append(self.vertices, UNCLAIMED)[states[:, owners]]
+        colorings = self.claims + 3 * self.edges[:, None] + np.arange(3)
+        return images, policies[:, np.argsort(np.append(self.vertices[: self.claims], colorings))]
+
+
+@njit(cache=True)
+def _legal(states: np.ndarray, claims: int) -> np.ndarray:
+    edges = states.shape[1] - 3
+    legal = np.empty((len(states), claims + 3 * edges), dtype=np.bool_)
+    for row in range(len(states)):
+        mover, free_edges = states[row, edges + 2] & 1, 0
+        for edge in range(edges):
+            free = states[row, edge] == 0
+            free_edges += free
+            for color in range(3):
+                legal[row, uint64(claims + 3 * edge + color)] = free
+        must_claim = states[row, edges + mover] == UNCLAIMED
+        for vertex in range(claims):
+            legal[row, vertex] = must_claim and vertex != states[row, edges + 1 - mover]
+        if must_claim and free_edges == 1:
+            legal[row, claims:] = False
+    return legal
+
+
+@njit(cache=True)
+def _step(states: np.ndarray, actions: np.ndarray, claims: int) -> np.ndarray:
+    edges, after = states.shape[1] - 3, states.copy()
+    if len(actions) != len(states):
+        raise TangledError("a step takes one action for each state")
+    for row, action in enumerate(actions):
+        edge, color = divmod(action - claims, 3)
+        if 0 <= action < claims:
+            after[row, edges + (after[row, edges + 2] & 1)] = action
+        elif 0 <= edge < edges and after[row, edge] == 0:
+            after[row, edge] = GRAY + color
+        else:
+            raise TangledError("that move is not legal: choose one that `legal` allows")
+        after[row, edges + 2] += 1
+    return after
+
+
+@njit(cache=True)
+def _color_at_random(states: np.ndarray, keys: np.ndarray, horizon: int) -> np.ndarray:
+    edges, finished = states.shape[1] - 3, states.copy()
+    for row, state in enumerate(keys):
+        for edge in range(edges):
+            # The high bits of Knuth's linear congruential generator are ample for three colors.
+            state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
+            color = np.int16(GRAY + np.int64((state >> uint64(32)) * uint64(3) >> uint64(32)))
+            finished[row, edge] += color * (finished[row, edge] == 0)
+        finished[row, edges + 2] = horizon
+    return finished
