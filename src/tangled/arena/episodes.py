@@ -1,0 +1,45 @@
+"""The one loop that plays episodes, for matches and for self-play."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from tangled.core.protocols import Agent, Env, Episodes
+from tangled.core.seeding import fold
+from tangled.core.storage import Arrays
+
+# (states, keys, the move's number) -> actions [N], and training targets, each [N, ...]
+Decide = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, Arrays]]
+
+
+def run_episodes(env: Env, keys: np.ndarray, decide: Decide) -> Episodes:
+    """One episode for each of `keys` (uint64 [N]), all in lockstep."""
+    states = env.initial(len(keys))
+    history, targets = [states], {}
+    actions = np.full((len(keys), env.horizon), -1, dtype=np.int32)
+    for move in range(env.horizon):
+        going, states = np.flatnonzero(~env.done(states)), states.copy()
+        if len(going):
+            chosen, found = decide(states[going], fold(keys[going], move), move)
+            actions[going, move], states[going] = chosen, env.step(states[going], chosen)
+            for name, values in found.items():
+                if name not in targets:
+                    targets[name] = np.zeros((*actions.shape, *values.shape[1:]), values.dtype)
+                targets[name][going, move] = values
+        history.append(states)
+    rewards = np.asarray(env.reward(states), dtype=np.float32)
+    return Episodes(np.stack(history, axis=1), actions, rewards, targets)
+
+
+def play(referee: Env, seats: Sequence[Agent], keys: np.ndarray) -> Episodes:
+    """Games between the agents in `seats`, the first player's first."""
+
+    def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
+        actions, players = np.empty(len(states), dtype=np.int64), referee.player(states)
+        for seat, agent in enumerate(seats):
+            theirs = players == seat
+            if theirs.any():
+                actions[theirs] = agent.act(states[theirs], keys[theirs])
+        return actions, {}
+
+    return run_episodes(referee, keys, decide)

@@ -1,0 +1,49 @@
+"""Match results as a table with the columns player, opponent, wins, losses and draws."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from tangled.arena.matches import Match
+from tangled.core import text
+from tangled.core.errors import TangledError
+from tangled.core.storage import write_csv
+
+_HEADINGS = {
+    "player": r"(player|agent)[a1]?",
+    "opponent": r"opponent|(player|agent)[b2]",
+    "wins": r"wins?|won|w",
+    "losses": r"loss(es)?|lost|l",
+    "draws": r"draws?|drawn|ties?|d",
+}
+_COUNTS = ("wins", "losses", "draws")
+
+
+def write_matches(path: Path, matches: Iterable[Match]) -> None:
+    write_csv(path, map(vars, matches), [*_HEADINGS, "distinct_games"])
+
+
+def read_matches(path: str | Path) -> list[Match]:
+    """Columns are found by their headings, or else stand in the usual order."""
+    rows = text.split_rows(text.read_text(path))
+    if found := text.find_header(rows, _HEADINGS):
+        header, places = found
+        if extra := text.find_header([rows[header]], {"distinct_games": "distinctgames"}):
+            places |= extra[1]
+        rows = text.rows_below(rows, header)
+    else:
+        places = {name: place for place, name in enumerate(_HEADINGS)}
+        while rows and len(rows[0].fields) < len(places):  # a title
+            rows = rows[1:]
+        if not rows or text.as_number(rows[0].fields[2]) is None:
+            raise TangledError(f"{path} needs the columns {','.join(_HEADINGS)}: check its header")
+    matches = []
+    for row in rows:
+        where = f"{path}, line {row.line}"
+        cells = {name: text.cell(row, place) for name, place in places.items()}
+        if not cells["player"] or not cells["opponent"]:
+            raise TangledError(f"{where} lacks a name: give a player and an opponent")
+        wins, losses, draws = (text.parse_count(cells[n], f"{where}: {n}") for n in _COUNTS)
+        stated = cells.get("distinct_games")
+        distinct = text.parse_count(stated, f"{where}: distinct_games") if stated else None
+        matches.append(Match(cells["player"], cells["opponent"], wins, losses, draws, distinct))
+    return matches

@@ -1,0 +1,117 @@
+"""Round robins, judged by a referee of their own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from tangled.arena.episodes import play
+from tangled.core.errors import require_count
+from tangled.core.protocols import Agent, Env
+from tangled.core.seeding import numbered_keys, seed_from
+from tangled.core.storage import Arrays, Record
+from tangled.core.workers import run_shards, spans
+
+MOST_GAMES = 10**7
+
+
+@dataclass(frozen=True)
+class Match:
+    """Results from the side of `player`."""
+
+    player: str
+    opponent: str
+    wins: int
+    losses: int
+    draws: int
+    distinct_games: int | None = None
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.losses + self.draws
+
+    @property
+    def repeats(self) -> bool:
+        """Whether it is one game in each seat, played again and again."""
+        return self.distinct_games is not None and self.distinct_games <= 2 < self.games
+
+    def to_json(self) -> Record:
+        return vars(self) | {"repeats": self.repeats}
+
+
+@dataclass(frozen=True)
+class Games:
+    """The records of one pair in one seating."""
+
+    first: str
+    second: str
+    actions: np.ndarray = field(repr=False)  # int32 [N, T], -1 after the end
+    final_states: np.ndarray = field(repr=False)  # [N, ...]
+    rewards: np.ndarray = field(repr=False)  # [N], from the first player's side
+
+
+def round_robin(
+    referee: Env,
+    agents: Mapping[str, Agent],
+    games: int,
+    *,
+    seed: int = 0,
+    workers: int = 1,
+    folder: Path | None = None,
+    disposable: bool = True,
+    label: str = "",
+) -> tuple[list[Match], list[Games]]:
+    """`games` games a pair, half in each seat. An odd one has the earlier agent move first.
+
+    A game depends only on the seed, the two names and its number, not on the other games.
+    """
+    require_count("games", games, most=MOST_GAMES)
+    pairs = list(combinations(agents, 2))
+    counts = {
+        seats: count
+        for pair in pairs
+        for seats, count in ((pair, games - games // 2), (pair[::-1], games // 2))
+        if count
+    }
+    size = shard_games(referee)
+    shards = [(seats, span) for seats, count in counts.items() for span in spans(count, size)]
+    results = run_shards(
+        partial(_play_shard, referee, dict(agents), seed),
+        shards,
+        workers=workers,
+        label=label,
+        folder=folder,
+        disposable=disposable,
+    )
+    parts: dict[tuple[str, str], list[Arrays]] = {seats: [] for seats in counts}
+    for (seats, _), result in zip(shards, results, strict=True):
+        parts[seats].append(result)
+    records = {
+        seats: Games(*seats, **{key: np.concatenate([p[key] for p in own]) for key in own[0]})
+        for seats, own in parts.items()
+    }
+    return [_summarize(pair, records) for pair in pairs], list(records.values())
+
+
+def shard_games(env: Env) -> int:
+    """Games in a shard: enough to batch well, and few enough to share out when they are long."""
+    return 256 if env.horizon <= 20 else 32
+
+
+def _play_shard(referee: Env, agents: dict[str, Agent], seed: int, shard: tuple) -> Arrays:
+    seats, span = shard
+    keys = numbered_keys(seed_from("match", seed, *seats), np.array(span))
+    played = play(referee, [agents[name] for name in seats], keys)
+    final_states = played.states[:, -1].copy()
+    return {"actions": played.actions, "final_states": final_states, "rewards": played.rewards}
+
+
+def _summarize(pair: tuple[str, str], records: dict[tuple[str, str], Games]) -> Match:
+    seatings = [records[seats] for seats in (pair, pair[::-1]) if seats in records]
+    results = np.concatenate([g.rewards if g.first == pair[0] else -g.rewards for g in seatings])
+    wins, losses = int((results > 0).sum()), int((results < 0).sum())
+    distinct = sum(len({row.tobytes() for row in games.actions}) for games in seatings)
+    return Match(*pair, wins, losses, len(results) - wins - losses, distinct)
