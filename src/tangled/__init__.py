@@ -1,1 +1,71 @@
-"""A laboratory for reinforcement learning whose reward is a quantum simulation."""
+"""A laboratory for reinforcement learning whose reward is a quantum simulation.
+
+The names listed here are the public API; all others are private. Each loads on first use, so that
+importing the package is instant.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "TangledError": "core.errors",
+    "Board": "game.board",
+    "boards": "game.board",
+    "load_board": "game.board_files",
+    "Game": "game.rules",
+    "make_adjudicator": "game.adjudicator_specs",
+    "make_agent": "studies.entrants",
+    "adjudicate": "studies.judging",
+    "table": "studies.judging",
+    "compare": "studies.judging",
+    "tournament": "studies.tournaments",
+    "elo": "studies.tournaments",
+    "games_needed": "arena.ratings",
+    "train": "studies.training",
+    "experiment": "studies.experiments",
+    "cache_info": "core.cache",
+}
+__all__ = [
+    "Board",
+    "Game",
+    "TangledError",
+    "adjudicate",
+    "boards",
+    "cache_info",
+    "compare",
+    "elo",
+    "experiment",
+    "games_needed",
+    "load_board",
+    "make_adjudicator",
+    "make_agent",
+    "table",
+    "tournament",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from tangled.arena.ratings import games_needed
+    from tangled.core.cache import cache_info
+    from tangled.core.errors import TangledError
+    from tangled.game.adjudicator_specs import make_adjudicator
+    from tangled.game.board import Board, boards
+    from tangled.game.board_files import load_board
+    from tangled.game.rules import Game
+    from tangled.studies.entrants import make_agent
+    from tangled.studies.experiments import experiment
+    from tangled.studies.judging import adjudicate, compare, table
+    from tangled.studies.tournaments import elo, tournament
+    from tangled.studies.training import train
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tangled' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"tangled.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

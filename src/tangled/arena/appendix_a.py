@@ -47,7 +47,7 @@ def _update(
     draws: np.ndarray,
     anchor: int,
 ) -> None:
-    """Play the matches `orders` [S, G] into `ratings` [S, P], with results set by `draws` [S, G]."""
+    """Play the matches `orders` [S, G] into `ratings` [S, P], with results from `draws` [S, G]."""
     for sequence, rating in enumerate(ratings):
         for game in range(orders.shape[1]):
             match, draw = orders[sequence, game], draws[sequence, game]

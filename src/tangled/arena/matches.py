@@ -16,6 +16,7 @@ from tangled.core.storage import Arrays, Record
 from tangled.core.workers import run_shards, spans
 
 MOST_GAMES = 10**7
+_RECORDED = ("actions", "final_states", "rewards")
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def round_robin(
     games: int,
     *,
     seed: int = 0,
+    streams: Mapping[str, str] | None = None,
     workers: int = 1,
     folder: Path | None = None,
     disposable: bool = True,
@@ -66,7 +68,8 @@ def round_robin(
 ) -> tuple[list[Match], list[Games]]:
     """`games` games a pair, half in each seat. An odd one has the earlier agent move first.
 
-    A game depends only on the seed, the two names and its number, not on the other games.
+    A game depends only on the seed, its number and its two agents' random streams. `streams` gives
+    these names of their own, so that renaming an agent changes no game.
     """
     require_count("games", games, most=MOST_GAMES)
     pairs = list(combinations(agents, 2))
@@ -76,10 +79,14 @@ def round_robin(
         for seats, count in ((pair, games - games // 2), (pair[::-1], games // 2))
         if count
     }
+    seeds = {
+        seats: seed_from("match", seed, *((streams or {}).get(name, name) for name in seats))
+        for seats in counts
+    }
     size = shard_games(referee)
     shards = [(seats, span) for seats, count in counts.items() for span in spans(count, size)]
     results = run_shards(
-        partial(_play_shard, referee, dict(agents), seed),
+        partial(_play_shard, referee, dict(agents), seeds),
         shards,
         workers=workers,
         label=label,
@@ -90,7 +97,7 @@ def round_robin(
     for (seats, _), result in zip(shards, results, strict=True):
         parts[seats].append(result)
     records = {
-        seats: Games(*seats, **{key: np.concatenate([p[key] for p in own]) for key in own[0]})
+        seats: Games(*seats, *(np.concatenate([part[key] for part in own]) for key in _RECORDED))
         for seats, own in parts.items()
     }
     return [_summarize(pair, records) for pair in pairs], list(records.values())
@@ -98,15 +105,15 @@ def round_robin(
 
 def shard_games(env: Env) -> int:
     """Games in a shard: enough to batch well, and few enough to share out when they are long."""
-    return 256 if env.horizon <= 20 else 32
+    return 512 if env.horizon <= 20 else 32
 
 
-def _play_shard(referee: Env, agents: dict[str, Agent], seed: int, shard: tuple) -> Arrays:
+def _play_shard(referee: Env, agents: dict[str, Agent], seeds: dict, shard: tuple) -> Arrays:
     seats, span = shard
-    keys = numbered_keys(seed_from("match", seed, *seats), np.array(span))
+    keys = numbered_keys(seeds[seats], np.array(span))
     played = play(referee, [agents[name] for name in seats], keys)
-    final_states = played.states[:, -1].copy()
-    return {"actions": played.actions, "final_states": final_states, "rewards": played.rewards}
+    arrays = played.actions, played.states[:, -1].copy(), played.rewards
+    return dict(zip(_RECORDED, arrays, strict=True))
 
 
 def _summarize(pair: tuple[str, str], records: dict[tuple[str, str], Games]) -> Match:

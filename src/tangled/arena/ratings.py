@@ -121,7 +121,8 @@ def rate(
 def _tabulate(matches: list[Match]) -> tuple[list[str], np.ndarray, np.ndarray]:
     """The players, and for each match with games its pair [M, 2] and W-L-D counts [M, 3]."""
     numbers: dict[str, int] = {}
-    players, pairs, counts = [], [], []
+    players: list[str] = []
+    pairs, counts = [], []
     for match in matches:
         for name in (match.player, match.opponent):
             if numbers.setdefault(name_key(name), len(players)) == len(players):

@@ -80,3 +80,12 @@ def unfinished_work(identity: Record) -> Iterator[Path]:
     folder = cache_folder() / "unfinished" / digest(identity)
     yield folder
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def cache_info(clear: bool = False) -> Record:
+    """Where the cache is and what it holds, after emptying it if `clear`."""
+    if clear:
+        trim_cache(0)
+    sizes = [status.st_size for status in cached_files().values()]
+    folder = str(cache_folder())
+    return {"folder": folder, "files": len(sizes), "bytes": sum(sizes), "cap_bytes": cache_cap()}

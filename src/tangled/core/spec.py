@@ -3,8 +3,10 @@
 import hashlib
 import importlib
 import inspect
+import pickle
 import re
 import sys
+import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -77,16 +79,30 @@ def import_object(text: str) -> Any:
     return found
 
 
-def code_identity(code: object) -> dict[str, str]:
-    """The name of a user's function or object, and a digest that changes with its source file."""
-    owner: Any = code if hasattr(code, "__qualname__") else type(code)
-    source = b""
+def user_object(source: Any) -> Any:
+    """The object itself, or the one that a `module:object` text names."""
+    return import_object(source) if isinstance(source, str) else source
+
+
+def user_name(source: Any) -> str:
+    return source if isinstance(source, str) else getattr(source, "__name__", type(source).__name__)
+
+
+def code_identity(source: Any) -> dict[str, str]:
+    """The name of a user's code, and a digest that changes when the code does."""
+    code = user_object(source)
+    owner = code if hasattr(code, "__qualname__") else type(code)
+    checksum = hashlib.sha256()
     with suppress(OSError, TypeError):  # a notebook's cell has no file
-        source = Path(inspect.getfile(owner)).read_bytes()
-    return {
-        "code": f"{owner.__module__}:{owner.__qualname__}",
-        "source": hashlib.sha256(source).hexdigest()[:24],
-    }
+        checksum.update(Path(inspect.getfile(owner)).read_bytes())
+    if not isinstance(source, str):  # closures and instances differ in more than their file
+        import cloudpickle
+
+        try:
+            checksum.update(cloudpickle.dumps(code))
+        except (TypeError, pickle.PicklingError):
+            checksum.update(uuid.uuid4().bytes)
+    return {"code": user_name(source), "source": checksum.hexdigest()[:24]}
 
 
 def call_user_code(name: str, function: Callable[..., Any], *arguments: object) -> Any:

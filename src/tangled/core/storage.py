@@ -21,7 +21,15 @@ Arrays = dict[str, np.ndarray]
 Record = dict[str, Any]  # plain JSON data
 
 # Raise a version only together with a migration from every earlier one.
-FORMAT_VERSIONS = {"table": 1, "export": 1, "shard": 1, "run": 1, "network": 1, "checkpoint": 1}
+FORMAT_VERSIONS = {
+    "table": 1,
+    "export": 1,
+    "shard": 1,
+    "run": 1,
+    "results": 1,
+    "network": 1,
+    "checkpoint": 1,
+}
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -90,7 +98,7 @@ def save_arrays(path: Path, kind: str, record: Record, arrays: Arrays) -> None:
     """Store arrays and their description in one checksummed safetensors file."""
     header = json.dumps(stamped(kind, record))
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-    metadata = {"tangled": header, "sha256": _checksum(header, arrays)}
+    metadata = {"tangled": header, "sha256": fingerprint(arrays, header)}
     with atomic(path) as temporary:
         temporary.write_bytes(safetensors.numpy.save(arrays, metadata))
 
@@ -104,18 +112,19 @@ def load_arrays(path: Path, kind: str) -> tuple[Record, Arrays]:
     except (safetensors.SafetensorError, TypeError) as error:
         raise DamagedFile(path, "it is cut short or not a safetensors file") from error
     header = metadata.get("tangled", "")
-    if metadata.get("sha256") != _checksum(header, arrays):
+    if metadata.get("sha256") != fingerprint(arrays, header):
         raise DamagedFile(path, "its checksum does not match")
     record = json.loads(header)
     _check_stamp(path, kind, record)
     return record, arrays
 
 
-def _checksum(header: str, arrays: Arrays) -> str:
+def fingerprint(arrays: Arrays, header: str = "") -> str:
+    """A checksum of the arrays' names, types, shapes and contents."""
     checksum = hashlib.sha256(header.encode())
     for name, array in sorted(arrays.items()):
         checksum.update(f"{name} {array.dtype} {array.shape}".encode())
-        checksum.update(array.reshape(-1).view(np.uint8).data)
+        checksum.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return checksum.hexdigest()
 
 

@@ -96,7 +96,11 @@ def _in_processes(job: Job, todo: dict[int, Any], workers: int) -> Iterator[tupl
         raise TangledError(f"this work cannot be sent to workers ({error}): use 1 worker") from None
     name = hashlib.sha256(payload).hexdigest()
     pool = loky.get_reusable_executor(
-        workers, timeout=_IDLE_SECONDS, initializer=_watch, initargs=(os.getpid(),), env=_ENVIRONMENT
+        workers,
+        timeout=_IDLE_SECONDS,
+        initializer=_watch,
+        initargs=(os.getpid(),),
+        env=_ENVIRONMENT,
     )
     # A job may hold a large table, so it goes only with the first shards and on request.
     waiting = deque((number, place < 2 * workers) for place, number in enumerate(todo))
@@ -134,6 +138,7 @@ def _run_shard(name: str, payload: bytes | None, shard: Any) -> Arrays | None:
 
 def _watch(parent: int) -> None:
     """End this worker when its coordinator is killed."""
+    sys.stdout = sys.stderr  # what a user's code prints must not mix with results
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -29,7 +29,9 @@ class Verdicts(NamedTuple):
                 "score": float(self.scores[n]),
                 "error": None if np.isnan(self.errors[n]) else float(self.errors[n]),
                 "winner": WINNERS[self.winners[n]],
-                "correlations": None if self.correlations is None else self.correlations[n].tolist(),
+                "correlations": None
+                if self.correlations is None
+                else self.correlations[n].tolist(),
             }
             for n, state in enumerate(format_states(self.states))
         ]
@@ -97,8 +99,11 @@ class Adjudicator(ABC):
         """The board's owners, for `count` states."""
         return np.tile([self.board.red, self.board.blue], (count, 1))
 
-    def to_json(self) -> Record:
+    def about(self) -> Record:
         return {"name": self.name, "description": self.description}
+
+    def __repr__(self) -> str:
+        return f"<{self.name} on {self.board.name}: {self.description}>"
 
 
 def _measure_shard(adjudicator: Adjudicator, correlations: bool, shard: tuple) -> Arrays:

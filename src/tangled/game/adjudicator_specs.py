@@ -42,17 +42,27 @@ def make_adjudicator(board: BoardLike, source: AdjudicatorLike = "schrodinger") 
             raise TangledError(f"{source.name} was made for another board: make one for this board")
         return source
     if not isinstance(source, str):
-        return Custom(board, source, getattr(source, "__name__", type(source).__name__))
+        return Custom(board, source)
     source = spec.unwrap(source)
     name, _, parameters = source.partition(":")
     name = name.strip().lower().replace("ö", "o")
     if name in _SIMULATORS:
         return _simulated(board, _SIMULATORS[name], parameters)
     if spec.names_user_object(source):
-        return Custom(board, spec.import_object(source), source)
+        return Custom(board, source)
     if name in ("dwave", "qa"):
         raise TangledError(f"{name} means D-Wave hardware, which is not supported: use schrodinger")
     raise TangledError(f"{unknown('adjudicator', name, _SIMULATORS)}, or module:function")
+
+
+def short_name(adjudicator: Adjudicator) -> str:
+    """Its label without parameters: `SA` for `SA:sweeps=64`."""
+    kind = _SIMULATORS.get(adjudicator.identity["name"])
+    return kind.short_name if kind else adjudicator.name
+
+
+def is_built_in(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() in _SIMULATORS
 
 
 def _simulated(board: Board, kind: Any, parameters: str) -> Simulated:
@@ -72,7 +82,7 @@ def _short_text(value: str, key: str) -> str:
     return Path(value).name if key == "schedule" else value
 
 
-def restore_adjudicator(board: Board, identity: Record, name: str) -> Adjudicator | None:
+def restore_adjudicator(board: Board, identity: Record) -> Adjudicator | None:
     """The built-in adjudicator that a file describes, or None: a stored name never runs code."""
     parameters = dict(identity)
     kind = _SIMULATORS.get(parameters.pop("name"))
@@ -80,4 +90,4 @@ def restore_adjudicator(board: Board, identity: Record, name: str) -> Adjudicato
         return None
     if "schedule" in parameters:
         parameters["schedule"] = Schedule(np.array(parameters["schedule"]))
-    return Simulated(board, kind(**parameters), name)
+    return Simulated(board, kind(**parameters), kind.short_name)

@@ -91,7 +91,7 @@ class Board:
         }
 
     def to_json(self) -> Record:
-        return {"name": self.name, **self.identity}
+        return {"name": self.name, **self.identity, "notes": list(self.notes)}
 
 
 def boards() -> list[Board]:

@@ -24,8 +24,8 @@ def load_board(
     *,
     red: int | str | None = None,
     blue: int | str | None = None,
-    epsilon: float | None = None,
-    anneal_ns: float | None = None,
+    epsilon: float | str | None = None,
+    anneal_ns: float | str | None = None,
 ) -> Board:
     """A board from its name, a file, a networkx graph, a JSON-like entry or a list of edges.
 
@@ -36,7 +36,9 @@ def load_board(
     if isinstance(source, str):
         source = {board.name: board for board in boards()}.get(source.strip().lower(), source)
     if isinstance(source, Board):
-        return dataclasses.replace(source, **_resolve(changes, source.labels))
+        return (
+            dataclasses.replace(source, **_resolve(changes, source.labels)) if changes else source
+        )
     if not isinstance(source, str | os.PathLike):
         return _complete(draft_from_graph(source), changes, "board")
     path = Path(source)
@@ -62,7 +64,9 @@ def _complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:
     # The graph is checked before distances are measured on it.
     board = Board(max(len(labels), 2), edges, 0, 1, 0, 1, draft.name or name, labels)
     owners = _farthest_owners(board, settings.get("red"), settings.get("blue"))
-    assumed = {key: value for key, value in (owners | _DEFAULTS).items() if key not in settings}
+    assumed: dict[str, Any] = {
+        key: value for key, value in (owners | _DEFAULTS).items() if key not in settings
+    }
     notes = list(draft.notes)
     renumbered = labels != tuple(map(str, range(len(labels))))
     if renumbered:

@@ -15,7 +15,7 @@ from tangled.core import text
 from tangled.core.errors import TangledError, unknown
 
 SETTINGS = ("red", "blue", "epsilon", "anneal_ns")
-_KEYS = ("vertices", "edges", *SETTINGS, "name", "description", "snowdrop_id")
+_KEYS = ("vertices", "edges", *SETTINGS, "name", "notes", "description", "snowdrop_id")
 
 _VERTEX = r"(node|vertex|qubit|spin|end|endpoint)"
 _HEADINGS = {

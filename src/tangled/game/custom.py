@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from tangled.core import spec
 from tangled.core.errors import TangledError
-from tangled.core.spec import call_user_code, code_identity
 from tangled.core.storage import Arrays, Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.board import Board
@@ -22,16 +22,26 @@ class Custom(Adjudicator):
 
     shard_size = 4096
 
-    def __init__(self, board: Board, function: Callable[..., Any], name: str) -> None:
+    def __init__(self, board: Board, source: str | Callable[..., Any]) -> None:
+        self.board, self.name, self._source = board, spec.user_name(source), source
+        self._identity = {"name": "user", **spec.code_identity(source)}
+        function = self.function
         if not callable(function):
-            raise TangledError(f"{name} is not an adjudicator: write a function (board, states)")
-        self.board, self.function, self.name = board, function, name
+            raise TangledError(f"{self.name} is no adjudicator: write a function (board, states)")
         self.description = str(getattr(function, "description", "a user's own adjudicator"))
         self.paid = bool(getattr(function, "paid", False))
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker imports the function again, since what it holds may not survive pickling.
+        return {name: value for name, value in vars(self).items() if name != "function"}
+
     @cached_property
+    def function(self) -> Any:
+        return spec.user_object(self._source)
+
+    @property
     def identity(self) -> Record:
-        return {"name": "user", **code_identity(self.function)}
+        return self._identity
 
     @cached_property
     def deterministic(self) -> bool:  # type: ignore[override]
@@ -56,7 +66,7 @@ class Custom(Adjudicator):
     def _call(self, board: Board, states: np.ndarray) -> np.ndarray:
         """Scores and errors [2, N]. An error that the function does not state is NaN."""
         # A copy in a wide type, which the function can change, and add up without overflow.
-        answer = call_user_code(self.name, self.function, board, states.astype(np.int64))
+        answer = spec.call_user_code(self.name, self.function, board, states.astype(np.int64))
         has_errors = isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 1
         try:
             scores, errors = answer if has_errors else (answer, np.nan)
@@ -69,7 +79,7 @@ class Custom(Adjudicator):
                 f"{self.name} must return one number for each of the {len(states)} states that it "
                 "is given, or a tuple of two such arrays: scores and errors"
             )
-        if not np.isfinite(scores).all() or (errors < 0).any() or np.isinf(errors).any():
+        if not np.isfinite(scores).all() or np.any(errors < 0) or np.isinf(errors).any():
             raise TangledError(
                 f"{self.name} returned a NaN or infinite value, or a negative error: correct it"
             )

@@ -24,7 +24,7 @@ _SEPARATORS = r"[\s,;|\[\]()'\"]"
 def parse_state(state: str, board: Board) -> list[int]:
     """The colors of a finished state, written in digits or letters."""
     marks = re.sub(_SEPARATORS, "", state).upper()
-    shown = repr(state if len(state) < 120 else state[:117] + "...")
+    shown = repr(state.strip() if len(state) < 120 else state[:117] + "...")
     for mark in marks:
         if mark not in _COLORS:
             raise TangledError(

@@ -28,7 +28,7 @@ _ONE_HOT = np.eye(4, dtype=np.float32)[:, GRAY:]
 
 
 class Game:
-    """Tangled on one board, rewarded by one adjudicator, or by none for an agent that needs none."""
+    """Tangled on one board, rewarded by one adjudicator. Without one, it is just the rules."""
 
     players = 2
 
@@ -70,13 +70,17 @@ class Game:
         return states
 
     def legal(self, states: np.ndarray) -> np.ndarray:
-        return _legal(states, self._claims)
+        legal = np.empty((len(states), self.actions), dtype=bool)
+        _mark_legal(states, self._claims, legal)
+        return legal
 
     def player(self, states: np.ndarray) -> np.ndarray:
         return states[:, -1] & 1
 
     def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        return _step(states, np.asarray(actions, dtype=np.int64), self._claims)
+        after = states.copy()
+        _step(after, np.asarray(actions, dtype=np.int64), self._claims)
+        return after
 
     def done(self, states: np.ndarray) -> np.ndarray:
         return states[:, -1] == self.horizon
@@ -86,10 +90,13 @@ class Game:
 
     def playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """In random play the order of moves does not matter: each choice left is uniform."""
-        states = _color_at_random(states, keys, self.horizon)
+        states = states.copy()
+        _color_at_random(states, keys, self.horizon)
         for player in range(2 if self._claims else 0):
             owners = self.owners(states)
-            picks = choose(np.arange(self._claims) != owners[:, 1 - player, None], fold(keys, player))
+            picks = choose(
+                np.arange(self._claims) != owners[:, 1 - player, None], fold(keys, player)
+            )
             owners[:, player] = np.where(owners[:, player] == UNCLAIMED, picks, owners[:, player])
         return states
 
@@ -140,50 +147,58 @@ class _Relabelling:
         return images, policies[:, np.argsort(np.append(self.vertices[: self.claims], colorings))]
 
 
+# The kernels work in place, and index without sign where it spares a check for wraparound.
+
+
 @njit(cache=True)
-def _legal(states: np.ndarray, claims: int) -> np.ndarray:
+def _mark_legal(states: np.ndarray, claims: int, legal: np.ndarray) -> None:
     edges = states.shape[1] - 3
-    legal = np.empty((len(states), claims + 3 * edges), dtype=np.bool_)
+    if legal.shape[1] != claims + 3 * edges:
+        raise TangledError("these states are from another board: use this game's own")
     for row in range(len(states)):
-        mover, free_edges = states[row, edges + 2] & 1, 0
+        free_edges = 0
         for edge in range(edges):
             free = states[row, edge] == 0
             free_edges += free
             for color in range(3):
                 legal[row, uint64(claims + 3 * edge + color)] = free
-        must_claim = states[row, edges + mover] == UNCLAIMED
-        for vertex in range(claims):
-            legal[row, vertex] = must_claim and vertex != states[row, edges + 1 - mover]
-        if must_claim and free_edges == 1:
-            legal[row, claims:] = False
-    return legal
+        if claims:
+            mover = states[row, edges + 2] & 1
+            must_claim = states[row, edges + mover] == UNCLAIMED
+            for vertex in range(claims):
+                legal[row, vertex] = must_claim and vertex != states[row, edges + 1 - mover]
+            if must_claim and free_edges == 1:
+                legal[row, claims:] = False
 
 
 @njit(cache=True)
-def _step(states: np.ndarray, actions: np.ndarray, claims: int) -> np.ndarray:
-    edges, after = states.shape[1] - 3, states.copy()
+def _step(states: np.ndarray, actions: np.ndarray, claims: int) -> None:
+    edges = states.shape[1] - 3
     if len(actions) != len(states):
         raise TangledError("a step takes one action for each state")
-    for row, action in enumerate(actions):
-        edge, color = divmod(action - claims, 3)
-        if 0 <= action < claims:
-            after[row, edges + (after[row, edges + 2] & 1)] = action
-        elif 0 <= edge < edges and after[row, edge] == 0:
-            after[row, edge] = GRAY + color
+    for row in range(len(states)):
+        action, moves = actions[row], states[row, uint64(edges + 2)]
+        edge = uint64(action - claims) // uint64(3)
+        if edge < uint64(edges) and states[row, edge] == 0:
+            states[row, edge] = GRAY + action - claims - 3 * np.int64(edge)
+        elif 0 <= action < claims and states[row, edges + (moves & 1)] == UNCLAIMED:
+            states[row, edges + (moves & 1)] = action
         else:
             raise TangledError("that move is not legal: choose one that `legal` allows")
-        after[row, edges + 2] += 1
-    return after
+        states[row, uint64(edges + 2)] = moves + 1
 
 
 @njit(cache=True)
-def _color_at_random(states: np.ndarray, keys: np.ndarray, horizon: int) -> np.ndarray:
-    edges, finished = states.shape[1] - 3, states.copy()
-    for row, state in enumerate(keys):
+def _color_at_random(states: np.ndarray, keys: np.ndarray, horizon: int) -> None:
+    edges = states.shape[1] - 3
+    for row in range(len(states)):
+        key, fraction = keys[row], uint64(0)
         for edge in range(edges):
-            # The high bits of Knuth's linear congruential generator are ample for three colors.
-            state = state * uint64(6364136223846793005) + uint64(1442695040888963407)
-            color = np.int16(GRAY + np.int64((state >> uint64(32)) * uint64(3) >> uint64(32)))
-            finished[row, edge] += color * (finished[row, edge] == 0)
-        finished[row, edges + 2] = horizon
-    return finished
+            # Colors are the base-3 digits of a random fraction, renewed before it runs dry.
+            if edge % 16 == 0:
+                key = (key ^ key >> uint64(29)) * uint64(0xBF58476D1CE4E5B9) + uint64(1)
+                fraction = key >> uint64(4)
+            fraction = (fraction & uint64(2**60 - 1)) * uint64(3)
+            color = GRAY + np.int64(fraction >> uint64(60))
+            states[row, edge] += color * (states[row, edge] == 0)
+        states[row, uint64(edges + 2)] = horizon

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 
 from tangled.core import cache, storage
 from tangled.core.errors import TangledError, memory_size
@@ -36,12 +36,14 @@ class Table(Wrapper):
 
     def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
         if owners is None:
-            return _look_up(self.results, states)
+            winners = np.empty(len(states), dtype=np.int8)
+            _look_up(self.results, states, winners)
+            return winners
         return self.inner.winners(states, owners)
 
     def to_json(self) -> Record:
         counts = {name: int(np.count_nonzero(self.results == w)) for w, name in WINNERS.items()}
-        about = {"board": self.board.to_json(), "adjudicator": self.inner.to_json()}
+        about = {"board": self.board.to_json(), "adjudicator": self.about()}
         return {"states": len(self.results), **counts, **about}
 
     def export(self, path: str | Path) -> None:
@@ -62,7 +64,9 @@ class Table(Wrapper):
             for span in spans(len(scores), _STATES_AT_ONCE):
                 piece = slice(span.start, span.stop)
                 states = format_states(numbered_states(span, len(self.board.edges)))
-                rows = zip(states, scores[piece].tolist(), self.results[piece].tolist(), strict=True)
+                rows = zip(
+                    states, scores[piece].tolist(), self.results[piece].tolist(), strict=True
+                )
                 yield "".join(f"{s},{x:.10g},{WINNERS[w]}\n" for s, x, w in rows).encode()
                 advance(len(span))
 
@@ -158,12 +162,16 @@ def obstacle_to_table(adjudicator: Adjudicator) -> str | None:
     return None
 
 
-def make_table(adjudicator: Adjudicator, workers: int = 1) -> Table:
+def require_table(adjudicator: Adjudicator) -> None:
     if obstacle := obstacle_to_table(adjudicator):
         raise TangledError(f"{obstacle}: use adjudicate on chosen states, or compare with --sample")
+    adjudicator.check()
+
+
+def make_table(adjudicator: Adjudicator, workers: int = 1) -> Table:
+    require_table(adjudicator)
     if isinstance(adjudicator, Table):
         return adjudicator
-    adjudicator.check()
     if isinstance(adjudicator, Simulated):
         return ClassTable(adjudicator, workers)
     return PlainTable(adjudicator, workers)
@@ -225,19 +233,17 @@ def _class_correlations(adjudicator: Simulated, workers: int) -> Correlations:
 
 
 @njit(cache=True)
-def _look_up(results: np.ndarray, states: np.ndarray) -> np.ndarray:
-    winners = np.empty(len(states), dtype=np.int8)
+def _look_up(results: np.ndarray, states: np.ndarray, winners: np.ndarray) -> None:
     if 3 ** states.shape[1] != len(results):
         raise TangledError("these states have the wrong length: give one color an edge")
     for row in range(len(states)):
-        index, finished = 0, True
+        index, strays = uint64(0), uint64(0)
         for edge in range(states.shape[1]):
-            digit = states[row, edge] - GRAY
-            index, finished = 3 * index + digit, finished & (digit >= 0) & (digit < 3)
-        if not finished:
+            digit = uint64(states[row, edge] - GRAY)
+            index, strays = uint64(3) * index + digit, strays | digit + uint64(1) | digit
+        if strays > uint64(3):
             raise TangledError("an unfinished state cannot be judged: color every edge")
         winners[row] = results[index]
-    return winners
 
 
 @njit(cache=True)

@@ -11,9 +11,8 @@ from tangled.core.protocols import Env
 from tangled.core.seeding import seed_from
 from tangled.core.storage import Arrays, Record, differences, load_arrays, save_arrays
 from tangled.learn.networks import Architecture, Network, masked, one_thread
-from tangled.learn.presets import Settings
+from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
 
-CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
 _WEIGHT_DECAY = 0.01
 
 
@@ -74,7 +73,9 @@ class Learner:
         arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
         record = identity | {"architecture": asdict(self.network.shape)}
         save_arrays(folder / CHECKPOINT, "checkpoint", record | {"history": self.history}, arrays)
-        save_arrays(folder / NETWORK, "network", record | {"iterations": len(self.history)}, weights)
+        save_arrays(
+            folder / NETWORK, "network", record | {"iterations": len(self.history)}, weights
+        )
 
     def restore(self, folder: Path, identity: Record) -> None:
         record, arrays = load_arrays(folder / CHECKPOINT, "checkpoint")

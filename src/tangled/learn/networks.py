@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -118,8 +119,8 @@ class NetworkEvaluator:
 
     def __init__(self, env: Env, shape: Architecture, weights: Arrays) -> None:
         self.env, self.shape, self.weights = env, shape, weights
-        self._network = Network(shape).load(weights).eval()
-        self._memo = Memo(self._infer, shape.actions + 1)
+        network = Network(shape).load(weights).eval()
+        self._memo = Memo(partial(_infer, env, network), shape.actions + 1)
 
     def __reduce__(self) -> tuple:
         return NetworkEvaluator, (self.env, self.shape, self.weights)
@@ -128,17 +129,19 @@ class NetworkEvaluator:
         rows = self._memo(states, self.env.key(states))
         return Evaluation(rows[:, :-1], rows[:, -1])
 
-    def _infer(self, states: np.ndarray) -> np.ndarray:
-        count = len(states)
-        features = np.zeros((-(-count // _ROWS) * _ROWS, self.shape.features), dtype=np.float32)
-        legal = np.ones((len(features), self.shape.actions), dtype=bool)
-        features[:count], legal[:count] = self.env.observe(states).flat(), self.env.legal(states)
-        rows = np.empty((len(features), self.shape.actions + 1), dtype=np.float32)
-        with one_thread(), torch.inference_mode():
-            for start in range(0, len(features), _ROWS):
-                piece = slice(start, start + _ROWS)
-                logits, values = self._network(torch.tensor(features[piece]))
-                rows[piece, :-1] = masked(logits, legal[piece]).softmax(dim=1).numpy()
-                rows[piece, -1] = values.numpy()
-        rows[:count, -1] *= mover_signs(self.env, states)
-        return rows[:count]
+
+def _infer(env: Env, network: Network, states: np.ndarray) -> np.ndarray:
+    """float32 [N, A + 1]: priors, then the value from the first player's side."""
+    count = len(states)
+    features = np.zeros((-(-count // _ROWS) * _ROWS, network.shape.features), dtype=np.float32)
+    legal = np.ones((len(features), network.shape.actions), dtype=bool)
+    features[:count], legal[:count] = env.observe(states).flat(), env.legal(states)
+    rows = np.empty((len(features), network.shape.actions + 1), dtype=np.float32)
+    with one_thread(), torch.inference_mode():
+        for start in range(0, len(features), _ROWS):
+            piece = slice(start, start + _ROWS)
+            logits, values = network(torch.tensor(features[piece]))
+            rows[piece, :-1] = masked(logits, legal[piece]).softmax(dim=1).numpy()
+            rows[piece, -1] = values.numpy()
+    rows[:count, -1] *= mover_signs(env, states)
+    return rows[:count]

@@ -1,10 +1,12 @@
-"""What a training run does. This module loads no torch."""
+"""What a training run does, and the files that it writes. This module loads no torch."""
 
 import dataclasses
 from dataclasses import dataclass
 
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.storage import Record
+
+CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import numbered_keys, seed_from
 from tangled.core.storage import Arrays, Record, run_folder
 from tangled.core.workers import run_shards, spans
-from tangled.learn.learner import CHECKPOINT, Learner
+from tangled.learn.learner import Learner
 from tangled.learn.networks import NetworkEvaluator
-from tangled.learn.presets import Budget, Settings
+from tangled.learn.presets import CHECKPOINT, Budget, Settings
 from tangled.learn.selfplay import Counted, examples, self_play
 from tangled.search.agents import RandomAgent, SearchAgent
 
@@ -74,7 +74,7 @@ class _Iteration:
         old = self._evaluator()
         fresh = self._shards("self-play", partial(_self_play, old, settings), settings.games)
         rewards = fresh.pop("rewards")
-        record = {"iteration": len(self.learner.history) + 1, "games": settings.games}
+        record: Record = {"iteration": len(self.learner.history) + 1, "games": settings.games}
         record |= self.learner.learn(fresh) | {"self_play_reward": float(rewards.mean())}
         new = self._evaluator()
         if settings.gating_games:
@@ -103,12 +103,16 @@ class _Iteration:
 
     def _passes_gate(self, new: NetworkEvaluator, old: NetworkEvaluator) -> bool:
         settings = self.learner.settings
-        agents = [SearchAgent(self.env, side, settings.gating_rollouts) for side in (new, old)]
-        job = partial(_contest, self.env, None, *agents)
+        challenger, holder = (
+            SearchAgent(self.env, s, settings.gating_rollouts) for s in (new, old)
+        )
+        job = partial(_contest, self.env, None, challenger, holder)
         found = self._shards("gating", job, settings.gating_games)
         if self.env.players == 1:
             return bool(found["results"].mean() >= found["opponent"].mean())
-        return bool((1 + found["results"].mean()) / 2 >= 1 / (1 + 10 ** (-settings.gating_elo / 400)))
+        return bool(
+            (1 + found["results"].mean()) / 2 >= 1 / (1 + 10 ** (-settings.gating_elo / 400))
+        )
 
     def _probe(self, agent: Agent, referee: Env | None) -> Record:
         """The bare network's mean result against Random, by its own reward and by the referee."""

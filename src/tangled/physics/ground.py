@@ -80,7 +80,7 @@ def _decompose(graph: Graph) -> _Tree:
         bag = min((bag for bag in number if bag.issuperset(spins)), key=len)
         return [number[bag], *(sorted(bag).index(spin) for spin in spins)]
 
-    shared = [frozenset(), *(parent & bag for parent, bag in links[1:])]
+    shared: list[frozenset] = [frozenset(), *(parent & bag for parent, bag in links[1:])]
     parents = np.array([number[parent] for parent, _ in links])
     entry_starts = np.cumsum([0, *(2 ** len(bag) for bag in number)])
     slot_starts = np.cumsum([0, *(2 ** len(spins) for spins in shared)])

@@ -26,7 +26,7 @@ class Places(NamedTuple):
     signs: np.ndarray  # int8 [N, V]
 
     def rows(self, matrices: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        """Rows `chosen` [N, K] of each problem, from `matrices` [classes, R, V, V]: [N, R, K, V]."""
+        """Each problem's rows `chosen` [N, K], from `matrices` [classes, R, V, V]: [N, R, K, V]."""
         problems = np.arange(len(chosen))[:, None]
         found = matrices[
             self.classes[:, None, None], :, self.spins[problems, chosen, None], self.spins[:, None]
@@ -154,17 +154,18 @@ def _merge(
     generators: np.ndarray,
     edge_images: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Walk each orbit from its first gauge class. Returns those firsts, and all `Places`."""
+    """Walk each orbit from its first gauge class. Returns a mask of those, and all `Places`."""
     count, vertices = len(couplings), generators.shape[1]
-    classes, firsts = np.full(count, -1, dtype=np.int32), []
+    classes, firsts = np.full(count, -1, dtype=np.int32), np.zeros(count, dtype=np.bool_)
     spins, signs = np.empty((count, vertices), np.int8), np.ones((count, vertices), np.int8)
     labels, gauge = np.empty(vertices, dtype=np.int8), np.empty(vertices, dtype=np.int8)
     moved = np.empty(len(endpoints), dtype=np.int8)
+    found = 0
     for first in range(count):
         if classes[first] >= 0:
             continue
-        classes[first], waiting = len(firsts), [first]
-        firsts.append(first)
+        classes[first], firsts[first], waiting = found, True, [first]
+        found += 1
         for spin in range(vertices):
             spins[first, spin] = spin
         while waiting:
@@ -181,7 +182,7 @@ def _merge(
                         target = generators[generator, spin]
                         spins[image, target] = spins[member, spin]
                         signs[image, target] = signs[member, spin] * gauge[target]
-    return np.array(firsts), classes, spins, signs
+    return firsts, classes, spins, signs
 
 
 @njit(cache=True)

@@ -16,28 +16,30 @@ from tangled.core.seeding import fold, uniform
 from tangled.core.workers import spans
 
 EXPLORATION = 2.0  # the paper's c, in both formulas
-_LOCKSTEP_GAMES = 256
+_LOCKSTEP_GAMES = 512
 _LOCKSTEP_BYTES = 128 * 10**6
 _MOST_BYTES = 2 * 10**9
 
+# Indices are unsigned, which spares each access a check for wraparound. Node k is game k's root.
 _NODE = np.dtype(
     [
         ("total", "f8"),  # of all values backed up through it, from the first player's side
-        ("visits", "i4"),  # its own evaluation counts as one
-        ("parent", "i4"),  # -1 at a root
-        ("edge", "i4"),  # the parent's edge that leads here
-        ("first", "i4"),  # its block of edges
-        ("moves", "i4"),  # 0 at a terminal node, which keeps its reward in `value`
-        ("tried", "i4"),
+        ("value", "f8"),  # its own evaluation, or a terminal node's reward
+        ("visits", "u4"),  # that evaluation counts as one
+        ("parent", "u4"),
+        ("edge", "u4"),  # the parent's edge that leads here
+        ("first", "u4"),  # its block of edges
+        ("moves", "u4"),  # 0 at a terminal node, and _UNOPENED until a rollout passes through
+        ("tried", "u4"),
         ("sign", "f8"),  # +1 if the first player is to move, else -1
-        ("value", "f8"),
     ],
     align=True,
 )
 _MOVE = np.dtype([("action", "i4"), ("prior", "f4")], align=True)
 # Copies of a child's statistics, side by side for the scan. Its score is mean + factor * spread.
-_LINK = np.dtype([("mean", "f8"), ("spread", "f4"), ("child", "i4")], align=True)
-_NO_PRIORS = np.empty((0, 0), dtype=np.float32)
+_LINK = np.dtype([("mean", "f8"), ("spread", "f4"), ("child", "u4")], align=True)
+_ROOT_LOGS = np.sqrt(np.log(np.arange(1024).clip(1)))
+_UNOPENED = 2**32 - 1
 
 
 class SearchResult(NamedTuple):
@@ -48,7 +50,8 @@ class SearchResult(NamedTuple):
 
 def games_at_once(env: Env, rollouts: int) -> int:
     """How many trees to grow together. Refuses a tree that cannot fit."""
-    size = (rollouts + 1) * (env.actions * (_MOVE.itemsize + _LINK.itemsize) + _NODE.itemsize)
+    per_action = _MOVE.itemsize + _LINK.itemsize + 5  # and a node's mask and prior
+    size = (rollouts + 1) * (env.actions * per_action + _NODE.itemsize)
     if size > _MOST_BYTES:
         raise TangledError(
             f"a search of {rollouts:,} rollouts could need {memory_size(size)} of memory, and the "
@@ -77,95 +80,94 @@ def search(
 def _search(
     env: Env, evaluator: Evaluator, roots: np.ndarray, keys: np.ndarray, rollouts: int, noise: float
 ) -> SearchResult:
+    if env.done(roots).any():
+        raise TangledError("a finished game has no move to search for")
     games, capacity = len(roots), len(roots) * (rollouts + 1)
     nodes, states = np.empty(capacity, _NODE), np.empty((capacity, *roots.shape[1:]), roots.dtype)
     moves, links = np.empty(capacity * env.actions, _MOVE), np.empty(capacity * env.actions, _LINK)
+    legal = np.empty((capacity, env.actions), dtype=bool)
     ranges = np.tile([np.inf, -np.inf], (games, 1))  # of the values that each search has seen
-    nodes["parent"][:games] = -1
 
-    leaves, leaf_keys, used_nodes, used_edges, guided = roots, fold(keys, 0), 0, 0, False
-    while len(leaves):
-        done, legal = env.done(leaves), env.legal(leaves)
-        priors, values = _evaluate(env, evaluator, leaves, leaf_keys, done)
-        if used_nodes == 0:
-            if done.any():
-                raise TangledError("a finished game has no move to search for")
-            guided = priors is not _NO_PRIORS
-            if guided and noise:
-                priors = _with_noise(priors, legal, fold(keys, 1), noise)
-        states[used_nodes : used_nodes + len(leaves)] = leaves
-        used_edges = _open(
-            nodes, moves, used_nodes, used_edges, done, env.player(leaves), legal, priors, values
-        )
-        first_new, used_nodes = used_nodes, used_nodes + len(leaves)
-        parents, actions, leaf_keys = _back_up_and_select(
-            nodes, moves, links, ranges, keys, first_new, used_nodes, rollouts, guided, env.players
-        )
-        leaves = env.step(states.take(parents, axis=0), actions) if len(parents) else roots[:0]
-    return SearchResult(*_summarize(nodes, moves, links, games, env.actions))
+    root_priors, values = evaluator.evaluate(roots, fold(keys, 0))
+    priors = np.empty((0 if root_priors is None else capacity, env.actions), dtype=np.float32)
+    if root_priors is not None:
+        priors[:games] = _with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
+    leaves, done, new, used_edges = roots, np.zeros(games, dtype=bool), slice(0, games), 0
+    while True:
+        states[new], legal[new] = leaves, env.legal(leaves)
+        _add(nodes[new], done, env.player(leaves), np.asarray(values, dtype=np.float64))
+        parents, actions, leaf_keys, used_edges = _back_up_and_select(
+            nodes, moves, links, legal, priors, ranges, keys, new.start, new.stop, used_edges,
+            rollouts, env.players,
+        )  # fmt: skip
+        if not len(parents):
+            return SearchResult(*_summarize(nodes, moves, links, games, env.actions))
+        leaves = env.step(states.take(parents, axis=0), actions)
+        done, new = env.done(leaves), slice(new.stop, new.stop + len(leaves))
+        values = _evaluate(env, evaluator, leaves, leaf_keys, done, priors[new])
 
 
 def _evaluate(
-    env: Env, evaluator: Evaluator, leaves: np.ndarray, keys: np.ndarray, done: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Priors for the leaves that are not done, in order, and values [N] for all."""
-    values, priors, ended = np.empty(len(leaves)), None, np.count_nonzero(done)
+    env: Env,
+    evaluator: Evaluator,
+    leaves: np.ndarray,
+    keys: np.ndarray,
+    done: np.ndarray,
+    priors: np.ndarray,
+) -> np.ndarray:
+    """The values [N] of the leaves. Fills `priors` [N, A], unless the evaluator has none."""
+    values, ended = np.empty(len(leaves)), np.count_nonzero(done)
+    going: slice | np.ndarray = slice(None)
     if ended:
-        values[done] = env.reward(leaves.compress(done, axis=0))
-    if ended == 0:
-        priors, values[:] = evaluator.evaluate(leaves, keys)
-    elif ended < len(leaves):
-        going = ~done
-        priors, values[going] = evaluator.evaluate(leaves.compress(going, axis=0), keys[going])
-    return _NO_PRIORS if priors is None else np.ascontiguousarray(priors, np.float32), values
+        values[done], going = env.reward(leaves.compress(done, axis=0)), np.flatnonzero(~done)
+        leaves = leaves.take(going, axis=0)
+    if len(leaves):
+        found, values[going] = evaluator.evaluate(leaves, keys[going])
+        if len(priors):
+            priors[going] = found
+    return values
 
 
-def _with_noise(priors: np.ndarray, legal: np.ndarray, keys: np.ndarray, share: float) -> np.ndarray:
+def _with_noise(
+    priors: np.ndarray, legal: np.ndarray, keys: np.ndarray, share: float
+) -> np.ndarray:
+    if not share:
+        return priors
     # Squared normal numbers, scaled to sum to 1, follow the Dirichlet law with alpha = 1/2.
     draws = legal * ndtri(uniform(fold(keys[:, None], np.arange(legal.shape[1])))) ** 2
     draws /= draws.sum(axis=1, keepdims=True)
-    return ((1 - share) * np.nan_to_num(priors) + share * draws).astype(np.float32)
+    return (1 - share) * np.nan_to_num(priors) + share * draws
 
 
 @njit(cache=True)
-def _open(
-    nodes: np.ndarray,
-    moves: np.ndarray,
-    first_new: int,
-    used_edges: int,
-    done: np.ndarray,
-    players: np.ndarray,
-    legal: np.ndarray,
-    priors: np.ndarray,
-    values: np.ndarray,
-) -> int:
-    """Give the new nodes their values and their blocks of legal moves. Returns the edges in use."""
-    row = 0  # of `priors`
-    for leaf in range(len(done)):
-        node = nodes[first_new + leaf]
-        node.total, node.visits, node.tried, node.first = 0.0, 0, 0, used_edges
+def _add(nodes: np.ndarray, done: np.ndarray, players: np.ndarray, values: np.ndarray) -> None:
+    for leaf in range(len(nodes)):
+        node = nodes[leaf]
+        node.total, node.visits, node.tried, node.moves = 0.0, 0, 0, 0 if done[leaf] else _UNOPENED
         node.sign, node.value = 1 - 2 * players[leaf], values[leaf]
         if not np.isfinite(node.value):
             raise TangledError("a reward or an evaluator's value is not finite: correct it")
-        if not done[leaf]:
-            for action in range(legal.shape[1]):
-                moves[uint64(used_edges)].action = action  # kept only if legal, without a branch
-                used_edges += legal[leaf, action]
-            if used_edges == node.first:
-                raise TangledError("a state that is not done has no legal move: correct the Env")
-            if len(priors):
-                mass = 0.0
-                for edge in range(node.first, used_edges):
-                    prior = priors[row, moves[edge].action]
-                    moves[edge].prior = prior if 0 < prior < np.inf else 0.0
-                    mass += moves[edge].prior
-                for edge in range(node.first, used_edges):
-                    share = moves[edge].prior / mass if mass else 1 / (used_edges - node.first)
-                    moves[edge].prior = share
-                _bring_forward(moves, node.first, _likeliest(moves, node.first, used_edges))
-            row += 1
-        node.moves = used_edges - node.first
-    return used_edges
+
+
+@njit(cache=True)
+def _open(moves: np.ndarray, first: int, legal: np.ndarray, priors: np.ndarray, at: int) -> int:
+    """List node `at`'s legal moves from edge `first`, and count them. Most nodes never need it."""
+    stop = first
+    for action in range(legal.shape[1]):
+        moves[uint64(stop)].action = action  # kept only if legal, without a branch
+        stop += legal[at, action]
+    if stop == first:
+        raise TangledError("a state that is not done has no legal move: correct the Env")
+    if len(priors):
+        mass = 0.0
+        for edge in range(first, stop):
+            prior = priors[at, moves[edge].action]
+            moves[edge].prior = prior if 0 < prior < np.inf else 0.0
+            mass += moves[edge].prior
+        for edge in range(first, stop):
+            moves[edge].prior = moves[edge].prior / mass if mass else 1 / (stop - first)
+        _bring_forward(moves, first, _likeliest(moves, first, stop))
+    return stop - first
 
 
 @njit(inline="always")
@@ -197,37 +199,40 @@ def _back_up_and_select(
     nodes: np.ndarray,
     moves: np.ndarray,
     links: np.ndarray,
+    legal: np.ndarray,
+    priors: np.ndarray,
     ranges: np.ndarray,
     keys: np.ndarray,
     first_new: int,
     used_nodes: int,
+    used_edges: int,
     rollouts: int,
-    guided: bool,
     players: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Back up each new node, then find that game's next untried move while it has rollouts left.
 
-    Returns the parents, actions and keys of the next leaves.
+    Returns the parents, actions and keys of the next leaves, and the edges now in use.
     """
     parents, actions = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-    leaf_keys, count = np.empty(len(keys), np.uint64), 0
-    for at in range(first_new, used_nodes):
+    leaf_keys, count, games = np.empty(len(keys), np.uint64), 0, uint64(len(keys))
+    guided = len(priors) > 0
+    for leaf in range(first_new, used_nodes):
+        at = uint64(leaf)
         while True:  # a rollout that ends at a known terminal node needs no call, so go again
-            value = nodes[at].value
-            while True:
-                node = nodes[at]
-                node.visits += 1
-                node.total += value
-                if node.parent < 0:
-                    break
-                at, link = node.parent, links[node.edge]
-                link.mean = nodes[at].sign * node.total / node.visits
+            node = nodes[at]
+            value = node.value
+            node.visits, node.total = node.visits + 1, node.total + value
+            while at >= games:
+                at, link, share = uint64(node.parent), links[node.edge], 1 / node.visits
+                link.mean = nodes[at].sign * node.total * share
                 if guided:
                     link.spread = moves[node.edge].prior / (1 + node.visits)
                 else:
-                    link.spread = 1 / np.sqrt(np.float32(node.visits))
+                    link.spread = np.sqrt(np.float32(share))
+                node = nodes[at]
+                node.visits, node.total = node.visits + 1, node.total + value
             game = at
-            if nodes[game].visits > rollouts:
+            if node.visits > rollouts:
                 break
             exploration = EXPLORATION
             if players == 1:  # rewards are unbounded, so treat the range seen as -1 to 1
@@ -235,42 +240,45 @@ def _back_up_and_select(
                 ranges[game, 0], ranges[game, 1] = low, high
                 exploration *= (high - low) / 2 if high > low else 1.0
 
-            while nodes[at].moves:
-                node = nodes[at]
-                untried = node.first + node.tried
+            while node.tried and (guided or node.tried == node.moves):
+                untried, top = uint64(node.first + node.tried), -np.inf
                 if guided:
-                    factor, top = exploration * np.sqrt(node.visits), -np.inf
+                    factor = exploration * np.sqrt(node.visits)
                     if node.tried < node.moves:  # an untried move is as good as its parent
                         top = node.sign * node.total / node.visits + factor * moves[untried].prior
-                elif node.tried < node.moves:
-                    break
                 else:
-                    tries = node.visits - (node.parent < 0)  # a root's evaluation is no rollout
-                    factor, top = exploration * np.sqrt(np.log(tries)), -np.inf
-                best = -1
-                for edge in range(node.first, untried):
-                    score = links[uint64(edge)].mean + factor * links[uint64(edge)].spread
-                    best, top = (edge, score) if score > top else (best, top)
-                if best < 0:
+                    tries = np.int64(node.visits) - (at < games)  # a root's own value is no rollout
+                    known = tries < len(_ROOT_LOGS)
+                    factor = exploration * (_ROOT_LOGS[tries] if known else np.sqrt(np.log(tries)))
+                best = untried
+                for edge in range(uint64(node.first), untried):
+                    score = links[edge].mean + factor * links[edge].spread
+                    best = edge if score > top else best
+                    top = score if score > top else top
+                if best == untried:
                     break
-                at = links[best].child
-            node = nodes[at]
+                at = uint64(links[best].child)
+                node = nodes[at]
+            if node.moves == _UNOPENED:
+                node.first, node.moves = used_edges, _open(moves, used_edges, legal, priors, at)
+                used_edges += node.moves
             if node.moves:
-                edge, stop = node.first + node.tried, node.first + node.moves
+                edge, stop = uint64(node.first + node.tried), uint64(node.first + node.moves)
                 key = _mix(keys[game], nodes[game].visits + 1)
                 if not guided:
-                    pick = (key >> uint64(32)) * uint64(stop - edge) >> uint64(32)
-                    _bring_forward(moves, edge, edge + np.int64(pick))
-                elif edge + 1 < stop:
-                    _bring_forward(moves, edge + 1, _likeliest(moves, edge + 1, stop))
+                    pick = (key >> uint64(32)) * (stop - edge) >> uint64(32)
+                    _bring_forward(moves, edge, edge + pick)
+                elif edge + uint64(1) < stop:
+                    after = np.int64(edge) + 1
+                    _bring_forward(moves, after, _likeliest(moves, after, np.int64(stop)))
                 node.tried += 1
-                links[edge].child = used_nodes + count
-                nodes[used_nodes + count].parent, nodes[used_nodes + count].edge = at, edge
+                child = uint64(used_nodes + count)
+                links[edge].child, nodes[child].parent, nodes[child].edge = child, at, edge
                 parents[count], actions[count] = at, moves[edge].action
                 leaf_keys[count] = _mix(key, 0)
                 count += 1
                 break
-    return parents[:count], actions[:count], leaf_keys[:count]
+    return parents[:count], actions[:count], leaf_keys[:count], used_edges
 
 
 @njit(cache=True)
@@ -281,8 +289,8 @@ def _summarize(
     chosen, values = np.empty(games, dtype=np.int64), np.empty(games)
     for game in range(games):
         root, most, top = nodes[game], 0, -np.inf
-        for edge in range(root.first, root.first + root.tried):
-            count, mean = nodes[links[edge].child].visits, links[edge].mean
+        for edge in range(np.int64(root.first), np.int64(root.first + root.tried)):
+            count, mean = int(nodes[links[edge].child].visits), links[edge].mean
             visits[game, moves[edge].action] = count
             if count > most or (count == most and mean > top):
                 most, top, chosen[game] = count, mean, moves[edge].action

@@ -1,0 +1,97 @@
+"""The `tangled` command. Heavy libraries load only inside the commands that need them."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+import tangled
+from tangled.cli import judging, playing
+from tangled.core.errors import TangledError
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,  # agents' names have square brackets
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    playing.experiment,
+    judging.boards,
+    judging.adjudicate,
+    judging.table,
+    judging.compare,
+    playing.tournament,
+    playing.elo,
+    playing.train,
+    judging.cache,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"tangled {tangled.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _tangled(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A laboratory for reinforcement learning whose reward is a quantum simulation.
+
+    \b
+    Example:
+      tangled experiment prism --out runs/prism
+    """
+
+
+def _shield_states(arguments: Sequence[str]) -> list[str]:
+    """Put a space before a state that starts with `-`, so that it is not taken for a flag."""
+    shielded = list(arguments)
+    for place in range(1, len(arguments)):
+        before, argument = arguments[place - 1], arguments[place]
+        is_value = before != "--json" and re.fullmatch(r"--(?![-.zgp]*$)[a-z-]+", before, re.I)
+        ends_options = argument == "--" and any(a[:2] != "--" for a in arguments[place + 1 :][:1])
+        if re.fullmatch(r"-[-.zgp0-3]*", argument, re.I) and not is_value and not ends_options:
+            shielded[place] = f" {argument}"
+    return shielded
+
+
+def _fail(message: str, status: int = 2) -> NoReturn:
+    print("tangled: " + " ".join(message.split()), file=sys.stderr)
+    sys.exit(status)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if arguments[0] == "adjudicate":
+        arguments = _shield_states(arguments)
+    try:
+        status = app(arguments, prog_name="tangled", standalone_mode=False)
+        sys.stdout.flush()
+    except TangledError as error:
+        _fail(str(error))
+    except typer.TyperException as error:
+        _fail(f"{error.format_message()} See --help.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nobody reads the rest
+        sys.exit(1)
+    except OSError as error:
+        _fail(
+            f"{error.filename or 'a file'}: {error.strerror or error}; check the path and the disk"
+        )
+    except MemoryError:
+        _fail("out of memory: ask for less at once, or use fewer workers")
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    if status == 130:
+        _fail("stopped: run the same command again to go on", 130)
+    if status:
+        sys.exit(status)

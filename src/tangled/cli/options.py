@@ -1,0 +1,60 @@
+"""Arguments and options that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import tangled
+from tangled.cli.output import remark
+
+if TYPE_CHECKING:
+    from tangled.game.board import Board
+
+ADJUDICATORS = "schrodinger (SE), sa, ground (GS) or module:function; parameters as sa:sweeps=64."
+
+BoardName = Annotated[
+    str,
+    Argument(
+        metavar="BOARD", help="A name from `tangled boards`, or a JSON, GraphML or edge file."
+    ),
+]
+Red = Annotated[str | None, Option(metavar="VERTEX", help="Red's vertex, as the board names it.")]
+Blue = Annotated[str | None, Option(metavar="VERTEX", help="Blue's vertex.")]
+Epsilon = Annotated[str | None, Option(metavar="X", help="The draw boundary on |score|.")]
+AnnealNs = Annotated[str | None, Option(metavar="NS", help="The anneal time in nanoseconds.")]
+With = Annotated[str, Option("--with", metavar="ADJ", help=ADJUDICATORS)]
+Rules = Annotated[str, Option(metavar="NAME", help="fixed (the paper's) or claim (the blog's).")]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Seed = Annotated[int, Option(metavar="N", help="One seed gives one result, on any workers.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
+Sample = Annotated[int | None, Option(metavar="N", help="Compare on N random states, not all.")]
+Preset = Annotated[str, Option(metavar="NAME", help="How to train: default or paper.")]
+Iterations = Annotated[int | None, Option(metavar="N", help="Train until the run has N in all.")]
+Minutes = Annotated[float | None, Option(metavar="M", help="Train for M minutes in all.")]
+DrawReward = Annotated[
+    float, Option(metavar="X", help="A draw's value in training; the blog uses 0.01.")
+]
+Anchor = Annotated[
+    str | None, Option(metavar="NAME", help="The player at 1000.  [default: the first]")
+]
+
+
+def board_from(
+    source: str,
+    red: str | None,
+    blue: str | None,
+    epsilon: str | None,
+    anneal_ns: str | None,
+    as_json: bool,
+) -> "Board":
+    """Load a board, and say what was assumed about it."""
+    board = tangled.load_board(source, red=red, blue=blue, epsilon=epsilon, anneal_ns=anneal_ns)
+    for note in board.notes:
+        remark(f"{board.name}: {note}", as_json)
+    return board
+
+
+def cores(workers: int | None) -> int:
+    from tangled.core.workers import available_cores
+
+    return available_cores() if workers is None else workers

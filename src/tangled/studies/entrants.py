@@ -1,0 +1,151 @@
+"""Agents from their names: `Random`, `MCTS[M,H]`, `AZ[M,DIR]` and `module:object`."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tangled.arena.ratings import name_key
+from tangled.core import spec, text
+from tangled.core.errors import TangledError, require_count, unknown
+from tangled.core.protocols import Agent
+from tangled.core.storage import Record, differences, fingerprint, load_arrays
+from tangled.game.adjudicator import Adjudicator
+from tangled.game.adjudicator_specs import is_built_in, restore_adjudicator
+from tangled.game.board import Board
+from tangled.game.board_files import BoardLike
+from tangled.learn.presets import NETWORK
+from tangled.search.agents import RandomAgent, RandomRollouts, SearchAgent
+from tangled.search.tree import games_at_once
+from tangled.studies.user_agents import UserAgent
+from tangled.studies.venue import Venue
+
+_FORMS = "Random, MCTS[100,SE], AZ[100,DIR], AZ[100,DIR,ADJ] or module:object"
+
+
+@dataclass(frozen=True)
+class Reward:
+    """An adjudicator that an experiment knows by a short name, and where its network goes."""
+
+    adjudicator: Adjudicator
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """An agent that has been checked but not built, since building may need tables or training."""
+
+    name: str
+    build: Callable[[], tuple[Agent, Record]] = field(repr=False)  # and all that its play rests on
+    kind: str = ""  # such as MCTS[10]: all but the reward
+    reward: Reward | None = None  # the experiment's own, if it thinks with one
+
+
+def make_agent(board: BoardLike, agent: Any, *, rules: str = "fixed", workers: int = 1) -> Agent:
+    """An object whose `act(states, keys)` plays in `Game(board, rules=rules)`."""
+    return _entrant(Venue(board, rules, workers), agent, {}).build()[0]
+
+
+def enter(
+    venue: Venue, agents: Iterable[Any] | Mapping[str, Any], rewards: Mapping[str, Reward]
+) -> list[Entrant]:
+    """Entrants with names of their own. `agents` may map names to agents."""
+    known = {name_key(name): reward for name, reward in rewards.items()}
+    if isinstance(agents, Mapping):
+        found = [replace(_entrant(venue, a, known), name=str(name)) for name, a in agents.items()]
+    else:
+        found = [
+            _entrant(venue, a, known) for a in ([agents] if isinstance(agents, str) else agents)
+        ]
+    if len(found) < 2:
+        raise TangledError(f"a tournament needs at least two agents: add one, such as {_FORMS}")
+    seen: Counter[str] = Counter()
+    for place, entrant in enumerate(found):
+        while seen[name_key(found[place].name)]:
+            seen[name_key(entrant.name)] += 1
+            found[place] = replace(entrant, name=f"{entrant.name}#{seen[name_key(entrant.name)]}")
+        seen[name_key(found[place].name)] += 1
+    return found
+
+
+def _entrant(venue: Venue, source: Any, known: Mapping[str, Reward]) -> Entrant:
+    name = spec.user_name(source).strip()
+    if not isinstance(source, str) or spec.names_user_object(name):
+        agent = UserAgent(venue.unrewarded, name if isinstance(source, str) else source)
+        identity = spec.code_identity(agent.source)
+        return Entrant(name, lambda: (agent, identity))
+    if name.lower() == "random":
+        return Entrant("Random", lambda: (RandomAgent(venue.unrewarded), {"kind": "Random"}))
+    match = re.fullmatch(r"(MCTS|AZ)\s*\[([^,]*),(.*\S.*)\]", name, re.I)
+    if not match:
+        if re.match(r"(MCTS|AZ)\b", name, re.I):
+            raise TangledError(f"the agent {name!r} is not complete: write {_FORMS}")
+        raise TangledError(f"{unknown('agent', name, ['Random'])}, {_FORMS.partition(', ')[2]}")
+    family, rest = match[1].upper(), match[3].strip()
+    rollouts = text.parse_count(match[2], f"the rollouts of {name}")
+    require_count(f"the rollouts of {name}", rollouts, least=int(family == "MCTS"))
+    games_at_once(venue.unrewarded, rollouts)
+    kind, own = f"{family}[{rollouts}]", known.get(name_key(rest))
+    if family == "MCTS":
+        judge = own.adjudicator if own else venue.adjudicator(rest)
+        return Entrant(name, lambda: _mcts(venue, rollouts, judge), kind, own)
+    if own:
+        return Entrant(name, lambda: _az(venue, rollouts, own.folder, own.adjudicator), kind, own)
+    parts = [rest] if Path(rest).is_dir() else spec.split_outside_brackets(rest, most=1)
+    folder = Path(parts[0]).expanduser()
+    chosen = venue.adjudicator(parts[1]) if parts[1:] else None
+    judge = _search_reward(venue, folder, chosen)
+    return Entrant(name, lambda: _az(venue, rollouts, folder, judge), kind)
+
+
+def _mcts(venue: Venue, rollouts: int, judge: Adjudicator) -> tuple[Agent, Record]:
+    game = venue.game(judge)
+    identity = {"kind": "MCTS", "rollouts": rollouts, "reward": judge.identity}
+    return SearchAgent(game, RandomRollouts(game), rollouts), identity
+
+
+def _az(venue: Venue, rollouts: int, folder: Path, judge: Adjudicator) -> tuple[Agent, Record]:
+    from tangled.learn.networks import Architecture, NetworkEvaluator
+
+    record, weights = load_arrays(folder / NETWORK, "network")
+    game = venue.game(judge)
+    evaluator = NetworkEvaluator(game, Architecture(**record["architecture"]), weights)
+    identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
+    identity |= {"epsilon": judge.board.epsilon, "weights": fingerprint(weights)}
+    return SearchAgent(game, evaluator, rollouts), identity
+
+
+def _search_reward(venue: Venue, folder: Path, chosen: Adjudicator | None) -> Adjudicator:
+    """Check that `folder` holds a network for this venue, and find what it searches with."""
+    if not (folder / NETWORK).is_file():
+        reward = f" --with {folder}" if is_built_in(str(folder)) else ""
+        raise TangledError(
+            f"there is no trained network {'for' if reward else 'in'} {folder}: run `tangled train "
+            f"{venue.board.name}{reward} --out DIR`, then use AZ[100,DIR]"
+        )
+    record = load_arrays(folder / NETWORK, "network")[0]
+    task = record["task"]
+    # Another draw boundary or anneal time is only another reward; the network still fits.
+    shape = ["vertices", "edges", *(["red", "blue"] if venue.rules == "fixed" else [])]
+    if changed := differences(task["board"], {key: venue.board.identity[key] for key in shape}):
+        raise TangledError(
+            f"the network in {folder} was trained on another board (it differs in {changed[0]}): "
+            "train one for this board"
+        )
+    if task["rules"] != venue.rules:
+        raise TangledError(
+            f"the network in {folder} plays other rules: add --rules {task['rules']}"
+        )
+    if chosen is not None:
+        return chosen
+    trained_on = Board(name=venue.board.name, **task["board"])
+    trained_on = replace(trained_on, red=venue.board.red, blue=venue.board.blue)
+    restored = restore_adjudicator(trained_on, task["reward"])
+    if restored is None:
+        raise TangledError(
+            f"the network in {folder} was trained on a user's own adjudicator, which a stored name "
+            f"never loads: name the reward to search with, as in AZ[100,{folder},ADJ]"
+        )
+    return restored

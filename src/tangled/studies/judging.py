@@ -1,0 +1,163 @@
+"""Questions about terminal states: who won, and how often two adjudicators disagree."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.arena.ratings import Z_95
+from tangled.core import cache
+from tangled.core.errors import require_count
+from tangled.core.seeding import seed_from
+from tangled.core.storage import Record, fingerprint
+from tangled.game.adjudicator import Adjudicator, Verdicts, decide
+from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
+from tangled.game.board_files import BoardLike, load_board
+from tangled.game.notation import GRAY, PURPLE, WINNERS, read_states, terminal_states
+from tangled.game.tables import Table, make_table, require_table
+
+MOST_SAMPLED_COLORS = 10**8
+_BINS_PER_UNIT = 8
+
+
+def adjudicate(
+    board: BoardLike,
+    states: Any = (),
+    adjudicator: AdjudicatorLike = "schrodinger",
+    *,
+    file: str | Path | None = None,
+    workers: int = 1,
+) -> Verdicts:
+    """Judge one finished state or many, as text or numbers, and then those in `file`."""
+    judge = make_adjudicator(board, adjudicator)
+    colors = terminal_states(states, judge.board)
+    if file is not None:
+        colors = np.concatenate([colors, read_states(file, judge.board)])
+    return judge_resumably(judge, colors, correlations=True, workers=workers)
+
+
+def judge_resumably(
+    judge: Adjudicator,
+    states: np.ndarray,
+    owners: np.ndarray | None = None,
+    *,
+    correlations: bool = False,
+    workers: int = 1,
+) -> Verdicts:
+    """Judge states [N, E], keeping finished shards in the cache until all are done."""
+    if len(states) <= judge.shard_size or isinstance(judge, Table):
+        return judge.judge(states, owners, correlations=correlations)
+    work = {
+        "board": judge.board.identity,
+        "model": judge.identity,
+        "states": fingerprint({"states": states} | ({} if owners is None else {"o": owners})),
+        "shards": [judge.shard_size, correlations],
+    }
+    with cache.unfinished_work(work) as folder:
+        return judge.judge(
+            states, owners, correlations=correlations, workers=workers, folder=folder
+        )
+
+
+def table(
+    board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: int = 1
+) -> Table:
+    """Judge every terminal state."""
+    require_count("workers", workers)
+    return make_table(make_adjudicator(board, adjudicator), workers)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    truth: Adjudicator = field(repr=False)
+    other: Adjudicator = field(repr=False)
+    confusion: dict[str, dict[str, int]]  # [the truth's winner][the other's]
+    sampled: bool
+    histograms: Record = field(repr=False)
+
+    @property
+    def states(self) -> int:
+        return sum(sum(row.values()) for row in self.confusion.values())
+
+    @property
+    def misjudged(self) -> int:
+        return self.states - sum(row[winner] for winner, row in self.confusion.items())
+
+    @property
+    def estimated_loss(self) -> float:
+        """The paper's estimate of the win rate lost, if all states were reached equally often.
+
+        A reversed winner costs a whole game, and a mislabelled draw half of one.
+        """
+        reversals = self.confusion["red"]["blue"] + self.confusion["blue"]["red"]
+        return (self.misjudged + reversals) / 2 / self.states
+
+    def to_json(self) -> Record:
+        share = self.misjudged / self.states
+        low, high = share_interval(self.misjudged, self.states) if self.sampled else (share, share)
+        return {
+            "states": self.states,
+            "misjudged": self.misjudged,
+            "confusion": self.confusion,
+            "sampled": self.sampled,
+            "share": share,
+            "share_low": low,
+            "share_high": high,
+            "estimated_loss": self.estimated_loss,
+            "board": self.truth.board.to_json(),
+            "truth": self.truth.about(),
+            "other": self.other.about(),
+            "histograms": self.histograms,
+        }
+
+
+def share_interval(count: int, total: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which holds also at 0 and at 1."""
+    middle = (count + Z_95**2 / 2) / (total + Z_95**2)
+    reach = Z_95 * (count * (total - count) / total + Z_95**2 / 4) ** 0.5 / (total + Z_95**2)
+    return 0.0 if count == 0 else middle - reach, 1.0 if count == total else middle + reach
+
+
+def compare(
+    board: BoardLike,
+    truth: AdjudicatorLike = "schrodinger",
+    other: AdjudicatorLike = "sa",
+    *,
+    sample: int | None = None,
+    seed: int = 0,
+    workers: int = 1,
+) -> Comparison:
+    """Compare two adjudicators on every terminal state, or on a uniform `sample` of them."""
+    board = load_board(board)
+    judges = make_adjudicator(board, truth), make_adjudicator(board, other)
+    require_count("seed", seed, least=0)
+    require_count("workers", workers)
+    if sample is None:
+        for judge in judges:
+            require_table(judge)
+        scores = [make_table(judge, workers).scores() for judge in judges]
+    else:
+        require_count("sample", sample, most=MOST_SAMPLED_COLORS // len(board.edges))
+        for judge in judges:
+            judge.check()
+        generator = np.random.default_rng(seed_from("sample", seed))
+        states = generator.integers(GRAY, PURPLE + 1, (sample, len(board.edges)), dtype=np.int8)
+        scores = [judge_resumably(judge, states, workers=workers).scores for judge in judges]
+    true, said = (decide(each, board) for each in scores)
+    confusion = {
+        WINNERS[t]: {WINNERS[s]: int(np.count_nonzero((true == t) & (said == s))) for s in WINNERS}
+        for t in WINNERS
+    }
+    return Comparison(*judges, confusion, sample is not None, _histograms(*scores))
+
+
+def _histograms(truth: np.ndarray, other: np.ndarray) -> Record:
+    """Counts in shared bins, centred on the whole numbers where scores gather."""
+    reach = max(1.0, truth.max(), -truth.min(), other.max(), -other.min())
+    width = 2.0 ** np.ceil(np.log2(max(reach / _BINS_PER_UNIT, 1))) / _BINS_PER_UNIT
+    half = int(np.ceil(reach / width))
+    limits = (-(half + 0.5) * width, (half + 0.5) * width)
+    counts = [np.histogram(scores, 2 * half + 1, limits)[0].tolist() for scores in (truth, other)]
+    edges = np.linspace(*limits, 2 * half + 2).tolist()
+    return {"edges": edges, "truth": counts[0], "other": counts[1]}
