@@ -52,7 +52,7 @@ def terminal_states(states: Any, board: Board) -> np.ndarray:
     if whole and states.shape[1:] == (edges,) and ((states >= GRAY) & (states <= PURPLE)).all():
         return states.astype(np.int8, copy=False)
     states = [states] if isinstance(states, str) or not np.iterable(states) else list(states)
-    if states and all(np.ndim(color) == 0 and len(str(color)) == 1 for color in states):
+    if states and all(np.isscalar(c) and len(str(c).strip("-") or "-") == 1 for c in states):
         states = [states] if edges > 1 else states
 
     def as_text(state: Any) -> str:

@@ -24,17 +24,24 @@ class Learner:
             settings.network, settings.width, settings.blocks, features, env.actions, env.players
         )
         self.network = Network(shape, seed_from("weights", seed))
-        self.optimizer = torch.optim.AdamW(self.network.parameters(), weight_decay=_WEIGHT_DECAY)
+        self.optimizer = torch.optim.AdamW(
+            self.network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True
+        )
         self.replay: list[Arrays] = []  # the examples of each recent iteration
         self.history: list[Record] = []  # one entry a finished iteration
         self._symmetries = env.symmetries()
 
+    def calibrate(self, rewards: np.ndarray) -> None:
+        """Put a new network's values on the scale of a single player's `rewards` [N].
+
+        Otherwise search would prefer, or shun, every move that ends the episode.
+        """
+        self.network.value_shift[0] = float(rewards.mean())
+        self.network.value_scale[0] = float(rewards.std()) or 1.0
+
     def learn(self, fresh: Arrays) -> Record:
         """Add the examples `fresh` to the replay, train on it, and return the mean losses."""
         settings, iteration = self.settings, len(self.history)
-        if self.env.players == 1 and iteration == 0:
-            self.network.value_shift[0] = float(fresh["values"].mean())
-            self.network.value_scale[0] = float(fresh["values"].std()) or 1.0
         self.replay = [*self.replay, fresh][-settings.window :]
         pool = {name: np.concatenate([part[name] for part in self.replay]) for name in fresh}
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))

@@ -17,7 +17,7 @@ class Settings:
     iterations: int  # unless the caller sets a count or a time
     games: int  # of self-play, in each iteration
     rollouts: int
-    noise: float  # the random share of the root's priors
+    noise: float | None  # the share of the root's priors spread evenly; None for no noise at all
     random_moves: float  # the share of self-play moves that are uniformly random
     greedy_moves: int  # the last moves take the most visited action; earlier ones follow the visits
     value_from_search: bool  # the value target is the best move's mean, not the game's result
@@ -83,7 +83,7 @@ _PRESETS = {
         iterations=50,
         games=3200,
         rollouts=100,
-        noise=0.0,
+        noise=None,
         random_moves=0.0,
         greedy_moves=2,
         value_from_search=False,

@@ -24,6 +24,7 @@ from tangled.learn.selfplay import Counted, examples, self_play
 from tangled.search.agents import RandomAgent, SearchAgent
 
 Play = Callable[[np.ndarray], Arrays]  # plays one game for each key
+_CALIBRATION_GAMES = 64
 
 
 def train(
@@ -71,6 +72,9 @@ class _Iteration:
 
     def run(self, referee: Env | None) -> Record:
         started, settings = time.monotonic(), self.learner.settings
+        if self.env.players == 1 and not self.learner.history:
+            job = partial(_contest, self.env, None, RandomAgent(self.env), RandomAgent(self.env))
+            self.learner.calibrate(self._shards("calibration", job, _CALIBRATION_GAMES)["results"])
         old = self._evaluator()
         fresh = self._shards("self-play", partial(_self_play, old, settings), settings.games)
         rewards = fresh.pop("rewards")

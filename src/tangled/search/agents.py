@@ -9,9 +9,6 @@ from tangled.core.protocols import Env, Evaluation, Evaluator
 from tangled.core.seeding import choose, fold
 from tangled.search.tree import games_at_once, search
 
-# Without a little noise on its priors, a network would play the same two games in every match.
-PLAY_NOISE = 0.1
-
 
 @dataclass(frozen=True)
 class RandomAgent:
@@ -56,7 +53,9 @@ class SearchAgent:
 
     def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         if self.rollouts:
-            return search(self.env, self.evaluator, states, keys, self.rollouts, PLAY_NOISE).actions
+            # Scaling its priors at random varies a network's choice among the moves that it likes.
+            # Without that, two networks would repeat the same two games.
+            return search(self.env, self.evaluator, states, keys, self.rollouts, noise=0).actions
         priors = self.evaluator.evaluate(states, keys).priors
         if priors is None:
             return RandomAgent(self.env).act(states, keys)

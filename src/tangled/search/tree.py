@@ -66,11 +66,12 @@ def search(
     states: np.ndarray,
     keys: np.ndarray,
     rollouts: int,
-    noise: float = 0.0,
+    noise: float | None = None,
 ) -> SearchResult:
     """Search from states that are not done, with a fresh tree for each.
 
-    `noise` is the share of the root's priors that is drawn at random, from `keys` (uint64 [N]).
+    Unless `noise` is None, that share of the root's priors is spread evenly, and each prior is then
+    scaled by a half-normal number. `keys` (uint64 [N]) is the only source of chance.
     """
     pieces = [slice(s.start, s.stop) for s in spans(len(states), games_at_once(env, rollouts))]
     parts = [_search(env, evaluator, states[p], keys[p], rollouts, noise) for p in pieces]
@@ -78,7 +79,12 @@ def search(
 
 
 def _search(
-    env: Env, evaluator: Evaluator, roots: np.ndarray, keys: np.ndarray, rollouts: int, noise: float
+    env: Env,
+    evaluator: Evaluator,
+    roots: np.ndarray,
+    keys: np.ndarray,
+    rollouts: int,
+    noise: float | None,
 ) -> SearchResult:
     if env.done(roots).any():
         raise TangledError("a finished game has no move to search for")
@@ -91,7 +97,9 @@ def _search(
     root_priors, values = evaluator.evaluate(roots, fold(keys, 0))
     priors = np.empty((0 if root_priors is None else capacity, env.actions), dtype=np.float32)
     if root_priors is not None:
-        priors[:games] = _with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
+        priors[:games] = root_priors
+        if noise is not None:
+            priors[:games] = _with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
     leaves, done, new, used_edges = roots, np.zeros(games, dtype=bool), slice(0, games), 0
     while True:
         states[new], legal[new] = leaves, env.legal(leaves)
@@ -129,14 +137,11 @@ def _evaluate(
 
 
 def _with_noise(
-    priors: np.ndarray, legal: np.ndarray, keys: np.ndarray, share: float
+    priors: np.ndarray, legal: np.ndarray, keys: np.ndarray, even_share: float
 ) -> np.ndarray:
-    if not share:
-        return priors
-    # Squared normal numbers, scaled to sum to 1, follow the Dirichlet law with alpha = 1/2.
-    draws = legal * ndtri(uniform(fold(keys[:, None], np.arange(legal.shape[1])))) ** 2
-    draws /= draws.sum(axis=1, keepdims=True)
-    return (1 - share) * np.nan_to_num(priors) + share * draws
+    evenly = legal / legal.sum(axis=1, keepdims=True)
+    factors = abs(ndtri(uniform(fold(keys[:, None], np.arange(legal.shape[1])))))
+    return ((1 - even_share) * priors + even_share * evenly) * factors
 
 
 @njit(cache=True)

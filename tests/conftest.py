@@ -1,0 +1,76 @@
+import json
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from tangled.cli.main import main
+from tangled.learn import presets
+
+settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shared_cache(tmp_path_factory):
+    os.environ["TANGLED_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("TANGLED_CACHE_MB", None)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TANGLED_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def small_presets(monkeypatch):
+    """The real presets with few games, so that an iteration takes a moment."""
+    for name, preset in presets._PRESETS.items():
+        few = {"games": 40, "rollouts": 12, "probe_games": 16, "iterations": 2}
+        small = replace(preset, **few, gating_games=min(preset.gating_games, 20))
+        monkeypatch.setitem(presets._PRESETS, name, small)
+
+
+@pytest.fixture
+def user_module(tmp_path, monkeypatch):
+    """Write a user's module into the current folder, and return its name."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    name = "mine_" + "".join(filter(str.isalnum, tmp_path.name))
+
+    def write(source):
+        Path(f"{name}.py").write_text(f"import numpy as np\n{source}\n")
+        return name
+
+    yield write
+    sys.modules.pop(name, None)
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        status = 0
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        return Outcome(status, *capsys.readouterr())
+
+    return run

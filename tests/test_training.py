@@ -1,0 +1,193 @@
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from toy import Safe
+
+from tangled import Game, TangledError, load_board, make_agent, tournament, train
+from tangled.arena.episodes import play
+from tangled.core.protocols import Episodes
+from tangled.core.seeding import numbered_keys
+from tangled.core.storage import fingerprint, load_arrays
+from tangled.learn import presets, selfplay, training
+from tangled.learn.learner import Learner
+from tangled.learn.networks import Architecture, NetworkEvaluator
+from tangled.search.agents import RandomAgent, SearchAgent
+
+KEYS = numbered_keys(0, np.arange(200))
+DEFAULT, PAPER = presets.preset("default"), presets.preset("paper")
+
+
+def weights(folder):
+    return fingerprint(load_arrays(folder / "network.safetensors", "network")[1])
+
+
+def new_evaluator(env, settings):
+    network = Learner(env, settings, seed=0).network
+    return NetworkEvaluator(env, network.shape, network.weights())
+
+
+@pytest.mark.parametrize("settings", [DEFAULT, replace(PAPER, gating_games=20)])
+def test_training_solves_a_single_player_task(settings, tmp_path):
+    env, settings = Safe(), replace(settings, games=200, rollouts=30, probe_games=4, reuse=8)
+    history = training.train(env, tmp_path, {}, settings, presets.Budget(iterations=4))
+    record, stored = load_arrays(tmp_path / "network.safetensors", "network")
+    evaluator = NetworkEvaluator(env, Architecture(**record["architecture"]), stored)
+    assert play(env, [SearchAgent(env, evaluator, 0)], KEYS[:1]).rewards[0] == Safe.best_reward
+    assert history[-1]["self_play_reward"] > history[0]["self_play_reward"]
+
+
+def test_search_and_training_load_nothing_of_the_game():
+    code = "import sys, toy, tangled.learn.training; print(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", code], cwd=Path(__file__).parent, text=True
+    )
+    assert "tangled.search.tree" in loaded
+    assert "tangled.game" not in loaded
+    assert "tangled.physics" not in loaded
+
+
+def test_a_trained_agent_beats_plain_search(tmp_path):
+    run = train("diamond", tmp_path, iterations=4, workers=2).to_json()
+    assert run["games"] == 4 * DEFAULT.games < run["adjudications"]
+    (match,) = tournament("diamond", [f"AZ[10,{tmp_path}]", "MCTS[10,SE]"], games=1000).matches
+    assert match.wins > 20 * match.losses
+    assert match.distinct_games > 100
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_two_and_two_iterations_equal_four(preset, tmp_path, small_presets):
+    train("diamond", tmp_path / "whole", iterations=4, preset=preset)
+    for iterations in (2, 4, 3):  # asking for fewer afterwards loses nothing
+        run = train("diamond", tmp_path / "split", iterations=iterations, preset=preset)
+    assert len(run.history) == 4
+    assert weights(tmp_path / "split") == weights(tmp_path / "whole")
+
+
+def test_a_killed_run_goes_on_to_the_same_network_on_any_workers(tmp_path):
+    command = [
+        sys.executable,
+        "-m",
+        "tangled",
+        "train",
+        "k3",
+        "--iterations",
+        "3",
+        "--workers",
+        "2",
+    ]
+    process = subprocess.Popen([*command, "--out", tmp_path / "killed"])
+    while not (tmp_path / "killed" / "checkpoint.safetensors").exists() and process.poll() is None:
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    train("k3", tmp_path / "killed", iterations=3, workers=2)
+    train("k3", tmp_path / "whole", iterations=3, workers=1)
+    assert weights(tmp_path / "killed") == weights(tmp_path / "whole")
+    first, second = (
+        tournament("k3", [f"AZ[5,{tmp_path / name}]", "Random"], games=40, workers=workers)
+        for name, workers in (("killed", 2), ("whole", 1))
+    )
+    assert [g["moves"] for g in first.records()] == [g["moves"] for g in second.records()]
+
+
+def test_minutes_count_the_whole_run(tmp_path, small_presets):
+    first = train("k3", tmp_path, minutes=0.01).history
+    assert train("k3", tmp_path, minutes=0.01).history == first != []
+
+
+@pytest.mark.parametrize("settings", [DEFAULT, PAPER])
+def test_any_number_of_examples_trains(settings):
+    game = Game("k3", "ground")
+    played = selfplay.self_play(game, new_evaluator(game, settings), settings, KEYS[:1])
+    one = {name: part[:1] for name, part in selfplay.examples(game, played, settings).items()}
+    assert np.isfinite(list(Learner(game, settings, seed=0).learn(one).values())).all()
+
+
+@pytest.mark.parametrize("settings", [DEFAULT, PAPER])
+def test_a_networks_output_does_not_depend_on_its_batch(settings):
+    game = Game("moser", "ground")
+    states = play(game, [RandomAgent(game)] * 2, KEYS).states[:, 5]
+    together = new_evaluator(game, settings).evaluate(states, KEYS)
+    evaluator = new_evaluator(game, settings)
+    for piece in (slice(77, 78), slice(3, 90), slice(None)):
+        apart = evaluator.evaluate(states[piece], KEYS[piece])
+        assert (apart.priors == together.priors[piece]).all()
+        assert (apart.values == together.values[piece]).all()
+
+
+@pytest.mark.parametrize("draw_reward", [0, 0.01])
+def test_both_seats_get_the_same_target_for_a_draw(draw_reward):
+    game = Game("k3", "ground")
+    played = play(game, [RandomAgent(game)] * 2, KEYS)
+    played = Episodes(
+        played.states, played.actions, played.rewards, {"policy": np.zeros((200, 3, 9))}
+    )
+    values = selfplay.examples(game, played, replace(PAPER, draw_reward=draw_reward))["values"]
+    expected = {0: [draw_reward] * 3, 1: [1, -1, 1], -1: [-1, 1, -1]}
+    assert values.reshape(-1, 3) == pytest.approx(np.array([expected[r] for r in played.rewards]))
+
+
+def test_the_papers_preset_has_its_counts_and_its_temperature_rule():
+    assert (PAPER.rollouts, PAPER.gating_rollouts, PAPER.iterations) == (100, 10, 50)
+    assert (PAPER.games, PAPER.gating_games, PAPER.gating_elo) == (3200, 2368, 1)
+    game = Game("diamond", "ground")
+    played = selfplay.self_play(game, new_evaluator(game, PAPER), PAPER, KEYS)
+    policies = played.targets["policy"]
+    greedy = np.take_along_axis(policies, played.actions[..., None], 2)[..., 0] == policies.max(2)
+    assert greedy.all(axis=0).tolist() == [False, False, False, True, True]
+
+
+def test_a_network_that_fails_its_gate_is_not_kept(tmp_path):
+    game, settings = Game("k3", "ground"), replace(PAPER, games=8, gating_games=40, gating_elo=3000)
+    history = training.train(game, tmp_path, {}, settings, presets.Budget(iterations=1))
+    assert history[0]["accepted"] is False
+    assert weights(tmp_path) == fingerprint(new_evaluator(game, settings).weights)
+
+
+def test_an_agent_searches_with_the_reward_that_it_was_trained_on(tmp_path, small_presets):
+    schedule = tmp_path / "s.csv"
+    schedule.write_text("0,5,0\n1,0,6\n")
+    run = train(load_board("k3", anneal_ns=1), tmp_path / "n", f"se:schedule={schedule}")
+    schedule.unlink()
+    assert (
+        make_agent("k3", f"AZ[5,{run.folder}]").env.adjudicator.identity == run.adjudicator.identity
+    )
+    assert (
+        make_agent("k3", f"AZ[5,{run.folder},sa:sweeps=2,reads=9]").env.adjudicator.name
+        == "SA:reads=9,sweeps=2"
+    )
+
+
+def test_a_stored_name_never_imports_a_users_module(user_module, small_presets):
+    module = user_module("def judge(board, states):\n    return states[:, 0] - 2")
+    train("k3", "n", f"{module}:judge")
+    del sys.modules[module]
+    with pytest.raises(TangledError, match="name the reward"):
+        make_agent("k3", "AZ[5,n]")
+    assert module not in sys.modules
+    assert make_agent("k3", f"AZ[5,n,{module}:judge]").rollouts == 5
+
+
+def test_a_network_is_refused_on_another_board_or_when_damaged(tmp_path, small_presets):
+    train("k3", tmp_path, "ground")
+    agent, before = f"AZ[5,{tmp_path}]", weights(tmp_path)
+    for board in ("p3", load_board("k3", red=1)):
+        with pytest.raises(TangledError, match="another board"):
+            make_agent(board, agent)
+    with pytest.raises(TangledError, match="--rules fixed"):
+        make_agent("k3", agent, rules="claim")
+    with pytest.raises(TangledError, match="different run"):
+        train("k3", tmp_path, "sa")
+    assert weights(tmp_path) == before
+    for name in ("network", "checkpoint"):
+        path = tmp_path / f"{name}.safetensors"
+        path.write_bytes(path.read_bytes()[:-9] + b"123456789")
+    with pytest.raises(TangledError, match="damaged"):
+        make_agent("k3", agent)
+    with pytest.raises(TangledError, match="damaged"):
+        train("k3", tmp_path, "ground", iterations=3)
