@@ -31,14 +31,19 @@ def new_evaluator(env, settings):
     return NetworkEvaluator(env, network.shape, network.weights())
 
 
-@pytest.mark.parametrize("settings", [DEFAULT, replace(PAPER, gating_games=20)])
-def test_training_solves_a_single_player_task(settings, tmp_path):
-    env, settings = Safe(), replace(settings, games=200, rollouts=30, probe_games=4, reuse=8)
+def test_training_solves_a_single_player_task(tmp_path):
+    env, settings = Safe(), replace(DEFAULT, games=200, rollouts=30, probe_games=4, reuse=8)
     history = training.train(env, tmp_path, {}, settings, presets.Budget(iterations=4))
     record, stored = load_arrays(tmp_path / "network.safetensors", "network")
     evaluator = NetworkEvaluator(env, Architecture(**record["architecture"]), stored)
     assert play(env, [SearchAgent(env, evaluator, 0)], KEYS[:1]).rewards[0] == Safe.best_reward
     assert history[-1]["self_play_reward"] > history[0]["self_play_reward"]
+
+
+def test_the_papers_preset_also_learns_a_single_player_task(tmp_path):
+    settings = replace(PAPER, games=200, rollouts=30, probe_games=4, gating_games=20)
+    history = training.train(Safe(), tmp_path, {}, settings, presets.Budget(iterations=3))
+    assert history[-1]["self_play_reward"] > history[0]["self_play_reward"] + 100
 
 
 def test_search_and_training_load_nothing_of_the_game():

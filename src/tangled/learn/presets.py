@@ -18,7 +18,6 @@ class Settings:
     games: int  # of self-play, in each iteration
     rollouts: int
     noise: float | None  # the share of the root's priors spread evenly; None for no noise at all
-    random_moves: float  # the share of self-play moves that are uniformly random
     greedy_moves: int  # the last moves take the most visited action; earlier ones follow the visits
     value_from_search: bool  # the value target is the best move's mean, not the game's result
     window: int  # iterations kept for replay
@@ -62,18 +61,17 @@ _PRESETS = {
         network="dense",
         width=128,
         blocks=3,
-        iterations=20,
+        iterations=25,
         games=1024,
         rollouts=64,
         noise=0.25,
-        random_moves=0.25,
         greedy_moves=0,
         value_from_search=True,
-        window=8,
-        reuse=8,
+        window=2,
+        reuse=4,
         batch=256,
         learning_rate=2e-3,
-        decay=0.92,
+        decay=0.94,
         probe_games=512,
     ),
     "paper": Settings(
@@ -84,7 +82,6 @@ _PRESETS = {
         games=3200,
         rollouts=100,
         noise=None,
-        random_moves=0.0,
         greedy_moves=2,
         value_from_search=False,
         window=20,

@@ -6,7 +6,7 @@ import numpy as np
 
 from tangled.arena.episodes import run_episodes
 from tangled.core.protocols import Env, Episodes, Evaluator
-from tangled.core.seeding import choose, fold, uniform
+from tangled.core.seeding import choose, fold
 from tangled.core.storage import Arrays
 from tangled.learn.networks import mover_signs
 from tangled.learn.presets import Settings
@@ -20,9 +20,7 @@ def self_play(env: Env, evaluator: Evaluator, settings: Settings, keys: np.ndarr
         found = search(env, evaluator, states, fold(keys, 0), settings.rollouts, settings.noise)
         actions = found.actions
         if move < env.horizon - settings.greedy_moves:
-            at_random = uniform(fold(keys, 1)) < settings.random_moves
-            weights = np.where(at_random[:, None], env.legal(states), found.visits)
-            actions = choose(weights, fold(keys, 2))
+            actions = choose(found.visits, fold(keys, 1))
         policies = (found.visits / settings.rollouts).astype(np.float32)
         return actions, {"policy": policies, "search_value": found.values}
 

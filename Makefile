@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+TORCH ?= torch==2.13.0
+TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: run test lint bench install
+
+run: $(VENV)/.product
+	$(BIN)/tangled experiment prism --out runs/prism
+
+test: $(VENV)/.extras
+	$(BIN)/pytest
+
+lint: $(VENV)/.extras
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.extras
+	$(BIN)/python benchmarks/run.py $(ONLY)
+
+install: $(VENV)/.product
+
+# On Linux, torch's default build brings gigabytes of GPU libraries. So take the CPU build, from
+# where pip already looks or else from PyTorch's own index, and the default one only as a last resort.
+$(VENV)/.torch:
+	$(PYTHON) -m venv $(VENV)
+	@echo "Installing torch"
+	@$(PIP) install '$(TORCH)+cpu' 2>/dev/null \
+		|| $(PIP) install --retries 1 --index-url $(TORCH_INDEX) '$(TORCH)' 2>/dev/null \
+		|| $(PIP) install torch
+	@touch $@
+
+$(VENV)/.product: pyproject.toml $(VENV)/.torch
+	$(PIP) install --editable .
+	@touch $@
+
+$(VENV)/.extras: pyproject.toml $(VENV)/.torch
+	$(PIP) install --editable '.[dev,bench]'
+	@touch $@ $(VENV)/.product

@@ -1,0 +1,68 @@
+"""What the benchmarks share."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import psutil
+
+
+class Row(NamedTuple):
+    work: str
+    ours: str
+    peer: str
+    result: str
+    target: str
+    met: bool
+
+
+def ratio_row(work, unit, ours, peer, peer_name, target):
+    def rate(value):
+        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+    ratio = ours / peer
+    shown = f"{rate(ours)} {unit}", f"{peer_name}: {rate(peer)}", f"{rate(ratio)} times"
+    return Row(work, *shown, f"{target} times", ratio >= target)
+
+
+def rate_of(work):
+    """`work()` returns how much it did."""
+    started = time.perf_counter()
+    amount = work()
+    return amount / (time.perf_counter() - started)
+
+
+def race(*works, rounds=3):
+    """Each one's median rate. They take turns, so that a busy machine slows all alike."""
+    rates = [[rate_of(work) for work in works] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*rates, strict=True)]
+
+
+@contextmanager
+def empty_cache():
+    with tempfile.TemporaryDirectory() as folder:
+        before, os.environ["TANGLED_CACHE"] = os.environ["TANGLED_CACHE"], folder
+        try:
+            yield
+        finally:
+            os.environ["TANGLED_CACHE"] = before
+
+
+def command(*arguments):
+    """Run `tangled` from its start: seconds, and the peak memory of all its processes in GB."""
+    started, peak = time.perf_counter(), 0
+    line = [sys.executable, "-m", "tangled", *map(str, arguments)]
+    process = psutil.Popen(line, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+        time.sleep(0.1)
+    if process.returncode:
+        raise SystemExit(f"{' '.join(line)} failed")
+    return time.perf_counter() - started, peak / 1e9
