@@ -13,7 +13,7 @@ ROLLOUTS = 100
 
 def rows():
     game, agent = tangled.Game("prism", "se"), tangled.make_agent("prism", f"MCTS[{ROLLOUTS},SE]")
-    keys = numbered_keys(0, np.arange(2048))
+    keys = numbered_keys(0, np.arange(512))
     noughts = pyspiel.load_game("tic_tac_toe")
     evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=1, seed=0)
     bot = pyspiel.MCTSBot(noughts, evaluator, 2.0, ROLLOUTS, 1000, False, 0, False)
@@ -23,7 +23,7 @@ def rows():
 
     def peer():
         rollouts = 0
-        for _ in range(400):
+        for _ in range(120):
             state = noughts.new_initial_state()
             while not state.is_terminal():
                 root = bot.mcts_search(state)
@@ -32,4 +32,4 @@ def rows():
         return rollouts
 
     ours()
-    yield ratio_row("UCT, prism", "rollouts/s", *race(ours, peer, rounds=9), "OpenSpiel", 5)
+    yield ratio_row("UCT, prism", "rollouts/s", *race(ours, peer, rounds=41), "OpenSpiel", 5)

@@ -24,6 +24,7 @@ from tangled.physics.symmetry import automorphisms
 RULES = ("fixed", "claim")
 UNCLAIMED = -1
 _MOST_SYMMETRIES = 120
+_ONE = np.array(1, dtype=np.int16)  # numpy takes longer to convert a plain number than to use it
 _ONE_HOT = np.eye(4, dtype=np.float32)[:, GRAY:]
 
 
@@ -50,6 +51,7 @@ class Game:
         self._claims = self.board.vertices if self.rules == "claim" else 0
         self.actions = self._claims + 3 * self._edges
         self.horizon = self._edges + (2 if self._claims else 0)
+        self._end = np.array(self.horizon, dtype=np.int16)
 
     def colors(self, states: np.ndarray) -> np.ndarray:
         """[N, E]: 0 uncolored, 1 gray, 2 green, 3 purple."""
@@ -75,7 +77,7 @@ class Game:
         return legal
 
     def player(self, states: np.ndarray) -> np.ndarray:
-        return states[:, -1] & 1
+        return states[:, -1] & _ONE
 
     def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
         after = states.copy()
@@ -83,7 +85,7 @@ class Game:
         return after
 
     def done(self, states: np.ndarray) -> np.ndarray:
-        return states[:, -1] == self.horizon
+        return states[:, -1] == self._end
 
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(states)
@@ -192,13 +194,13 @@ def _step(states: np.ndarray, actions: np.ndarray, claims: int) -> None:
 def _color_at_random(states: np.ndarray, keys: np.ndarray, horizon: int) -> None:
     edges = states.shape[1] - 3
     for row in range(len(states)):
-        key, fraction = keys[row], uint64(0)
-        for edge in range(edges):
+        key = keys[row]
+        for first in range(0, edges, 16):
             # Colors are the base-3 digits of a random fraction, renewed before it runs dry.
-            if edge % 16 == 0:
-                key = (key ^ key >> uint64(29)) * uint64(0xBF58476D1CE4E5B9) + uint64(1)
-                fraction = key >> uint64(4)
-            fraction = (fraction & uint64(2**60 - 1)) * uint64(3)
-            color = GRAY + np.int64(fraction >> uint64(60))
-            states[row, edge] += color * (states[row, edge] == 0)
+            fraction = key >> uint64(4)
+            key = (key ^ key >> uint64(29)) * uint64(0xBF58476D1CE4E5B9) + uint64(1)
+            for edge in range(uint64(first), uint64(min(first + 16, edges))):
+                fraction = (fraction & uint64(2**60 - 1)) * uint64(3)
+                color, held = GRAY + np.int64(fraction >> uint64(60)), states[row, edge]
+                states[row, edge] = held | color & -np.int64(held == 0)
         states[row, uint64(edges + 2)] = horizon

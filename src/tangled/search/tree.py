@@ -95,23 +95,26 @@ def _search(
     ranges = np.tile([np.inf, -np.inf], (games, 1))  # of the values that each search has seen
 
     root_priors, values = evaluator.evaluate(roots, fold(keys, 0))
+    values = np.ascontiguousarray(values, np.float64)
     priors = np.empty((0 if root_priors is None else capacity, env.actions), dtype=np.float32)
     if root_priors is not None:
         priors[:games] = root_priors
         if noise is not None:
             priors[:games] = _with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
     leaves, done, new, used_edges = roots, np.zeros(games, dtype=bool), slice(0, games), 0
+    parents, actions, leaf_keys = (np.empty(games, kind) for kind in (int, int, np.uint64))
     while True:
         states[new], legal[new] = leaves, env.legal(leaves)
-        _add(nodes[new], done, env.player(leaves), np.asarray(values, dtype=np.float64))
-        parents, actions, leaf_keys, used_edges = _back_up_and_select(
-            nodes, moves, links, legal, priors, ranges, keys, new.start, new.stop, used_edges,
-            rollouts, env.players,
+        count, used_edges = _back_up_and_select(
+            nodes, moves, links, legal, priors, ranges, keys, rollouts, env.players, used_edges,
+            new.start, done, env.player(leaves), values, parents, actions, leaf_keys,
         )  # fmt: skip
-        if not len(parents):
+        if not count:
             return SearchResult(*_summarize(nodes, moves, links, games, env.actions))
+        if count < len(parents):
+            parents, actions, leaf_keys = parents[:count], actions[:count], leaf_keys[:count]
         leaves = env.step(states.take(parents, axis=0), actions)
-        done, new = env.done(leaves), slice(new.stop, new.stop + len(leaves))
+        done, new = env.done(leaves), slice(new.stop, new.stop + count)
         values = _evaluate(env, evaluator, leaves, leaf_keys, done, priors[new])
 
 
@@ -124,13 +127,15 @@ def _evaluate(
     priors: np.ndarray,
 ) -> np.ndarray:
     """The values [N] of the leaves. Fills `priors` [N, A], unless the evaluator has none."""
-    values, ended = np.empty(len(leaves)), np.count_nonzero(done)
-    going: slice | np.ndarray = slice(None)
-    if ended:
-        values[done], going = env.reward(leaves.compress(done, axis=0)), np.flatnonzero(~done)
-        leaves = leaves.take(going, axis=0)
-    if len(leaves):
-        found, values[going] = evaluator.evaluate(leaves, keys[going])
+    if not np.count_nonzero(done):
+        found, values = evaluator.evaluate(leaves, keys)
+        if len(priors):
+            priors[:] = found
+        return np.ascontiguousarray(values, np.float64)
+    values, going = np.empty(len(leaves)), np.flatnonzero(~done)
+    values[done] = env.reward(leaves.compress(done, axis=0))
+    if len(going):
+        found, values[going] = evaluator.evaluate(leaves.take(going, axis=0), keys[going])
         if len(priors):
             priors[going] = found
     return values
@@ -142,16 +147,6 @@ def _with_noise(
     evenly = legal / legal.sum(axis=1, keepdims=True)
     factors = abs(ndtri(uniform(fold(keys[:, None], np.arange(legal.shape[1])))))
     return ((1 - even_share) * priors + even_share * evenly) * factors
-
-
-@njit(cache=True)
-def _add(nodes: np.ndarray, done: np.ndarray, players: np.ndarray, values: np.ndarray) -> None:
-    for leaf in range(len(nodes)):
-        node = nodes[leaf]
-        node.total, node.visits, node.tried, node.moves = 0.0, 0, 0, 0 if done[leaf] else _UNOPENED
-        node.sign, node.value = 1 - 2 * players[leaf], values[leaf]
-        if not np.isfinite(node.value):
-            raise TangledError("a reward or an evaluator's value is not finite: correct it")
 
 
 @njit(cache=True)
@@ -208,21 +203,30 @@ def _back_up_and_select(
     priors: np.ndarray,
     ranges: np.ndarray,
     keys: np.ndarray,
-    first_new: int,
-    used_nodes: int,
-    used_edges: int,
     rollouts: int,
     players: int,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    """Back up each new node, then find that game's next untried move while it has rollouts left.
+    used_edges: int,
+    first_new: int,
+    done: np.ndarray,
+    movers: np.ndarray,
+    values: np.ndarray,
+    parents: np.ndarray,
+    actions: np.ndarray,
+    leaf_keys: np.ndarray,
+) -> tuple[int, int]:
+    """Back up each new leaf, then find that game's next untried move while it has rollouts left.
 
-    Returns the parents, actions and keys of the next leaves, and the edges now in use.
+    `done`, `movers` and `values` describe the new leaves, which are the nodes from `first_new`. The
+    last three arrays receive the next leaves. Returns their number, and the edges now in use.
     """
-    parents, actions = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64)
-    leaf_keys, count, games = np.empty(len(keys), np.uint64), 0, uint64(len(keys))
-    guided = len(priors) > 0
-    for leaf in range(first_new, used_nodes):
-        at = uint64(leaf)
+    count, games, guided, used_nodes = 0, uint64(len(keys)), len(priors) > 0, first_new + len(done)
+    for leaf in range(len(done)):
+        at = uint64(first_new + leaf)
+        node = nodes[at]
+        node.total, node.visits, node.tried, node.moves = 0.0, 0, 0, 0 if done[leaf] else _UNOPENED
+        node.sign, node.value = 1 - 2 * movers[leaf], values[leaf]
+        if not np.isfinite(node.value):
+            raise TangledError("a reward or an evaluator's value is not finite: correct it")
         while True:  # a rollout that ends at a known terminal node needs no call, so go again
             node = nodes[at]
             value = node.value
@@ -283,7 +287,7 @@ def _back_up_and_select(
                 leaf_keys[count] = _mix(key, 0)
                 count += 1
                 break
-    return parents[:count], actions[:count], leaf_keys[:count], used_edges
+    return count, used_edges
 
 
 @njit(cache=True)
