@@ -18,7 +18,8 @@ def main():
         os.environ["TANGLED_CACHE"] = cache
         for name in sys.argv[1:] or BENCHMARKS:
             for row in importlib.import_module(name).rows():
-                print(f"| {' | '.join(row[:-1])} | {'yes' if row.met else 'NO'} |", flush=True)
+                met = "" if row.met is None else "yes" if row.met else "NO"
+                print(f"| {' | '.join(row[:-1])} | {met} |", flush=True)
 
 
 if __name__ == "__main__":

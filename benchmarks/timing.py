@@ -18,7 +18,7 @@ class Row(NamedTuple):
     peer: str
     result: str
     target: str
-    met: bool
+    met: bool | None
 
 
 def ratio_row(work, unit, ours, peer, peer_name, target):

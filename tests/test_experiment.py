@@ -9,7 +9,7 @@ from tangled import TangledError, adjudicate, experiment, load_board
 
 
 def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):
-    result = experiment("prism", tmp_path, games=2000, iterations=5, workers=2)
+    result = experiment("prism", tmp_path, games=1000, iterations=10, workers=2)
     ratings = result.tournament.ratings
     assert [gap["kind"] for gap in result.gaps] == ["MCTS[10]", "MCTS[100]", "AZ[10]", "AZ[100]"]
     assert all(gap["low"] > 0 for gap in result.gaps)

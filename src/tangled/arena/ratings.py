@@ -12,12 +12,12 @@ from scipy.special import expit, log_expit
 from tangled.arena.appendix_a import mean_online_ratings
 from tangled.arena.matches import Match
 from tangled.core.errors import TangledError, require_count, require_number, unknown
+from tangled.core.intervals import Z_95
 from tangled.core.storage import Record
 
 METHODS = ("mle", "paper")
 ANCHOR_RATING = 1000.0
 ELO_PER_LOGIT = 400 / math.log(10)
-Z_95 = 1.96
 
 
 class Interval(NamedTuple):

@@ -1,8 +1,11 @@
 """The `tangled` command. Heavy libraries load only inside the commands that need them."""
 
+import atexit
+import gc
 import os
 import re
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -64,15 +67,16 @@ def _shield_states(arguments: Sequence[str]) -> list[str]:
     return shielded
 
 
-def _fail(message: str, status: int = 2) -> NoReturn:
+def _fail(message: str) -> NoReturn:
     print("tangled: " + " ".join(message.split()), file=sys.stderr)
-    sys.exit(status)
+    sys.exit(2)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if arguments[0] == "adjudicate":
         arguments = _shield_states(arguments)
+    atexit.register(gc.freeze)  # a last collection of torch's and numba's objects takes a second
     try:
         status = app(arguments, prog_name="tangled", standalone_mode=False)
         sys.stdout.flush()
@@ -92,6 +96,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (KeyboardInterrupt, typer.Abort):
         status = 130
     if status == 130:
-        _fail("stopped: run the same command again to go on", 130)
+        print("tangled: stopped; run the same command again to go on", file=sys.stderr, flush=True)
+        if any(thread.name.startswith("ThreadPoolExecutor") for thread in threading.enumerate()):
+            os._exit(status)  # an orderly exit would wait for their simulations to end
     if status:
         sys.exit(status)

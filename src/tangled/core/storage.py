@@ -134,7 +134,7 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
     if folder.exists() and not folder.is_dir():
         raise TangledError(f"{folder} is a file: choose a folder for the run")
     manifest = folder / "run.json"
-    if not manifest.exists() and any(not item.name.startswith(".") for item in folder.glob("*")):
+    if not manifest.exists() and any(map(_could_be_results, folder.glob("*"))):
         raise TangledError(f"{folder} holds files that are not a run's: choose an empty folder")
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder / ".lock")
@@ -152,6 +152,11 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _could_be_results(path: Path) -> bool:
+    """Anything but hidden files and logs, which a shell or a job queue may have put there."""
+    return not path.name.startswith(".") and path.suffix not in (".log", ".txt", ".out", ".err")
 
 
 def _require_same_run(manifest: Path, identity: Record) -> None:

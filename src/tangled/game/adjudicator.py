@@ -111,10 +111,14 @@ def _measure_shard(adjudicator: Adjudicator, correlations: bool, shard: tuple) -
     return {key: value for key, value in found.items() if correlations or key != "correlations"}
 
 
+def draw_limit(board: Board) -> float:
+    return board.boundary + _ROUNDING
+
+
 def decide(scores: np.ndarray, board: Board) -> np.ndarray:
     """The winners (int8 [N]) that `scores` [N] make."""
-    boundary = board.boundary + _ROUNDING
-    return (scores > boundary).view(np.int8) - (scores < -boundary).view(np.int8)
+    limit = draw_limit(board)
+    return (scores > limit).view(np.int8) - (scores < -limit).view(np.int8)
 
 
 class Wrapper(Adjudicator):

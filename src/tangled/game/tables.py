@@ -14,15 +14,16 @@ from tangled.core.progress import progress
 from tangled.core.seeding import hash_rows
 from tangled.core.storage import Arrays, Record
 from tangled.core.workers import run_shards, spans
-from tangled.game.adjudicator import Adjudicator, Wrapper, decide
+from tangled.game.adjudicator import Adjudicator, Wrapper, decide, draw_limit
 from tangled.game.notation import COUPLINGS, GRAY, WINNERS, format_states, numbered_states
 from tangled.game.simulated import Simulated, score, spread
 from tangled.physics.simulator import Correlations, component_labels
-from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
+from tangled.physics.symmetry import MOST_EDGES, Places, symmetry_classes
 
 _BYTES_PER_STATE = 11
 _MOST_CLASS_BYTES = 400 * 10**6
 _STATES_AT_ONCE = 2**16
+_GAUGE_CLASSES_AT_ONCE = 2**12
 
 
 class Table(Wrapper):
@@ -88,7 +89,8 @@ class ClassTable(Table):
         self._classes = symmetry_classes(self.board.graph)
         self._found = _class_correlations(inner, workers)
         self._means = self._found.replicates.mean(axis=1, dtype=np.float64, keepdims=True)
-        self.results = decide(self.scores(), self.board)
+        results = np.empty(self.board.terminal_states, dtype=np.int8)
+        self.results = self._spread_over_states(results, draw_limit(self.board), workers)
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         return score(spread(self._found, self._classes.locate(COUPLINGS[states])), owners)
@@ -100,13 +102,24 @@ class ClassTable(Table):
         return decide(influences[:, 0, 0] - influences[:, 0, 1], self.board)
 
     def scores(self) -> np.ndarray:
-        board, couplings = self.board, self._classes.gauge_couplings
-        rows = self._classes.gauge_places.rows(self._means, self.own_owners(len(couplings)))[:, 0]
-        endpoints = board.graph.endpoints()
-        labels = component_labels(board.vertices, endpoints, couplings)
-        scores = np.empty(board.terminal_states)
-        _score_all_gauges(endpoints, couplings, labels, rows, board.red, board.blue, scores)
-        return scores
+        return self._spread_over_states(np.empty(self.board.terminal_states), None, workers=1)
+
+    def _spread_over_states(self, out: np.ndarray, limit: float | None, workers: int) -> np.ndarray:
+        """Fill `out` [3^E] with scores or, given the `limit` of a draw, with winners."""
+        board, endpoints = self.board, self.board.graph.endpoints()
+
+        def fill(span: range) -> Arrays:
+            piece = slice(span.start, span.stop)
+            couplings = self._classes.gauge_couplings[piece]
+            places = Places(*(part[piece] for part in self._classes.gauge_places))
+            rows = places.rows(self._means, self.own_owners(len(span)))[:, 0]
+            labels = component_labels(board.vertices, endpoints, couplings)
+            _score_all_gauges(endpoints, couplings, labels, rows, board.red, board.blue, limit, out)
+            return {}
+
+        shards = spans(len(self._classes.gauge_couplings), _GAUGE_CLASSES_AT_ONCE)
+        run_shards(fill, shards, workers=workers, threads=True)
+        return out
 
     def to_json(self) -> Record:
         return super().to_json() | {"classes": len(self._means)}
@@ -246,7 +259,7 @@ def _look_up(results: np.ndarray, states: np.ndarray, winners: np.ndarray) -> No
         winners[row] = results[index]
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _score_all_gauges(
     endpoints: np.ndarray,
     couplings: np.ndarray,
@@ -254,6 +267,7 @@ def _score_all_gauges(
     rows: np.ndarray,
     red: int,
     blue: int,
+    limit: float | None,
     out: np.ndarray,
 ) -> None:
     """Score every member of each gauge class, flipping one spin at a time in Gray-code order.
@@ -263,10 +277,9 @@ def _score_all_gauges(
     """
     vertices, edges = labels.shape[1], len(endpoints)
     free, signs = np.empty(vertices, dtype=np.int64), np.empty(vertices, dtype=np.int64)
-    shifts = np.empty((vertices, vertices), dtype=np.int64)
+    shifts = np.zeros((vertices, vertices), dtype=np.int64)  # of the index, when an edge flips
     for gauge in range(len(couplings)):
         index, count, red_sum, blue_sum = 0, 0, 0.0, 0.0
-        shifts[:] = 0  # how the index changes when an edge swaps green and purple
         for edge in range(edges):
             coupling, first, second = couplings[gauge, edge], endpoints[edge, 0], endpoints[edge, 1]
             index = 3 * index + (0 if coupling == 0 else 1 if coupling < 0 else 2)
@@ -277,8 +290,11 @@ def _score_all_gauges(
             if labels[gauge, spin] != spin:  # flipping a whole component changes no color
                 free[count] = spin
                 count += 1
-        out[index] = red_sum - blue_sum
-        for step in range(1, 1 << count):
+        for step in range(1, (1 << count) + 1):
+            score = signs[red] * red_sum - signs[blue] * blue_sum
+            out[index] = score if limit is None else int(score > limit) - int(score < -limit)
+            if step == 1 << count:
+                break
             bit = 0
             while not step >> bit & 1:
                 bit += 1
@@ -288,4 +304,3 @@ def _score_all_gauges(
             signs[spin] = -signs[spin]
             red_sum += 2 * signs[spin] * rows[gauge, 0, spin]
             blue_sum += 2 * signs[spin] * rows[gauge, 1, spin]
-            out[index] = signs[red] * red_sum - signs[blue] * blue_sum

@@ -111,10 +111,13 @@ def _az(venue: Venue, rollouts: int, folder: Path, judge: Adjudicator) -> tuple[
 
     record, weights = load_arrays(folder / NETWORK, "network")
     game = venue.game(judge)
-    evaluator = NetworkEvaluator(game, Architecture(**record["architecture"]), weights)
+    key = game, fingerprint(weights)
+    if key not in venue.evaluators:
+        shape = Architecture(**record["architecture"])
+        venue.evaluators[key] = NetworkEvaluator(game, shape, weights)
     identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
-    identity |= {"epsilon": judge.board.epsilon, "weights": fingerprint(weights)}
-    return SearchAgent(game, evaluator, rollouts), identity
+    identity |= {"epsilon": judge.board.epsilon, "weights": key[1]}
+    return SearchAgent(game, venue.evaluators[key], rollouts), identity
 
 
 def _search_reward(venue: Venue, folder: Path, chosen: Adjudicator | None) -> Adjudicator:

@@ -11,7 +11,7 @@ import numpy as np
 from tangled import __version__
 from tangled.arena.ratings import ELO_PER_LOGIT, games_needed
 from tangled.core import storage
-from tangled.core.errors import TangledError, require_count
+from tangled.core.errors import TangledError
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
@@ -19,7 +19,7 @@ from tangled.game.adjudicator_specs import AdjudicatorLike, short_name
 from tangled.game.board_files import BoardLike
 from tangled.game.tables import Table, obstacle_to_table
 from tangled.studies.entrants import Entrant, Reward, enter
-from tangled.studies.judging import MOST_SAMPLED_COLORS, Comparison, compare, judge_resumably
+from tangled.studies.judging import Comparison, check_sample, compare_in, judge_resumably
 from tangled.studies.tournaments import Lineup, Tournament, check_counts, write_tables
 from tangled.studies.training import Training, plan, train_in
 from tangled.studies.venue import Venue
@@ -81,8 +81,7 @@ def experiment(
     games = (_GAMES if tabled else _GAMES_WITHOUT_TABLES) if games is None else games
     sample = _SAMPLE if sample is None and not tabled else sample
     check_counts(games, seed)
-    if sample is not None:
-        require_count("sample", sample, most=MOST_SAMPLED_COLORS // len(venue.board.edges))
+    check_sample(sample, venue.board)
     settings, budget = plan(venue, preset, draw_reward, iterations, minutes)
     identity = {
         "kind": "experiment",
@@ -96,8 +95,8 @@ def experiment(
         "seed": seed,
     }
     with storage.run_folder(folder, identity):
-        ready = [venue.game(judge).adjudicator or judge for judge in judges]
-        comparison = compare(venue.board, *ready, sample=sample, seed=seed, workers=workers)
+        true, rough = (venue.game(judge).adjudicator or judge for judge in judges)
+        comparison = compare_in(folder / "sample", true, rough, sample, seed, workers)
         training = {
             name: train_in(own.folder, venue, own.adjudicator, settings, budget, seed, judges[0])
             for name, own in rewards.items()
@@ -112,7 +111,7 @@ def experiment(
             played,
             training,
             _gaps(played, entrants, *rewards.values()),
-            _reached(played, ready[1], workers),
+            _reached(played, rough, workers),
             {"short_names": names, "preset": preset.strip().lower(), "release": __version__},
         )
         _write(folder, result)

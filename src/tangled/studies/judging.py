@@ -1,23 +1,25 @@
 """Questions about terminal states: who won, and how often two adjudicators disagree."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tangled.arena.ratings import Z_95
 from tangled.core import cache
 from tangled.core.errors import require_count
-from tangled.core.seeding import seed_from
+from tangled.core.intervals import share_interval
+from tangled.core.seeding import digest, seed_from
 from tangled.core.storage import Record, fingerprint
 from tangled.game.adjudicator import Adjudicator, Verdicts, decide
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
+from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, load_board
 from tangled.game.notation import GRAY, PURPLE, WINNERS, read_states, terminal_states
 from tangled.game.tables import Table, make_table, require_table
 
-MOST_SAMPLED_COLORS = 10**8
+_MOST_SAMPLED_COLORS = 10**8
 _BINS_PER_UNIT = 8
 
 
@@ -44,17 +46,18 @@ def judge_resumably(
     *,
     correlations: bool = False,
     workers: int = 1,
+    home: Path | None = None,
 ) -> Verdicts:
-    """Judge states [N, E], keeping finished shards in the cache until all are done."""
+    """Judge states [N, E]. Finished shards stay in `home`, or in the cache until all are done."""
     if len(states) <= judge.shard_size or isinstance(judge, Table):
         return judge.judge(states, owners, correlations=correlations)
     work = {
         "board": judge.board.identity,
         "model": judge.identity,
-        "states": fingerprint({"states": states} | ({} if owners is None else {"o": owners})),
+        "states": fingerprint({"states": states} | ({} if owners is None else {"owners": owners})),
         "shards": [judge.shard_size, correlations],
     }
-    with cache.unfinished_work(work) as folder:
+    with nullcontext(home / digest(work)) if home else cache.unfinished_work(work) as folder:
         return judge.judge(
             states, owners, correlations=correlations, workers=workers, folder=folder
         )
@@ -112,13 +115,6 @@ class Comparison:
         }
 
 
-def share_interval(count: int, total: int) -> tuple[float, float]:
-    """Wilson's 95% interval, which holds also at 0 and at 1."""
-    middle = (count + Z_95**2 / 2) / (total + Z_95**2)
-    reach = Z_95 * (count * (total - count) / total + Z_95**2 / 4) ** 0.5 / (total + Z_95**2)
-    return 0.0 if count == 0 else middle - reach, 1.0 if count == total else middle + reach
-
-
 def compare(
     board: BoardLike,
     truth: AdjudicatorLike = "schrodinger",
@@ -133,17 +129,37 @@ def compare(
     judges = make_adjudicator(board, truth), make_adjudicator(board, other)
     require_count("seed", seed, least=0)
     require_count("workers", workers)
+    return compare_in(None, *judges, sample, seed, workers)
+
+
+def check_sample(sample: int | None, board: Board) -> None:
+    if sample is not None:
+        require_count("sample", sample, most=_MOST_SAMPLED_COLORS // len(board.edges))
+
+
+def compare_in(
+    folder: Path | None,
+    truth: Adjudicator,
+    other: Adjudicator,
+    sample: int | None,
+    seed: int,
+    workers: int,
+) -> Comparison:
+    """`folder` keeps the verdicts on a sample for good."""
+    board, judges = truth.board, (truth, other)
+    check_sample(sample, board)
     if sample is None:
         for judge in judges:
             require_table(judge)
         scores = [make_table(judge, workers).scores() for judge in judges]
     else:
-        require_count("sample", sample, most=MOST_SAMPLED_COLORS // len(board.edges))
         for judge in judges:
             judge.check()
         generator = np.random.default_rng(seed_from("sample", seed))
         states = generator.integers(GRAY, PURPLE + 1, (sample, len(board.edges)), dtype=np.int8)
-        scores = [judge_resumably(judge, states, workers=workers).scores for judge in judges]
+        scores = [
+            judge_resumably(judge, states, workers=workers, home=folder).scores for judge in judges
+        ]
     true, said = (decide(each, board) for each in scores)
     confusion = {
         WINNERS[t]: {WINNERS[s]: int(np.count_nonzero((true == t) & (said == s))) for s in WINNERS}

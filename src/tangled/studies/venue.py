@@ -1,6 +1,7 @@
 """One board and rule set, under as many rewards as a study needs."""
 
 from tangled.core.errors import require_count
+from tangled.core.protocols import Evaluator
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
@@ -16,6 +17,8 @@ class Venue:
         self.board, self.rules = self.unrewarded.board, self.unrewarded.rules
         self._workers = workers
         self._games: dict[str, Game] = {}
+        # Agents that differ only in their rollouts share a network, and so its memory.
+        self.evaluators: dict[tuple[Game, str], Evaluator] = {}
 
     @property
     def identity(self) -> Record:

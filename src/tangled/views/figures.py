@@ -33,9 +33,7 @@ def board_drawing(board: Record) -> Figure:
     small = len(graph) <= 24
     nx.draw_networkx(
         graph,
-        nx.spring_layout(graph, pos=nx.kamada_kawai_layout(graph), seed=0)
-        if small
-        else nx.kamada_kawai_layout(graph),
+        _clearest_layout(graph) if small else nx.kamada_kawai_layout(graph),
         ax=panel,
         node_color=[colors.get(vertex, NEUTRAL) for vertex in graph],
         node_size=230 if small else 22,
@@ -46,6 +44,23 @@ def board_drawing(board: Record) -> Figure:
     )
     panel.set_axis_off()
     return figure
+
+
+def _clearest_layout(graph: nx.Graph) -> dict:
+    """Of many spring layouts, the one whose vertices keep furthest from the other edges."""
+
+    def clearance(layout: dict) -> float:
+        at = {vertex: complex(*point) for vertex, point in layout.items()}
+        # Seen from an edge that runs from 0 to 1, a vertex is nearest to its clipped real part.
+        places = [
+            ((at[vertex] - at[u]) / (at[v] - at[u]), abs(at[v] - at[u]))
+            for u, v in graph.edges
+            for vertex in graph
+            if vertex not in (u, v)
+        ]
+        return min((abs(z - min(max(z.real, 0), 1)) * length for z, length in places), default=0)
+
+    return max((nx.spring_layout(graph, seed=seed) for seed in range(30)), key=clearance)
 
 
 def score_histograms(histograms: Record, names: list[str], boundary: float) -> Figure:
