@@ -24,6 +24,7 @@ EDGE_LISTS = {
     "names": "Ann,Bob\nann,Cy\nBob,Cy\nCY,Di\n",
     "names with a header": "Friends\nFrom,To\nq2,q9\nq2,q10\nq9,q10\nq10,q11\n",
     "names like a header": "u v\nu w\nv w\nw x\n",
+    "wide digits": "1 2\n1 3\n2 3\n3 4\n".replace("3", "\uff13"),
     "tuples": "(0, 1),\n(0, 2),\n(1, 2),\n(2, 3)\n",
     "json": '{"Vertices": 4, "EDGES": [[1, 0], [0, 2], [1, 2], [2, 3]]}',
     "json from one": '{"paw": {"vertices": 4, "edges": [[1, 2], [1, 3], [2, 3], [3, 4]]}}',
@@ -45,7 +46,7 @@ def test_defaults_and_renumbering_are_stated(tmp_path):
     assert (board.red, board.blue) == (2, 0)
     assert board.notes == (
         "vertex numbers: a is 0, b is 1, c is 2",
-        "states list the edges in this order: a-b b-c",
+        "states list the edges in this order: a-b, b-c",
         "not given, so by default: red c, epsilon 0.05, anneal_ns 40",
     )
 
@@ -73,7 +74,10 @@ def test_named_boards_survive_a_trip_through_json(tmp_path):
         ("0 1\n2 3\n", "disconnected"),
         ("a b\nc d\nd e\n", "disconnected"),
         ("0 1\n1\n1 2\n", "line 2 is not an edge"),
-        ("0 1\n1 2.5\n", "line 2 has a fraction"),
+        ("0 1\n1 2.5\n", "line 2 has '2.5' for a vertex"),
+        ("0,1\n1,2\nn/a,2\n", "line 3 has 'n/a'"),
+        ("0,1\n1,2\n#REF!,2\n", "line 3 has '#REF!'"),
+        ("source,target\n", "no edges"),
         ("", "no edges"),
         ('{"vertices": 4, "edges": [[0, 1], [1, 2]]}', "disconnected"),
         ('{"edges": [[0, 1]], "epsilom": 1}', "did you mean 'epsilon'"),
@@ -124,6 +128,7 @@ def test_a_bad_state_is_refused(state, cause):
         "Last night's games\n\nzgp\r\n# next\r\nPPG",
         "[1,2,3]\n[3, 3, 2]\n",
         "1;2;3\n3;3;2\n",
+        "state\n123.0\n332.0\n",
         "e0,e1,e2\n1,2,3\n3,3,2\n",
         'id,State,score\n111,"123",0.5\n222,"[3,3,2]",1\n',
         "0 123 red\n1 332 draw\n",

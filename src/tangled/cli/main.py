@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import re
 import sys
@@ -76,6 +77,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if arguments[0] == "adjudicate":
         arguments = _shield_states(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's set
     atexit.register(gc.freeze)  # a last collection of torch's and numba's objects takes a second
     try:
         status = app(arguments, prog_name="tangled", standalone_mode=False)

@@ -19,10 +19,12 @@ _BYTE_ORDER_MARKS = {
 }
 _LOOKALIKES = str.maketrans(
     {"\ufeff": "", "\u200b": "", "\x1a": "", "\u2212": "-", "\u201c": '"', "\u201d": '"'}
-    | dict.fromkeys("\u00a0\u202f\u2009", " ")
 )
 _DELIMITERS = "\t;|, "  # the rarer first: a decimal comma may stand beside any of the others
 _QUOTED = r'"(?:[^"]|"")*"'
+
+_COMMENT = r"#(?!N/A\b|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)"  # a spreadsheet's errors are data
+_NO_CONTENT = rf'\s*"?({_COMMENT}|%|//|```|(?i:sep)=.?"?\s*$)'
 
 
 class Row(NamedTuple):
@@ -45,7 +47,7 @@ def read_text(path: str | Path) -> str:
         except UnicodeDecodeError:
             continue
         if "\0" not in text and not data.startswith(b"PK\3\4"):
-            return unicodedata.normalize("NFC", text.translate(_LOOKALIKES))
+            return unicodedata.normalize("NFKC", text.translate(_LOOKALIKES))
     raise TangledError(f"{path} is not a text file: save it as CSV or plain text")
 
 
@@ -53,8 +55,8 @@ def content_lines(text: str) -> list[tuple[int, str]]:
     """Numbered lines without comments, blank rows or a spreadsheet's `sep=` hint."""
     lines = []
     for number, line in enumerate(text.splitlines(), start=1):
-        line = re.sub(rf"({_QUOTED})|(?:^|\s)#.*", lambda match: match[1] or "", line)
-        if line.strip('\t;|, "') and not re.match(r'\s*"?(#|%|//|sep=.?"?\s*$)', line, re.I):
+        line = re.sub(rf"({_QUOTED})|(?:^|\s){_COMMENT}.*", lambda match: match[1] or "", line)
+        if line.strip('\t;|, "') and not re.match(_NO_CONTENT, line):
             lines.append((number, line))
     return lines
 

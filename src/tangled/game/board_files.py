@@ -72,7 +72,7 @@ def _complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:
     if renumbered:
         notes.append("vertex numbers: " + ", ".join(f"{k} is {n}" for k, n in number.items()))
     if renumbered or edges != board.edges:
-        order = " ".join(f"{labels[first]}-{labels[second]}" for first, second in board.edges)
+        order = ", ".join(f"{labels[first]}-{labels[second]}" for first, second in board.edges)
         notes.append(f"states list the edges in this order: {order}")
     if assumed:
         shown = [f"{k} {labels[int(v)] if k in owners else f'{v:g}'}" for k, v in assumed.items()]

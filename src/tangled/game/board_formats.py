@@ -117,13 +117,17 @@ def _from_rows(rows: list[text.Row]) -> Draft:
     start, columns = _first_edge(rows)
     skipped, rows = rows[:start], text.rows_below(rows, start - 1) if start else rows
     numeric = sum(_is_numeric(row, columns) for row in rows) > len(rows) / 2
+    uses = Counter(text.cell(row, column).casefold() for row in rows for column in columns)
     edges = []
     for row in rows:
         first, second = (text.cell(row, column) for column in columns)
         if not first or not second:
             raise TangledError(f"line {row.line} is not an edge: give two vertices, or put # first")
-        if numeric and any(number % 1 for number in map(text.as_number, (first, second)) if number):
-            raise TangledError(f"line {row.line} has a fraction for a vertex: use whole numbers")
+        for name in (first, second) if numeric else ():
+            number = text.as_number(name)
+            # Among numbers, a word that is used only once is a slip, such as n/a.
+            if uses[name.casefold()] == 1 if number is None else not number.is_integer():
+                raise TangledError(f"line {row.line} has {name!r} for a vertex: use a whole number")
         edges.append((first, second))
     lines = ", ".join(str(row.line) for row in skipped)
     return Draft(edges, notes=[f"read as a title or header: line {lines}"] if skipped else [])
@@ -144,7 +148,7 @@ def _first_edge(rows: list[text.Row]) -> tuple[int, tuple[int, int]]:
             for column in columns
         }
         # Vertices may be called u and v; a heading is not used again.
-        if below and not any(rows[header].fields[column].casefold() in below for column in columns):
+        if not any(rows[header].fields[column].casefold() in below for column in columns):
             return header + 1, columns
     for index, row in enumerate(rows[:-1]):
         if len(row.fields) > 2 and not row.fields[0] and rows[index + 1].fields[:1] != [""]:

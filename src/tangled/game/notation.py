@@ -74,7 +74,7 @@ def read_states(path: str | Path, board: Board) -> np.ndarray:
         rows, column = text.rows_below(rows, found[0]), found[1]["state"]
     states: list[list[int]] = []
     for row in rows:
-        cells = [re.sub(_SEPARATORS, "", cell) for cell in row.fields]
+        cells = [re.sub(rf"{_SEPARATORS}|(?<=[1-3])[.,]0$", "", cell) for cell in row.fields]
         # Words above the first state are a title; a state with a typo is mostly colors.
         marks = "".join(cells).upper()
         if not states and sum(mark in _COLORS for mark in marks) <= len(marks) / 2:

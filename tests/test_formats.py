@@ -1,0 +1,91 @@
+"""What earlier releases stored must still open. Never regenerate the files in tests/samples."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tangled import Game, TangledError, elo, experiment, make_agent, table, tournament, train
+from tangled.arena import matches
+from tangled.core import storage
+from tangled.physics.ground import GroundStates
+
+
+@pytest.fixture
+def samples(tmp_path):
+    return Path(shutil.copytree(Path(__file__).parent / "samples" / "v1", tmp_path / "v1"))
+
+
+def test_every_format_has_a_sample_of_its_current_version(samples):
+    records = [json.loads(path.read_text()) for path in samples.rglob("*.json")]
+    for path in samples.rglob("*.safetensors"):
+        records.append(storage.load_arrays(path, path.stem.split("-")[0])[0])
+    found = {(record["format"], record["version"]) for record in records}
+    assert found == {(f"tangled-{kind}", n) for kind, n in storage.FORMAT_VERSIONS.items()}
+
+
+def test_a_stored_table_is_used(samples, monkeypatch):
+    monkeypatch.setenv("TANGLED_CACHE", str(samples / "cache"))
+    monkeypatch.delattr(GroundStates, "simulate")
+    assert table("k3", "ground").scores() == pytest.approx(np.load(samples / "k3.npy"))
+
+
+def test_a_stored_network_gives_the_outputs_that_it_gave(samples):
+    agent = make_agent("k3", f"AZ[0,{samples / 'training'}]")
+    found = agent.evaluator.evaluate(Game("k3").step(Game("k3").initial(9), np.arange(9)), None)
+    assert np.column_stack(found) == pytest.approx(np.load(samples / "outputs.npy"), abs=1e-5)
+
+
+def test_a_stored_checkpoint_trains_on(samples, monkeypatch):
+    use_sample_preset(monkeypatch, samples)
+    before = storage.load_arrays(samples / "training" / "checkpoint.safetensors", "checkpoint")[0]
+    history = train("k3", samples / "training", "ground", iterations=2).history
+    assert history[:-1] == before["history"]
+
+
+def use_sample_preset(monkeypatch, samples):
+    """The sample's network is tiny, to keep the repository small."""
+    from tangled.learn import presets
+
+    settings = json.loads((samples / "training" / "run.json").read_text())["settings"]
+    monkeypatch.setitem(presets._PRESETS, "default", presets.Settings(iterations=1, **settings))
+
+
+def test_stored_games_are_not_played_again(samples, monkeypatch):
+    monkeypatch.delattr(matches, "play")
+    agents, options = ["Random", "MCTS[3,GS]"], {"games": 6, "seed": 1}
+    for name, run in (
+        ("tournament", lambda out: tournament("k3", agents, referee="ground", out=out, **options)),
+        ("experiment", lambda out: experiment("k3", out, truth="ground", agents=agents, **options)),
+    ):
+        stored = json.loads((samples / name / "results.json").read_text())
+        games = (samples / name / "games.csv").read_text()
+        assert elo(samples / name / "matches.csv")[agents[1]].elo == pytest.approx(
+            stored["ratings"][1]["elo"]
+        )
+        assert run(samples / name).to_json()["matches"] == stored["matches"]
+        assert (samples / name / "games.csv").read_text() == games
+
+
+def test_a_file_from_a_later_release_asks_for_an_upgrade(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(storage.FORMAT_VERSIONS, "network", 99)
+        storage.save_arrays(tmp_path / "network.safetensors", "network", {}, {})
+    with pytest.raises(TangledError, match="upgrade"):
+        make_agent("k3", f"AZ[1,{tmp_path}]")
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    storage.write_text(tmp_path / "a.txt", "old")
+    with pytest.raises(KeyboardInterrupt), storage.atomic(tmp_path / "a.txt") as temporary:
+        temporary.write_text("half")
+        raise KeyboardInterrupt
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_folder_serves_one_process_at_a_time(tmp_path):
+    (tmp_path / "job.log").write_text("a log may already be there")
+    with storage.run_folder(tmp_path, {}), pytest.raises(TangledError, match="in use"):
+        train("k3", tmp_path)
