@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet install --no-compile
 TORCH ?= torch==2.13.0
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
@@ -29,15 +29,15 @@ install: $(VENV)/.product
 $(VENV)/.torch:
 	$(PYTHON) -m venv $(VENV)
 	@echo "Installing torch"
-	@$(PIP) install '$(TORCH)+cpu' 2>/dev/null \
-		|| $(PIP) install --retries 1 --index-url $(TORCH_INDEX) '$(TORCH)' 2>/dev/null \
-		|| $(PIP) install torch
+	@$(PIP) '$(TORCH)+cpu' 2>/dev/null \
+		|| $(PIP) --retries 1 --index-url $(TORCH_INDEX) '$(TORCH)' 2>/dev/null \
+		|| $(PIP) torch
 	@touch $@
 
 $(VENV)/.product: pyproject.toml $(VENV)/.torch
-	$(PIP) install --editable .
+	$(PIP) --editable .
 	@touch $@
 
 $(VENV)/.extras: pyproject.toml $(VENV)/.torch
-	$(PIP) install --editable '.[dev,bench]'
+	$(PIP) --editable '.[dev,bench]'
 	@touch $@ $(VENV)/.product

@@ -79,6 +79,16 @@ def test_a_table_entry_equals_the_direct_call(name):
     assert (found.winners(states) == direct.winners).all()
 
 
+def test_a_large_batch_costs_no_more_than_a_table(empty_cache, monkeypatch):
+    simulate, sizes = GroundStates.simulate, []
+    monkeypatch.setattr(GroundStates, "shard_size", lambda self, graph: 10)
+    monkeypatch.setattr(
+        GroundStates, "simulate", lambda *given: sizes.append(len(given[2])) or simulate(*given)
+    )
+    compare("prism", "ground", "ground", sample=3000)
+    assert sum(sizes) == 130
+
+
 def test_a_board_with_a_huge_symmetry_group_has_a_table():
     assert table(nx.star_graph(12), "ground").to_json()["classes"] == 13
 
@@ -171,7 +181,7 @@ def test_exports_hold_every_score_in_lexical_order(tmp_path):
     found = table("diamond")
     found.export(tmp_path / "t.npy")
     found.export(tmp_path / "t.CSV")
-    direct = adjudicate("diamond", plain.all_states(found.board))
+    direct = tangled.make_adjudicator("diamond").judge(plain.all_states(found.board))
     assert np.load(tmp_path / "t.npy") == pytest.approx(direct.scores, abs=1e-12)
     with (tmp_path / "t.CSV").open() as file:
         for row, expected in zip(csv.DictReader(file), direct.to_json(), strict=True):

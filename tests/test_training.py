@@ -196,3 +196,6 @@ def test_a_network_is_refused_on_another_board_or_when_damaged(tmp_path, small_p
         make_agent("k3", agent)
     with pytest.raises(TangledError, match="damaged"):
         train("k3", tmp_path, "ground", iterations=3)
+    (tmp_path / "checkpoint.safetensors").unlink()
+    with pytest.raises(TangledError, match="no checkpoint"):
+        train("k3", tmp_path, "ground")

@@ -18,7 +18,7 @@ from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike, load_board
 from tangled.game.notation import GRAY, LETTERS
-from tangled.game.tables import for_play
+from tangled.game.tabling import for_play
 from tangled.physics.symmetry import automorphisms
 
 RULES = ("fixed", "claim")

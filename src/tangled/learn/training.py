@@ -12,6 +12,7 @@ import numpy as np
 
 from tangled.arena.episodes import play
 from tangled.arena.matches import shard_games
+from tangled.core.errors import TangledError
 from tangled.core.progress import progress
 from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import numbered_keys, seed_from
@@ -19,7 +20,7 @@ from tangled.core.storage import Arrays, Record, run_folder
 from tangled.core.workers import run_shards, spans
 from tangled.learn.learner import Learner
 from tangled.learn.networks import NetworkEvaluator
-from tangled.learn.presets import CHECKPOINT, Budget, Settings
+from tangled.learn.presets import CHECKPOINT, NETWORK, Budget, Settings
 from tangled.learn.selfplay import Counted, examples, self_play
 from tangled.search.agents import RandomAgent, SearchAgent
 
@@ -51,6 +52,11 @@ def train(
         if (folder / CHECKPOINT).exists():
             learner.restore(folder, identity)
             learner.save(folder, identity)  # a kill may have come between its two files
+        elif (folder / NETWORK).exists():
+            raise TangledError(
+                f"{folder} has a network but no checkpoint to go on from: choose another folder, "
+                f"or delete {NETWORK} to start again"
+            )
         history = learner.history
         with progress(label, 1 - budget.spent(history)) as advance:
             while (spent := budget.spent(history)) < 1:
@@ -114,9 +120,8 @@ class _Iteration:
         found = self._shards("gating", job, settings.gating_games)
         if self.env.players == 1:
             return bool(found["results"].mean() >= found["opponent"].mean())
-        return bool(
-            (1 + found["results"].mean()) / 2 >= 1 / (1 + 10 ** (-settings.gating_elo / 400))
-        )
+        share_of_points = (1 + found["results"].mean()) / 2
+        return bool(share_of_points >= 1 / (1 + 10 ** (-settings.gating_elo / 400)))
 
     def _probe(self, agent: Agent, referee: Env | None) -> Record:
         """The bare network's mean result against Random, by its own reward and by the referee."""

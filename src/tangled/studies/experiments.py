@@ -17,7 +17,8 @@ from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, short_name
 from tangled.game.board_files import BoardLike
-from tangled.game.tables import Table, obstacle_to_table
+from tangled.game.tables import Table
+from tangled.game.tabling import obstacle_to_table
 from tangled.studies.entrants import Entrant, Reward, enter
 from tangled.studies.judging import Comparison, check_sample, compare_in, judge_resumably
 from tangled.studies.tournaments import Lineup, Tournament, check_counts, write_tables

@@ -17,7 +17,8 @@ from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, load_board
 from tangled.game.notation import GRAY, PURPLE, WINNERS, read_states, terminal_states
-from tangled.game.tables import Table, make_table, require_table
+from tangled.game.tables import Table
+from tangled.game.tabling import for_batch, make_table, require_table
 
 _MOST_SAMPLED_COLORS = 10**8
 _BINS_PER_UNIT = 8
@@ -49,6 +50,7 @@ def judge_resumably(
     home: Path | None = None,
 ) -> Verdicts:
     """Judge states [N, E]. Finished shards stay in `home`, or in the cache until all are done."""
+    judge = for_batch(judge, len(states), workers)
     if len(states) <= judge.shard_size or isinstance(judge, Table):
         return judge.judge(states, owners, correlations=correlations)
     work = {

@@ -1,0 +1,91 @@
+"""When an adjudicator gets a table, and what stands in where it cannot."""
+
+from functools import partial
+
+import numpy as np
+
+from tangled.core.errors import TangledError, memory_size
+from tangled.core.memo import Memo
+from tangled.core.seeding import hash_rows
+from tangled.game.adjudicator import Adjudicator, Wrapper
+from tangled.game.class_table import ClassTable
+from tangled.game.simulated import Simulated
+from tangled.game.tables import PlainTable, Table
+from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
+
+_BYTES_PER_STATE = 11
+_MOST_CLASS_BYTES = 400 * 10**6
+
+
+def obstacle_to_table(adjudicator: Adjudicator) -> str | None:
+    """Why there can be no table, if so."""
+    board = adjudicator.board
+    if isinstance(adjudicator, Table):
+        return None
+    if len(board.edges) > MOST_EDGES:
+        return (
+            f"a table of the 3^{len(board.edges)} states of {board.name} would need "
+            f"{memory_size(board.terminal_states * _BYTES_PER_STATE)} of memory, and the limit is "
+            f"{MOST_EDGES} edges"
+        )
+    if not adjudicator.deterministic:
+        return f"{adjudicator.name} has fresh noise at each call, so it has no table"
+    if isinstance(adjudicator, Simulated):
+        classes = len(symmetry_classes(board.graph).representatives)
+        size = classes * (adjudicator.simulator.replicates + 2) * board.vertices**2 * 4
+        if size > _MOST_CLASS_BYTES:
+            return (
+                f"a table of {adjudicator.name} on {board.name} would need {memory_size(2 * size)} "
+                f"of memory for its {classes:,} symmetry classes"
+            )
+    return None
+
+
+def require_table(adjudicator: Adjudicator) -> None:
+    if obstacle := obstacle_to_table(adjudicator):
+        raise TangledError(f"{obstacle}: use adjudicate on chosen states, or compare with --sample")
+    adjudicator.check()
+
+
+def make_table(adjudicator: Adjudicator, workers: int = 1) -> Table:
+    require_table(adjudicator)
+    if isinstance(adjudicator, Table):
+        return adjudicator
+    if isinstance(adjudicator, Simulated):
+        return ClassTable(adjudicator, workers)
+    return PlainTable(adjudicator, workers)
+
+
+class Remembered(Wrapper):
+    """Recalls recent winners, where there is no table."""
+
+    def __init__(self, inner: Adjudicator) -> None:
+        super().__init__(inner)
+        self._memo = Memo(partial(_winners_of_rows, inner), width=1)
+
+    def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+        rows = np.hstack([states, self.own_owners(len(states)) if owners is None else owners])
+        return self._memo(rows, hash_rows(rows))[:, 0].astype(np.int8)
+
+
+def _winners_of_rows(adjudicator: Adjudicator, rows: np.ndarray) -> np.ndarray:
+    return adjudicator.winners(rows[:, :-2], rows[:, -2:])[:, None]
+
+
+def for_play(adjudicator: Adjudicator, workers: int = 1) -> Adjudicator:
+    """The same judge, made ready for the millions of calls that games bring."""
+    adjudicator.check()
+    if isinstance(adjudicator, Wrapper) or not adjudicator.deterministic:
+        return adjudicator
+    if isinstance(adjudicator, Simulated) and not obstacle_to_table(adjudicator):
+        return ClassTable(adjudicator, workers)
+    return Remembered(adjudicator)
+
+
+def for_batch(adjudicator: Adjudicator, states: int, workers: int = 1) -> Adjudicator:
+    """The same judge, through its table if that takes fewer simulations than these many states."""
+    if states > 1 and isinstance(adjudicator, Simulated) and not obstacle_to_table(adjudicator):
+        classes = symmetry_classes(adjudicator.board.graph)
+        if states >= len(classes.representatives):
+            return ClassTable(adjudicator, workers)
+    return adjudicator
