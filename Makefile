@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet install --no-compile
+PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet install
 TORCH ?= torch==2.13.0
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
@@ -11,7 +11,7 @@ run: $(VENV)/.product
 	$(BIN)/tangled experiment prism --out runs/prism
 
 test: $(VENV)/.extras
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .
@@ -38,6 +38,7 @@ $(VENV)/.product: pyproject.toml $(VENV)/.torch
 	$(PIP) --editable .
 	@touch $@
 
-$(VENV)/.extras: pyproject.toml $(VENV)/.torch
-	$(PIP) --editable '.[dev,bench]'
-	@touch $@ $(VENV)/.product
+# The peers bring many packages that are never imported, so their bytecode is not made ahead.
+$(VENV)/.extras: $(VENV)/.product
+	$(PIP) --no-compile --editable '.[dev,bench]'
+	@touch $@
