@@ -6,6 +6,7 @@ import pickle
 import sys
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
@@ -94,6 +95,8 @@ def _in_processes(job: Job, todo: dict[int, Any], workers: int) -> Iterator[tupl
         payload = pickle.dumps((sys.path, cloudpickle.dumps(job)))
     except (TypeError, pickle.PicklingError) as error:
         raise TangledError(f"this work cannot be sent to workers ({error}): use 1 worker") from None
+    # The pool replaces a worker that idles or grows, as on loading torch. That loses no work.
+    warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
     name = hashlib.sha256(payload).hexdigest()
     pool = loky.get_reusable_executor(
         workers,

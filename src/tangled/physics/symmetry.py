@@ -80,9 +80,11 @@ def automorphisms(
 def _generators(graph: Graph) -> np.ndarray:
     """Automorphisms [count, V] that generate the group, which may be far too large to list."""
     found, orbits = [], nx.utils.UnionFind()
+    distances = nx.floyd_warshall_numpy(graph.network())
     for spin in reversed(range(graph.vertices)):
         for target in range(spin + 1, graph.vertices):
-            if orbits[spin] != orbits[target]:
+            alike = (distances[spin, :spin] == distances[target, :spin]).all()
+            if alike and orbits[spin] != orbits[target]:
                 image = next(automorphisms(graph, range(spin + 1), [*range(spin), target]), None)
                 if image is not None:
                     found.append(image)
