@@ -34,9 +34,18 @@ def available_cores() -> int:
     return int(loky.cpu_count())
 
 
+def require_workers(workers: int) -> None:
+    require_count("workers", workers, most=1024)
+
+
 def spans(total: int, size: int) -> list[range]:
     """Cut `range(total)` into shards of `size`."""
     return [range(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def slices(total: int, size: int) -> list[slice]:
+    """`spans`, for views into arrays."""
+    return [slice(span.start, span.stop) for span in spans(total, size)]
 
 
 def run_shards(
@@ -55,7 +64,7 @@ def run_shards(
     A `disposable` folder is cache: failing to read or write it is no error. A job that
     releases the interpreter's lock can use `threads`, which start at once and share memory.
     """
-    require_count("workers", workers, most=1024)
+    require_workers(workers)
     paths = [folder / f"shard-{n:06}.safetensors" for n in range(len(shards))] if folder else []
     harmless = (OSError, DamagedFile) if disposable else ()
     results: dict[int, Arrays] = {}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, spans
+from tangled.core.workers import run_shards, slices
 from tangled.game.board import Board
 from tangled.game.notation import WINNERS, format_states, terminal_states
 
@@ -76,7 +76,7 @@ class Adjudicator(ABC):
         """Judge states given as text or numbers. Finished shards are kept in `folder`."""
         states = terminal_states(states, self.board)
         owners = self.own_owners(len(states)) if owners is None else owners
-        pieces = [slice(span.start, span.stop) for span in spans(len(states), self.shard_size)]
+        pieces = slices(len(states), self.shard_size)
         parts = run_shards(
             partial(_measure_shard, self, correlations),
             [(states[piece], owners[piece]) for piece in pieces],

@@ -5,7 +5,7 @@ from numba import njit
 
 from tangled.core import cache
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, spans
+from tangled.core.workers import run_shards, slices
 from tangled.game.adjudicator import decide, draw_limit
 from tangled.game.notation import COUPLINGS
 from tangled.game.simulated import Simulated, score, spread
@@ -45,16 +45,15 @@ class ClassTable(Table):
         """Fill `out` [3^E] with scores or, given the `limit` of a draw, with winners."""
         board, endpoints = self.board, self.board.graph.endpoints()
 
-        def fill(span: range) -> Arrays:
-            piece = slice(span.start, span.stop)
+        def fill(piece: slice) -> Arrays:
             couplings = self._classes.gauge_couplings[piece]
             places = Places(*(part[piece] for part in self._classes.gauge_places))
-            rows = places.rows(self._means, self.own_owners(len(span)))[:, 0]
+            rows = places.rows(self._means, self.own_owners(len(couplings)))[:, 0]
             labels = component_labels(board.vertices, endpoints, couplings)
             _score_all_gauges(endpoints, couplings, labels, rows, board.red, board.blue, limit, out)
             return {}
 
-        shards = spans(len(self._classes.gauge_couplings), _GAUGE_CLASSES_AT_ONCE)
+        shards = slices(len(self._classes.gauge_couplings), _GAUGE_CLASSES_AT_ONCE)
         run_shards(fill, shards, workers=workers, threads=True)
         return out
 
@@ -67,8 +66,8 @@ def _class_correlations(adjudicator: Simulated, workers: int) -> Correlations:
     problems = symmetry_classes(board.graph).representatives
     identity = {"vertices": board.vertices, "edges": board.edges, "model": adjudicator.identity}
 
-    def simulate(span: range) -> Arrays:
-        found = simulator.simulate(board.graph, problems[span.start : span.stop])
+    def simulate(piece: slice) -> Arrays:
+        found = simulator.simulate(board.graph, problems[piece])
         return {"replicates": found.replicates, "tolerance": np.array([found.tolerance])}
 
     table = cache.read_table(identity)
@@ -76,7 +75,7 @@ def _class_correlations(adjudicator: Simulated, workers: int) -> Correlations:
         with cache.unfinished_work(identity) as folder:
             parts = run_shards(
                 simulate,
-                spans(len(problems), adjudicator.shard_size),
+                slices(len(problems), adjudicator.shard_size),
                 workers=workers,
                 label=f"Table of {adjudicator.name} on {board.name}",
                 folder=folder,

@@ -1,7 +1,6 @@
 """States as text. A state has one color an edge, in the board's edge order."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +107,11 @@ def format_states(states: np.ndarray) -> list[str]:
     return [row.decode() for row in digits.view(f"S{states.shape[1]}").ravel()]
 
 
-def numbered_states(numbers: Iterable[int], edges: int) -> np.ndarray:
+def numbered_states(numbers: range | np.ndarray, edges: int) -> np.ndarray:
     """The finished states (int8 [N, E]) at these places in lexical order."""
-    digits = np.asarray(numbers)[:, None] // 3 ** np.arange(edges - 1, -1, -1) % 3
-    return (digits + GRAY).astype(np.int8)
+    rest = np.arange(numbers.start, numbers.stop) if isinstance(numbers, range) else numbers
+    states = np.empty((len(rest), edges), dtype=np.int8)
+    for edge in reversed(range(edges)):
+        rest, digits = rest // 3, rest
+        states[:, edge] = digits - 3 * rest + GRAY
+    return states

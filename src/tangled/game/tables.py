@@ -12,7 +12,7 @@ from tangled.core import cache, storage
 from tangled.core.errors import TangledError
 from tangled.core.progress import progress
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, spans
+from tangled.core.workers import run_shards, slices, spans
 from tangled.game.adjudicator import Adjudicator, Wrapper, decide
 from tangled.game.notation import GRAY, WINNERS, format_states, numbered_states
 
@@ -55,14 +55,14 @@ class Table(Wrapper):
         yield b"state,score,winner\n"
         scores = self.scores()
         with progress("Exporting", len(scores)) as advance:
-            for span in spans(len(scores), _STATES_AT_ONCE):
-                piece = slice(span.start, span.stop)
-                states = format_states(numbered_states(span, len(self.board.edges)))
+            for piece in slices(len(scores), _STATES_AT_ONCE):
+                numbers = range(len(scores))[piece]
+                states = format_states(numbered_states(numbers, len(self.board.edges)))
                 rows = zip(
                     states, scores[piece].tolist(), self.results[piece].tolist(), strict=True
                 )
                 yield "".join(f"{s},{x:.10g},{WINNERS[w]}\n" for s, x, w in rows).encode()
-                advance(len(span))
+                advance(len(states))
 
 
 def export_path(path: str | Path) -> Path:

@@ -13,7 +13,7 @@ from scipy.special import ndtri
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.protocols import Env, Evaluator
 from tangled.core.seeding import fold, uniform
-from tangled.core.workers import spans
+from tangled.core.workers import slices
 
 EXPLORATION = 2.0  # the paper's c, in both formulas
 _LOCKSTEP_GAMES = 512
@@ -73,7 +73,7 @@ def search(
     Unless `noise` is None, that share of the root's priors is spread evenly, and each prior is then
     scaled by a half-normal number. `keys` (uint64 [N]) is the only source of chance.
     """
-    pieces = [slice(s.start, s.stop) for s in spans(len(states), games_at_once(env, rollouts))]
+    pieces = slices(len(states), games_at_once(env, rollouts))
     parts = [_search(env, evaluator, states[p], keys[p], rollouts, noise) for p in pieces]
     return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -12,6 +12,7 @@ from tangled.core.errors import require_count
 from tangled.core.intervals import share_interval
 from tangled.core.seeding import digest, seed_from
 from tangled.core.storage import Record, fingerprint
+from tangled.core.workers import require_workers
 from tangled.game.adjudicator import Adjudicator, Verdicts, decide
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
@@ -69,7 +70,7 @@ def table(
     board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: int = 1
 ) -> Table:
     """Judge every terminal state."""
-    require_count("workers", workers)
+    require_workers(workers)
     return make_table(make_adjudicator(board, adjudicator), workers)
 
 
@@ -130,7 +131,7 @@ def compare(
     board = load_board(board)
     judges = make_adjudicator(board, truth), make_adjudicator(board, other)
     require_count("seed", seed, least=0)
-    require_count("workers", workers)
+    require_workers(workers)
     return compare_in(None, *judges, sample, seed, workers)
 
 

@@ -1,9 +1,9 @@
 """One board and rule set, under as many rewards as a study needs."""
 
-from tangled.core.errors import require_count
 from tangled.core.protocols import Evaluator
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
+from tangled.core.workers import require_workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike
@@ -12,7 +12,7 @@ from tangled.game.rules import Game
 
 class Venue:
     def __init__(self, board: BoardLike, rules: str, workers: int) -> None:
-        require_count("workers", workers, most=1024)
+        require_workers(workers)
         self.unrewarded = Game(board, None, rules)
         self.board, self.rules = self.unrewarded.board, self.unrewarded.rules
         self._workers = workers
