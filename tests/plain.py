@@ -1,6 +1,8 @@
 """Slow and obviously right versions of the fast kernels, and inputs to try them on."""
 
+import collections
 import csv
+import functools
 import itertools
 import math
 from pathlib import Path
@@ -60,26 +62,34 @@ def ground_correlations(board, state):
     return correlations(spins, energies == energies.min())
 
 
-def quantum_correlations(board, state, points):
-    """Integrate the Schrodinger equation with dense matrices. `points` [K, 3] is s, A and B."""
+def hamiltonian(board, state, points):
+    """H(s) as a dense matrix. `points` [K, 3] is s, A and B."""
     spins, energies = spins_and_energies(board, state)
     field = (abs(spins[:, None] - spins[None]).sum(axis=2) == 2).astype(float)
 
-    def hamiltonian(t):
-        a, b = (np.interp(t / board.anneal_ns, points[:, 0], points[:, k]) for k in (1, 2))
+    def at(s):
+        a, b = (np.interp(s, points[:, 0], points[:, k]) for k in (1, 2))
         return -a / 2 * field + b / 2 * np.diag(energies)
 
-    start = np.linalg.eigh(hamiltonian(0))[1][:, 0].astype(complex)
-    end = solve_ivp(
-        lambda t, psi: -2j * np.pi * (hamiltonian(t) @ psi.real + 1j * (hamiltonian(t) @ psi.imag)),
-        (0, board.anneal_ns),
-        start,
-        method="DOP853",
-        t_eval=[board.anneal_ns],
-        rtol=1e-8,
-        atol=1e-9,
-    ).y[:, -1]
-    return correlations(spins, abs(end) ** 2)
+    return at
+
+
+def quantum_states(board, state, points, times):
+    """The states [len(times), 2^V] at these values of s, from the Schrodinger equation."""
+    matrix = hamiltonian(board, state, points)
+
+    def slope(s, psi):
+        now = matrix(s)
+        return -2j * np.pi * board.anneal_ns * (now @ psi.real + 1j * (now @ psi.imag))
+
+    start = np.linalg.eigh(matrix(0))[1][:, 0].astype(complex)
+    options = {"method": "DOP853", "t_eval": times, "rtol": 1e-8, "atol": 1e-9}
+    return solve_ivp(slope, (0, times[-1]), start, **options).y.T
+
+
+def quantum_correlations(board, state, points):
+    (end,) = quantum_states(board, state, points, [1])
+    return correlations(spins_and_energies(board, state)[0], abs(end) ** 2)
 
 
 def annealed_correlations(board, state, sweeps=16):
@@ -132,3 +142,75 @@ def search_visits(env, evaluate, root, rollouts):
     for _ in range(rollouts):
         rollout(tree)
     return {action: len(child["values"]) for action, child in tree["children"].items()}
+
+
+def moves_from(game, state):
+    """Each legal action, and the state that it leads to. States are tuples here."""
+    states = np.array([state], dtype=np.int16)
+    actions = np.flatnonzero(game.legal(states)[0]).tolist()
+    return {action: tuple(game.step(states, [action])[0].tolist()) for action in actions}
+
+
+def minimax(game, root):
+    """The value of every position that can follow `root`."""
+    values = {}
+
+    def value(state):
+        if state not in values:
+            states = np.array([state], dtype=np.int16)
+            after = [value(child) for child in moves_from(game, state).values()]
+            best = min if game.player(states)[0] else max
+            values[state] = best(after) if after else int(game.reward(states)[0])
+        return values[state]
+
+    value(tuple(root.tolist()))
+    return values
+
+
+def expected_result(game, seat, chances, choice, opponent):
+    """For the player in `seat`, whose `chances(state)` maps actions to probabilities."""
+    root, sign = game.initial(1)[0], 1 - 2 * seat
+    perfect = minimax(game, root)
+
+    @functools.cache
+    def result(state):
+        moves = moves_from(game, state)
+        if not moves:
+            return sign * perfect[state]
+        if state[-1] % 2 == seat:
+            own = {action: p for action, p in chances(state).items() if p}
+            if choice == "uniform":
+                return sum(p * result(moves[action]) for action, p in own.items())
+            return (max if choice == "luckiest" else min)(result(moves[action]) for action in own)
+        if opponent == "vs_best_response":
+            return min(map(result, moves.values()))
+        return np.mean([result(s) for s in moves.values() if perfect[s] == perfect[state]])
+
+    return result(tuple(root.tolist()))
+
+
+def accuracy(game, chances):
+    perfect, kept, critical = minimax(game, game.initial(1)[0]), 0, 0
+    reach = {tuple(game.initial(1)[0].tolist()): 1.0}
+    for _ in range(game.horizon):
+        following = collections.Counter()
+        for state, weight in reach.items():
+            moves = moves_from(game, state)
+            keeps = {action: perfect[s] == perfect[state] for action, s in moves.items()}
+            if not all(keeps.values()):
+                critical += weight
+                kept += weight * sum(p * keeps[action] for action, p in chances(state).items())
+            for child in moves.values():
+                following[child] += weight / len(moves)
+        reach = following
+    return kept / critical
+
+
+def arbitrary_scores(seed):
+    """An adjudicator with no structure for a solver to lean on."""
+
+    def scores(board, states):
+        seeds = [[seed, board.red, board.blue, *state] for state in states.tolist()]
+        return [np.random.default_rng(each).choice([-1.0, 0.0, 1.0]) for each in seeds]
+
+    return scores

@@ -1,10 +1,10 @@
 import subprocess
 import sys
 
-import plain
 import pytest
 
 import tangled
+from tangled.studies import paper
 
 COMMANDS = [
     "boards",
@@ -16,6 +16,12 @@ COMMANDS = [
     "train",
     "experiment",
     "cache",
+    "solve",
+    "audit",
+    "bounds",
+    "sweep",
+    "spectrum",
+    "reproduce",
 ]
 
 
@@ -67,7 +73,7 @@ def test_json_has_the_promised_keys(cli, tmp_path, small_presets):
         "draws",
         "distinct_games",
     }
-    rated = cli("elo", plain.DATA / "table7.csv", "--gap", 2, "--json").json
+    rated = cli("elo", paper.DATA / "table7.csv", "--gap", 2, "--json").json
     assert keys(played["ratings"]) == keys(rated["ratings"]) == {"player", "elo", "low", "high"}
     assert rated["games_needed"] == 57_966
     trained = cli("train", "k3", "--out", tmp_path, "--iterations", 1, "--json").json
@@ -130,6 +136,40 @@ def test_notes_and_a_users_prints_stay_out_of_json(cli, user_module, tmp_path):
         ("train k3 --out x --minutes nan", "minutes must be"),
         ("train k3 --out x --minutes 1 --iterations 1", "give one"),
         ("tabel k3", "table"),
+        ("solve c20", "of memory"),
+        ("solve petersen --rules claim", "GB of memory"),
+        ("solve k3 --with corrupt:noise=fresh", "fresh noise"),
+        ("solve k3 -Z", "wrong length"),
+        ("solve k3 -X-", "unknown color 'X'"),
+        ("solve k3 E3G", "E0 to E2"),
+        ("solve k3 V1", "no move on k3 under fixed rules"),
+        ("solve k3 G-- E0P", "not legal"),
+        ("solve p3 V0 V0 --rules claim", "not legal"),
+        ("solve p3 GG --rules claim", "without a vertex"),
+        ("solve k3 --tree tree.txt", ".graphml or .dot"),
+        ("solve moser --tree tree.json", "too large"),
+        ("solve diamond --tree tree.png", "at most 400"),
+        ("tournament c60 Random Perfect[GS] --referee gs", "of memory"),
+        ("tournament k3 Random Perfect", "not complete"),
+        ("audit c60 Random --referee sa", "of memory"),
+        ("audit k3 Random --referee corrupt:noise=fresh", "fresh noise"),
+        ("audit k3 MCTS[5,SE] --exact", "no move probabilities"),
+        ("audit k3 Random --exact --games 5", "give one"),
+        ("audit k3 Random --games 0", "games must be"),
+        ("bounds c20", "of memory"),
+        ("bounds k3 --approx corrupt:noise=fresh", "fresh noise"),
+        ("table k3 --with corrupt:noise=fresh", "fresh noise"),
+        ("table k3 --with corrupt:rate=10", "from 0 to 1"),
+        ("table k3 --with corrupt:where=boundry", "did you mean 'boundary'"),
+        ("table k3 --with corrupt:of=sa:sweeps=4,reads=8", "unknown corrupt parameter"),
+        ("spectrum k3 -ZG", "unfinished"),
+        ("spectrum k3 333 --cut 0,1,2", "both sides"),
+        ("spectrum k3 333 --cut 7", "not on the board"),
+        ("spectrum k3 333 --out it.jpg", ".svg or .pdf"),
+        ("spectrum k3 333 --truth sa", "compares schrodinger"),
+        (f"spectrum c60 {'3' * 90}", "of memory"),
+        ("reproduce --games 0", "games must be"),
+        ("reproduce --preset papr", "did you mean 'paper'"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(command, cause, cli, tmp_path, monkeypatch):

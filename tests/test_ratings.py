@@ -1,10 +1,10 @@
 import itertools
 
 import numpy as np
-import plain
 import pytest
 
 from tangled import TangledError, elo, games_needed
+from tangled.studies import paper
 
 
 @pytest.mark.parametrize(
@@ -17,19 +17,21 @@ from tangled import TangledError, elo, games_needed
     ],
 )
 def test_appendix_a_gives_the_printed_ratings(number, anchor, tolerance):
-    ratings = elo(plain.DATA / f"table{number}.csv", anchor=anchor, method="paper")
-    for row in plain.rows(f"table{number}_elo.csv"):
-        assert ratings[row["player"]].elo == pytest.approx(float(row["elo"]), abs=tolerance)
+    ratings = elo(paper.DATA / f"table{number}.csv", anchor=anchor, method="paper")
+    printed = paper.published_tournament(number)["elo"]
+    assert {name: ratings[name].elo for name in ratings.players} == pytest.approx(
+        printed, abs=tolerance
+    )
     _, low, high = ratings["AZ[100,QA]"]
     assert (high - low) / 2 == pytest.approx(7.6 if number == 7 else 1.2, abs=0.05)
 
 
 def test_bradley_terry_on_the_papers_tables():
     for number in (4, 5, 6):
-        ratings = elo(plain.DATA / f"table{number}.csv", anchor="mcts[100, sa]")
+        ratings = elo(paper.DATA / f"table{number}.csv", anchor="mcts[100, sa]")
         reaches = [ratings[p].high - ratings[p].elo for p in ratings.players if p != ratings.anchor]
         assert 1.45 < min(reaches) < max(reaches) < 3.85
-    ratings = elo(plain.DATA / "table7.csv")
+    ratings = elo(paper.DATA / "table7.csv")
     assert ratings.gap("AZ[100,QA]", "AZ[100,SA]").elo == pytest.approx(728, abs=0.5)
     assert ratings["AZ[100,SA]"].high - ratings["AZ[100,SA]"].elo == pytest.approx(180, abs=15)
 

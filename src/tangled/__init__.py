@@ -25,6 +25,12 @@ _HOMES = {
     "games_needed": "arena.ratings",
     "train": "studies.training",
     "experiment": "studies.experiments",
+    "solve": "studies.solving",
+    "audit": "studies.audits",
+    "bounds": "studies.prices",
+    "sweep": "studies.sweeps",
+    "spectrum": "studies.spectra",
+    "reproduce": "studies.reproduction",
     "cache_info": "core.cache",
 }
 __all__ = [
@@ -32,7 +38,9 @@ __all__ = [
     "Game",
     "TangledError",
     "adjudicate",
+    "audit",
     "boards",
+    "bounds",
     "cache_info",
     "compare",
     "elo",
@@ -41,6 +49,10 @@ __all__ = [
     "load_board",
     "make_adjudicator",
     "make_agent",
+    "reproduce",
+    "solve",
+    "spectrum",
+    "sweep",
     "table",
     "tournament",
     "train",
@@ -54,9 +66,15 @@ if TYPE_CHECKING:
     from tangled.game.board import Board, boards
     from tangled.game.board_files import load_board
     from tangled.game.rules import Game
+    from tangled.studies.audits import audit
     from tangled.studies.entrants import make_agent
     from tangled.studies.experiments import experiment
     from tangled.studies.judging import adjudicate, compare, table
+    from tangled.studies.prices import bounds
+    from tangled.studies.reproduction import reproduce
+    from tangled.studies.solving import solve
+    from tangled.studies.spectra import spectrum
+    from tangled.studies.sweeps import sweep
     from tangled.studies.tournaments import elo, tournament
     from tangled.studies.training import train
 else:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tangled.core.protocols import Agent, Env, Episodes
-from tangled.core.seeding import fold
+from tangled.core.seeding import fold, fresh_noise
 from tangled.core.storage import Arrays
 
 # (states, keys, the move's number) -> actions [N], and training targets, each [N, ...]
@@ -14,6 +14,11 @@ Decide = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, Arrays]]
 
 def run_episodes(env: Env, keys: np.ndarray, decide: Decide) -> Episodes:
     """One episode for each of `keys` (uint64 [N]), all in lockstep."""
+    with fresh_noise(keys):
+        return _run_episodes(env, keys, decide)
+
+
+def _run_episodes(env: Env, keys: np.ndarray, decide: Decide) -> Episodes:
     states = env.initial(len(keys))
     history, targets = [states], {}
     actions = np.full((len(keys), env.horizon), -1, dtype=np.int32)

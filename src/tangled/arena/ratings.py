@@ -72,6 +72,11 @@ def find_player(name: str, players: Sequence[str]) -> int:
     return keys.index(name_key(name))
 
 
+def elo_of_lead(lead: float) -> float | None:
+    """The gap at which a player takes 50% + `lead` of the points, if that is finite."""
+    return ELO_PER_LOGIT * math.log((0.5 + lead) / (0.5 - lead)) if abs(lead) < 0.5 else None
+
+
 def games_needed(gap: float, players: int = 2) -> int:
     """Appendix A's estimate of the games a pair that tell apart two ratings `gap` Elo apart."""
     require_number("the gap", gap, positive=True)

@@ -50,7 +50,7 @@ def adjudicate(
     board: o.BoardName,
     states: Annotated[
         list[str] | None,
-        Argument(metavar="[STATE]...", help="One color an edge: 1/Z gray, 2/G green, 3/P purple."),
+        Argument(metavar="[STATE]...", help=o.STATE),
     ] = None,
     adjudicator: o.With = "schrodinger",
     file: Annotated[Path | None, Option(metavar="F", help="A file with one state a line.")] = None,

@@ -13,8 +13,10 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import judging, playing
+from tangled.cli import judging, playing, solving, studying
 from tangled.core.errors import TangledError
+
+_SWITCHES = ("--json", "--unmerged")  # of the commands that take a state
 
 app = typer.Typer(
     add_completion=False,
@@ -31,6 +33,12 @@ for command in (
     playing.tournament,
     playing.elo,
     playing.train,
+    solving.solve,
+    solving.audit,
+    solving.bounds,
+    studying.sweep,
+    studying.spectrum,
+    studying.reproduce,
     judging.cache,
 ):
     app.command()(command)
@@ -61,7 +69,7 @@ def _shield_states(arguments: Sequence[str]) -> list[str]:
     shielded = list(arguments)
     for place in range(1, len(arguments)):
         before, argument = arguments[place - 1], arguments[place]
-        is_value = before != "--json" and re.fullmatch(r"--(?![-.zgp]*$)[a-z-]+", before, re.I)
+        is_value = before not in _SWITCHES and re.fullmatch(r"--(?![-.zgp]*$)[a-z-]+", before, re.I)
         ends_options = argument == "--" and any(a[:2] != "--" for a in arguments[place + 1 :][:1])
         if re.fullmatch(r"-[-.zgp0-3]*", argument, re.I) and not is_value and not ends_options:
             shielded[place] = f" {argument}"
@@ -75,7 +83,7 @@ def _fail(message: str) -> NoReturn:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if arguments[0] == "adjudicate":
+    if arguments[0] in ("adjudicate", "solve", "spectrum"):
         arguments = _shield_states(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's set

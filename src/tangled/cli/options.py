@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -10,7 +11,12 @@ from tangled.cli.output import remark
 if TYPE_CHECKING:
     from tangled.game.board import Board
 
-ADJUDICATORS = "schrodinger (SE), sa, ground (GS) or module:function; parameters as sa:sweeps=64."
+ADJUDICATORS = (
+    "schrodinger (SE), sa, ground (GS), corrupt or module:function; parameters as sa:sweeps=64."
+)
+AGENTS = "Random, MCTS[100,SA], Perfect[SE], AZ[100,DIR] or module:object."
+STATE = "One color an edge: 1/Z gray, 2/G green, 3/P purple."
+GAMES = "Games a pair, half in each seat."
 
 BoardName = Annotated[
     str,
@@ -23,6 +29,10 @@ Blue = Annotated[str | None, Option(metavar="VERTEX", help="Blue's vertex.")]
 Epsilon = Annotated[str | None, Option(metavar="X", help="The draw boundary on |score|.")]
 AnnealNs = Annotated[str | None, Option(metavar="NS", help="The anneal time in nanoseconds.")]
 With = Annotated[str, Option("--with", metavar="ADJ", help=ADJUDICATORS)]
+Truth = Annotated[str, Option(metavar="ADJ", help=ADJUDICATORS)]
+Referee = Truth
+Approx = Annotated[str, Option(metavar="ADJ", help="The approximation.")]
+Out = Annotated[Path, Option(metavar="DIR", help="The run's folder. Name it again to go on.")]
 Rules = Annotated[str, Option(metavar="NAME", help="fixed (the paper's) or claim (the blog's).")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Seed = Annotated[int, Option(metavar="N", help="One seed gives one result, on any workers.")]

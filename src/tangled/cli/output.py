@@ -35,6 +35,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: i
         print("  ".join(padded).rstrip())
 
 
+def signed(number: float, decimals: int = 3) -> str:
+    """With a sign, unless it rounds to 0."""
+    return f"{number:+.{decimals}f}" if round(number, decimals) else f"{0:.{decimals}f}"
+
+
 def described(adjudicator: Record) -> str:
     return f"{adjudicator['name']} ({adjudicator['description']})"
 

@@ -13,23 +13,19 @@ from tangled.cli.output import Record, deliver, described, print_table
 from tangled.core.errors import TangledError
 from tangled.core.spec import split_outside_brackets
 
-_AGENTS = "Random, MCTS[100,SA], AZ[100,DIR] or module:object."
-_GAMES = "Games a pair, half in each seat."
-Out = Annotated[Path, Option(metavar="DIR", help="The run's folder. Name it again to go on.")]
-
 
 def experiment(
     board: o.BoardName,
-    out: Out,
+    out: o.Out,
     more_agents: Annotated[list[str] | None, Argument(hidden=True, metavar="AGENT")] = None,
-    truth: Annotated[str, Option(metavar="ADJ", help=o.ADJUDICATORS)] = "schrodinger",
-    approx: Annotated[str, Option(metavar="ADJ", help="The approximation.")] = "sa",
+    truth: o.Truth = "schrodinger",
+    approx: o.Approx = "sa",
     agents: Annotated[
         list[str] | None,
         Option(metavar="AGENT...", help="Not the usual nine. AZ[100,SE] is this run's network."),
     ] = None,
     games: Annotated[
-        int | None, Option(metavar="N", help=f"{_GAMES}  [default: 4000, or 200 without tables]")
+        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 200 without tables]")
     ] = None,
     sample: o.Sample = None,
     preset: o.Preset = "default",
@@ -99,9 +95,9 @@ def _show_experiment(data: Record) -> None:
 
 def tournament(
     board: o.BoardName,
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help=_AGENTS)],
-    games: Annotated[int, Option(metavar="N", help=_GAMES)] = 1000,
-    referee: Annotated[str, Option(metavar="ADJ", help=o.ADJUDICATORS)] = "schrodinger",
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help=o.AGENTS)],
+    games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 1000,
+    referee: o.Referee = "schrodinger",
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the results and every game here.")
     ] = None,
@@ -187,7 +183,7 @@ def elo(
 
 def train(
     board: o.BoardName,
-    out: Out,
+    out: o.Out,
     adjudicator: o.With = "schrodinger",
     iterations: o.Iterations = None,
     minutes: o.Minutes = None,

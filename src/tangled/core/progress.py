@@ -34,6 +34,12 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
         _inside_bar.reset(token)
 
 
+def announce(stage: str) -> None:
+    """Say which part of a long job begins."""
+    if not os.environ.get("TANGLED_QUIET"):
+        print(stage, file=sys.stderr, flush=True)
+
+
 def _line_printer(label: str, total: float) -> Callable[[float], None]:
     done, printed_at = 0.0, time.monotonic()
 

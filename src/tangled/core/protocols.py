@@ -36,7 +36,8 @@ class Env(Protocol):
     """A stateless, batched task for one or two players. A batch of states is one array.
 
     With two players, rewards lie in [-1, 1]; with one, they are unbounded. For speed, an Env may
-    also offer `playout(states, keys)`: the final states of uniformly random play.
+    also offer `playout(states, keys)`: the final states of uniformly random play. To be solved,
+    it offers `index(state)`: the `DenseIndex` of all that can follow that state.
     """
 
     players: int
@@ -71,6 +72,37 @@ class Env(Protocol):
         """float [N], for states that are done. The only call that may be costly."""
 
 
+class Layer(NamedTuple):
+    """The positions after some number of moves, numbered in B blocks that share their legal moves.
+
+    A move writes one more digit into the number of a position within its block. So the i-th
+    position leads to the place `first + i + i // stride * stride * (base - 1)` of the next layer.
+    """
+
+    player: int
+    starts: np.ndarray  # int64 [B + 1]: each block's first place
+    firsts: np.ndarray  # int32 [B, A]; -1 where the move is not legal
+    strides: np.ndarray  # int32 [B, A]: the worth of the new digit
+    bases: np.ndarray  # int32 [A]: how many values that digit has
+
+
+class DenseIndex(Protocol):
+    """Gives each position a depth and a place in that layer. Only the last layer's are done."""
+
+    @property
+    def sizes(self) -> list[int]:
+        """At least each layer's number of positions, known without building anything."""
+
+    @property
+    def layers(self) -> list[Layer]: ...
+
+    def locate(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Depths [N] and places [N]."""
+
+    def states(self, depth: int, block: int, members: range) -> np.ndarray:
+        """The positions with these numbers within one block."""
+
+
 class Evaluation(NamedTuple):
     priors: np.ndarray | None  # float32 [N, A], or None for no opinion on the moves
     values: np.ndarray  # float [N]
@@ -82,6 +114,8 @@ class Evaluator(Protocol):
 
 
 class Agent(Protocol):
+    """It may also offer `probabilities(states)`: [N, A], or None where it does not know them."""
+
     def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """One legal action a state: int [N]. `keys` (uint64 [N]) is the only source of chance."""
 

@@ -2,6 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 import numpy as np
@@ -49,6 +52,35 @@ def choose(weights: np.ndarray, keys: np.ndarray) -> np.ndarray:
 def hash_rows(rows: np.ndarray) -> np.ndarray:
     """A uint64 [N] for each row of small integers [N, K]."""
     return fold(rows.astype(np.uint64) @ _multipliers(rows.shape[1]), 0)
+
+
+class FreshKeys:
+    """Keys that differ at each call, for noisy rewards, which are given no keys of their own.
+
+    Inside `fresh_noise` they come from its keys. Elsewhere they follow from the earlier calls.
+    """
+
+    def __init__(self, seed: int) -> None:
+        self._seed, self._taken = seed, 0
+
+    def take(self, count: int) -> np.ndarray:
+        source = _fresh_source.get() or self
+        source._taken += count
+        numbers = np.arange(source._taken - count, source._taken)
+        return fold(numbered_keys(source._seed, numbers), self._seed >> 1)
+
+
+_fresh_source: ContextVar[FreshKeys | None] = ContextVar("fresh_source", default=None)
+
+
+@contextmanager
+def fresh_noise(keys: np.ndarray) -> Iterator[None]:
+    """Tie all fresh noise in this block to `keys`, so that it is the same on any worker."""
+    token = _fresh_source.set(FreshKeys(int(keys.sum(dtype=np.uint64))))
+    try:
+        yield
+    finally:
+        _fresh_source.reset(token)
 
 
 @cache

@@ -44,7 +44,7 @@ def parse_parameters(text: str, owner: str, parsers: Mapping[str, Parser]) -> di
     values = {}
     for part in split_outside_brackets(text) if text.strip() else []:
         key, equals, value = part.partition("=")
-        key = key.strip().lower().replace("-", "_")
+        key = parameter_key(key)
         if not equals:
             raise TangledError(f"{part!r} in {owner} has no value: write key=value")
         if key not in parsers:
@@ -53,6 +53,18 @@ def parse_parameters(text: str, owner: str, parsers: Mapping[str, Parser]) -> di
             raise TangledError(f"{owner} sets {key} twice: keep one")
         values[key] = parsers[key](unwrap(value), key)
     return values
+
+
+def with_parameters(source: str, changes: Mapping[str, object]) -> str:
+    """The spec `source`, with these parameters added or replaced."""
+    name, _, parameters = unwrap(source).partition(":")
+    parts = split_outside_brackets(parameters) if parameters.strip() else []
+    kept = [part for part in parts if parameter_key(part.partition("=")[0]) not in changes]
+    return f"{name}:{','.join([*kept, *(f'{key}=({value})' for key, value in changes.items())])}"
+
+
+def parameter_key(text: str) -> str:
+    return text.strip().lower().replace("-", "_")
 
 
 def names_user_object(text: str) -> bool:

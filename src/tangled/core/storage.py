@@ -30,6 +30,7 @@ FORMAT_VERSIONS = {
     "network": 1,
     "checkpoint": 1,
 }
+PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -58,6 +59,19 @@ def atomic(path: Path) -> Iterator[Path]:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def path_with_suffix(path: str | Path, suffixes: Sequence[str]) -> Path:
+    """A file to write, whose name must say its format."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in suffixes or path.is_dir():
+        endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+        raise TangledError(f"cannot export to {path}: name a file that ends in {endings}")
+    return path
+
+
+def picture_path(path: str | Path) -> Path:
+    return path_with_suffix(path, PICTURES)
 
 
 def write_text(path: Path, text: str) -> None:

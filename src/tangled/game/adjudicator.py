@@ -45,6 +45,7 @@ class Adjudicator(ABC):
     description: str  # what really computes the numbers
     deterministic: bool = True
     paid: bool = False
+    symmetric: bool = False  # whether the board's automorphisms keep its verdicts
     releases_interpreter: bool = False  # so threads can share its work
 
     @property
@@ -91,9 +92,13 @@ class Adjudicator(ABC):
             states, joined["scores"], joined["errors"], winners, joined.get("correlations")
         )
 
+    def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+        """The scores [N] alone, which a table has at hand."""
+        return self.judge(states, owners, correlations=False).scores
+
     def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
         """int8 [N]: 1 for red, -1 for blue, 0 for a draw."""
-        return self.judge(states, owners, correlations=False).winners
+        return decide(self.scores_of(states, owners), self.board)
 
     def own_owners(self, count: int) -> np.ndarray:
         """The board's owners, for `count` states."""
@@ -128,7 +133,7 @@ class Wrapper(Adjudicator):
         self.inner, self.board = inner, inner.board
         self.name, self.description = inner.name, inner.description
         self.deterministic, self.paid = inner.deterministic, inner.paid
-        self.releases_interpreter = inner.releases_interpreter
+        self.symmetric, self.releases_interpreter = inner.symmetric, inner.releases_interpreter
 
     @property
     def identity(self) -> Record:

@@ -13,6 +13,7 @@ from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, load_board
+from tangled.game.corruption import Corrupt, Corruption
 from tangled.game.custom import Custom
 from tangled.game.simulated import Simulated
 from tangled.physics.annealing import SimulatedAnnealing
@@ -27,9 +28,11 @@ _SIMULATORS: dict[str, Any] = {
     for simulator in (Schrodinger, SimulatedAnnealing, GroundStates)
     for name in (simulator.name, simulator.short_name)
 }
+_BUILT_IN = [*_SIMULATORS, Corrupt.kind_name]
 _PARSERS: dict[Any, spec.Parser] = {
     int: text.parse_count,
     float: text.parse_number,
+    str: lambda word, _: word.lower(),
     Schedule: lambda path, _: load_schedule(path),
 }
 
@@ -48,25 +51,30 @@ def make_adjudicator(board: BoardLike, source: AdjudicatorLike = "schrodinger") 
     name = name.strip().lower().replace("ö", "o")
     if name in _SIMULATORS:
         return _simulated(board, _SIMULATORS[name], parameters)
+    if name == Corrupt.kind_name:
+        return _corrupt(board, parameters)
     if spec.names_user_object(source):
         return Custom(board, source)
     if name in ("dwave", "qa"):
         raise TangledError(f"{name} means D-Wave hardware, which is not supported: use schrodinger")
-    raise TangledError(f"{unknown('adjudicator', name, _SIMULATORS)}, or module:function")
+    raise TangledError(f"{unknown('adjudicator', name, _BUILT_IN)}, or module:function")
 
 
 def short_name(adjudicator: Adjudicator) -> str:
     """Its label without parameters: `SA` for `SA:sweeps=64`."""
-    kind = _SIMULATORS.get(adjudicator.identity["name"])
-    return kind.short_name if kind else adjudicator.name
+    return (
+        adjudicator.name.partition(":")[0]
+        if is_built_in(adjudicator.identity["name"])
+        else adjudicator.name
+    )
 
 
 def is_built_in(name: str) -> bool:
-    return name.partition(":")[0].strip().lower() in _SIMULATORS
+    return name.partition(":")[0].strip().lower() in _BUILT_IN
 
 
 def _simulated(board: Board, kind: Any, parameters: str) -> Simulated:
-    parsers = {field.name: _PARSERS[field.type] for field in dataclasses.fields(kind)}
+    parsers = _parsers(kind)
     plain = kind(**({"anneal_ns": board.anneal_ns} if "anneal_ns" in parsers else {}))
     simulator = dataclasses.replace(plain, **spec.parse_parameters(parameters, kind.name, parsers))
     as_written = spec.parse_parameters(parameters, kind.name, dict.fromkeys(parsers, _short_text))
@@ -78,6 +86,27 @@ def _simulated(board: Board, kind: Any, parameters: str) -> Simulated:
     return Simulated(board, simulator, kind.short_name + ":" * bool(changed) + ",".join(changed))
 
 
+def _corrupt(board: Board, parameters: str) -> Corrupt:
+    parsers = {"of": lambda source, _: make_adjudicator(board, source), **_parsers(Corruption)}
+    values = spec.parse_parameters(parameters, Corrupt.kind_name, parsers)
+    return _named_corrupt(values.pop("of", None) or make_adjudicator(board), Corruption(**values))
+
+
+def _named_corrupt(inner: Adjudicator, corruption: Corruption) -> Corrupt:
+    plain = dataclasses.asdict(Corruption())
+    changed = [
+        f",{key}={value}"
+        for key, value in dataclasses.asdict(corruption).items()
+        if value != plain[key] or key == "rate"
+    ]
+    source = f"({inner.name})" if ":" in inner.name else inner.name
+    return Corrupt(inner, corruption, f"{Corrupt.kind_name}:of={source}{''.join(changed)}")
+
+
+def _parsers(kind: Any) -> dict[str, spec.Parser]:
+    return {field.name: _PARSERS[field.type] for field in dataclasses.fields(kind)}
+
+
 def _short_text(value: str, key: str) -> str:
     return Path(value).name if key == "schedule" else value
 
@@ -85,7 +114,11 @@ def _short_text(value: str, key: str) -> str:
 def restore_adjudicator(board: Board, identity: Record) -> Adjudicator | None:
     """The built-in adjudicator that a file describes, or None: a stored name never runs code."""
     parameters = dict(identity)
-    kind = _SIMULATORS.get(parameters.pop("name"))
+    name = parameters.pop("name")
+    if name == Corrupt.kind_name:
+        inner = restore_adjudicator(board, parameters.pop("of"))
+        return inner and _named_corrupt(inner, Corruption(**parameters))
+    kind = _SIMULATORS.get(name)
     if kind is None:
         return None
     if "schedule" in parameters:

@@ -110,17 +110,21 @@ def _ordered_labels(used: set[str], declared: int | list | None) -> tuple[str, .
     return tuple(sorted(used, key=natural))
 
 
+def find_vertex(labels: tuple[str, ...], name: object, whose: str) -> int:
+    if _label(name) not in labels:
+        raise TangledError(
+            f"{whose} vertex {name} is not on the board: choose one from {labels[0]} to "
+            f"{labels[-1]}"
+        )
+    return labels.index(_label(name))
+
+
 def _resolve(settings: dict[str, Any], labels: tuple[str, ...]) -> dict[str, Any]:
     """Settings as numbers."""
     resolved = {}
     for name, value in settings.items():
         if name in ("red", "blue"):
-            if _label(value) not in labels:
-                raise TangledError(
-                    f"{name}'s vertex {value} is not on the board: choose one from "
-                    f"{labels[0]} to {labels[-1]}"
-                )
-            value = labels.index(_label(value))
+            value = find_vertex(labels, value, f"{name}'s")
         resolved[name] = text.parse_number(value, name) if isinstance(value, str) else value
     return resolved
 

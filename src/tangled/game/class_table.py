@@ -1,12 +1,14 @@
 """A simulator's table, computed once a symmetry class and cached."""
 
+from functools import cached_property
+
 import numpy as np
 from numba import njit
 
 from tangled.core import cache
 from tangled.core.storage import Arrays, Record
 from tangled.core.workers import run_shards, slices
-from tangled.game.adjudicator import decide, draw_limit
+from tangled.game.adjudicator import draw_limit
 from tangled.game.notation import COUPLINGS
 from tangled.game.simulated import Simulated, score, spread
 from tangled.game.tables import Table
@@ -32,11 +34,15 @@ class ClassTable(Table):
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         return score(spread(self._found, self._classes.locate(COUPLINGS[states])), owners)
 
-    def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+    def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
         if owners is None:
-            return super().winners(states)
+            return super().scores_of(states)
         influences = self._classes.locate(COUPLINGS[states]).rows(self._means, owners).sum(axis=3)
-        return decide(influences[:, 0, 0] - influences[:, 0, 1], self.board)
+        return influences[:, 0, 0] - influences[:, 0, 1]
+
+    @cached_property
+    def _all_scores(self) -> np.ndarray:  # type: ignore[override]
+        return self.scores()
 
     def scores(self) -> np.ndarray:
         return self._spread_over_states(np.empty(self.board.terminal_states), None, workers=1)

@@ -17,12 +17,12 @@ from tangled.core.seeding import choose, fold, hash_rows
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike, load_board
-from tangled.game.notation import GRAY, LETTERS
+from tangled.game.dense_index import PositionIndex
+from tangled.game.notation import GRAY, LETTERS, UNCLAIMED
 from tangled.game.tabling import for_play
 from tangled.physics.symmetry import automorphisms
 
 RULES = ("fixed", "claim")
-UNCLAIMED = -1
 _MOST_SYMMETRIES = 120
 _ONE = np.array(1, dtype=np.int16)  # numpy takes longer to convert a plain number than to use it
 _ONE_HOT = np.eye(4, dtype=np.float32)[:, GRAY:]
@@ -90,6 +90,9 @@ class Game:
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(states)
 
+    def index(self, state: np.ndarray) -> PositionIndex:
+        return PositionIndex(self, state)
+
     def playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """In random play the order of moves does not matter: each choice left is uniform."""
         states = states.copy()
@@ -127,6 +130,8 @@ class Game:
         return Observation(nodes, edges, self.board.graph.endpoints(), int(self._claims > 0), 3)
 
     def symmetries(self) -> list[Symmetry]:
+        if self.adjudicator is not None and not self.adjudicator.symmetric:
+            return []
         graph, kept = self.board.graph, () if self._claims else (self.board.red, self.board.blue)
         return [
             _Relabelling(images, graph.edge_images(images), self._claims)

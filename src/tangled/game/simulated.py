@@ -15,7 +15,7 @@ from tangled.physics.symmetry import MOST_EDGES, Places, symmetry_classes
 
 
 class Simulated(Adjudicator):
-    releases_interpreter = True
+    symmetric = releases_interpreter = True
 
     def __init__(self, board: Board, simulator: Simulator, name: str) -> None:
         self.board, self.simulator, self.name = board, simulator, name

@@ -1,6 +1,5 @@
 """Tables of all terminal states, and their export."""
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -24,16 +23,19 @@ class Table(Wrapper):
 
     results: np.ndarray  # int8 [3^E]: each state's winner, 1 for red and -1 for blue
 
-    @abstractmethod
+    _all_scores: np.ndarray  # float64 [3^E]
+
     def scores(self) -> np.ndarray:
         """float64 [3^E]."""
+        return self._all_scores.copy()
 
     def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+        return _look_up(self.results, states) if owners is None else super().winners(states, owners)
+
+    def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
         if owners is None:
-            winners = np.empty(len(states), dtype=np.int8)
-            _look_up(self.results, states, winners)
-            return winners
-        return self.inner.winners(states, owners)
+            return _look_up(self._all_scores, states)
+        return self.inner.scores_of(states, owners)
 
     def to_json(self) -> Record:
         counts = {name: int(np.count_nonzero(self.results == w)) for w, name in WINNERS.items()}
@@ -66,14 +68,11 @@ class Table(Wrapper):
 
 
 def export_path(path: str | Path) -> Path:
-    path = Path(path).expanduser()
-    if path.suffix.lower() not in (".npy", ".csv") or path.is_dir():
-        raise TangledError(f"cannot export to {path}: name a file that ends in .npy or .csv")
-    return path
+    return storage.path_with_suffix(path, [".npy", ".csv"])
 
 
 class PlainTable(Table):
-    """For a user's function: no symmetry is assumed, and nothing outlives the process."""
+    """For a user's function or a corruption: it assumes no symmetry, and is not cached."""
 
     def __init__(self, inner: Adjudicator, workers: int) -> None:
         super().__init__(inner)
@@ -86,22 +85,20 @@ class PlainTable(Table):
                 label=f"Table of {inner.name}",
                 folder=folder,
             )
-        self._scores = np.concatenate([part["scores"] for part in parts])
-        self.results = decide(self._scores, self.board)
-
-    def scores(self) -> np.ndarray:
-        return self._scores.copy()
+        self._all_scores = np.concatenate([part["scores"] for part in parts])
+        self.results = decide(self._all_scores, self.board)
 
 
 def _score_span(adjudicator: Adjudicator, span: range) -> Arrays:
     states = numbered_states(span, len(adjudicator.board.edges))
-    return {"scores": adjudicator.judge(states, correlations=False).scores}
+    return {"scores": adjudicator.scores_of(states)}
 
 
 @njit(cache=True)
-def _look_up(results: np.ndarray, states: np.ndarray, winners: np.ndarray) -> None:
-    if 3 ** states.shape[1] != len(results):
+def _look_up(entries: np.ndarray, states: np.ndarray) -> np.ndarray:
+    if 3 ** states.shape[1] != len(entries):
         raise TangledError("these states have the wrong length: give one color an edge")
+    found = np.empty(len(states), dtype=entries.dtype)
     for row in range(len(states)):
         index, strays = uint64(0), uint64(0)
         for edge in range(states.shape[1]):
@@ -109,4 +106,5 @@ def _look_up(results: np.ndarray, states: np.ndarray, winners: np.ndarray) -> No
             index, strays = uint64(3) * index + digit, strays | digit + uint64(1) | digit
         if strays > uint64(3):
             raise TangledError("an unfinished state cannot be judged: color every edge")
-        winners[row] = results[index]
+        found[row] = entries[index]
+    return found

@@ -9,6 +9,7 @@ from tangled.core.memo import Memo
 from tangled.core.seeding import hash_rows
 from tangled.game.adjudicator import Adjudicator, Wrapper
 from tangled.game.class_table import ClassTable
+from tangled.game.corruption import Corrupt
 from tangled.game.simulated import Simulated
 from tangled.game.tables import PlainTable, Table
 from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
@@ -30,6 +31,8 @@ def obstacle_to_table(adjudicator: Adjudicator) -> str | None:
         )
     if not adjudicator.deterministic:
         return f"{adjudicator.name} has fresh noise at each call, so it has no table"
+    if isinstance(adjudicator, Corrupt):
+        return obstacle_to_table(adjudicator.inner)
     if isinstance(adjudicator, Simulated):
         classes = len(symmetry_classes(board.graph).representatives)
         size = classes * (adjudicator.simulator.replicates + 2) * board.vertices**2 * 4
@@ -53,6 +56,8 @@ def make_table(adjudicator: Adjudicator, workers: int = 1) -> Table:
         return adjudicator
     if isinstance(adjudicator, Simulated):
         return ClassTable(adjudicator, workers)
+    if isinstance(adjudicator, Corrupt):  # with the inner table made, the rest is little work
+        return PlainTable(adjudicator.prepared(partial(make_table, workers=workers)), workers=1)
     return PlainTable(adjudicator, workers)
 
 
@@ -75,6 +80,8 @@ def _winners_of_rows(adjudicator: Adjudicator, rows: np.ndarray) -> np.ndarray:
 def for_play(adjudicator: Adjudicator, workers: int = 1) -> Adjudicator:
     """The same judge, made ready for the millions of calls that games bring."""
     adjudicator.check()
+    if isinstance(adjudicator, Corrupt):
+        return adjudicator.prepared(partial(for_play, workers=workers))
     if isinstance(adjudicator, Wrapper) or not adjudicator.deterministic:
         return adjudicator
     if isinstance(adjudicator, Simulated) and not obstacle_to_table(adjudicator):
@@ -84,6 +91,8 @@ def for_play(adjudicator: Adjudicator, workers: int = 1) -> Adjudicator:
 
 def for_batch(adjudicator: Adjudicator, states: int, workers: int = 1) -> Adjudicator:
     """The same judge, through its table if that takes fewer simulations than these many states."""
+    if isinstance(adjudicator, Corrupt):
+        return adjudicator.prepared(partial(for_batch, states=states, workers=workers))
     if states > 1 and isinstance(adjudicator, Simulated) and not obstacle_to_table(adjudicator):
         classes = symmetry_classes(adjudicator.board.graph)
         if states >= len(classes.representatives):

@@ -15,7 +15,7 @@ from tangled.arena.matches import shard_games
 from tangled.core.errors import TangledError
 from tangled.core.progress import progress
 from tangled.core.protocols import Agent, Env
-from tangled.core.seeding import numbered_keys, seed_from
+from tangled.core.seeding import fold, fresh_noise, numbered_keys, seed_from
 from tangled.core.storage import Arrays, Record, run_folder
 from tangled.core.workers import run_shards, spans
 from tangled.learn.learner import Learner
@@ -132,8 +132,9 @@ class _Iteration:
 
 
 def _counted(env: Counted, job: Play, seed: int, span: range) -> Arrays:
-    before = env.adjudications
-    found = job(numbered_keys(seed, np.array(span)))
+    before, keys = env.adjudications, numbered_keys(seed, np.array(span))
+    with fresh_noise(fold(keys, 0)):
+        found = job(keys)
     return found | {"adjudications": np.array([env.adjudications - before])}
 
 

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from tangled.core.errors import require_count, require_number
 from tangled.core.seeding import fold, hash_rows, seed_from
-from tangled.physics.simulator import Correlations, Graph, component_labels
+from tangled.physics.simulator import Correlations, Graph, classical_energies, component_labels
 
 _REPLICATES = 32
 _ALL = np.uint64(2**64 - 1)
@@ -60,6 +60,18 @@ class SimulatedAnnealing:
         for out, coupling, label, key in zip(matrices, couplings, labels, keys, strict=True):
             _sample(endpoints, coupling, label, self.betas(coupling), reads, key, out)
         return Correlations(matrices)
+
+    def distribution(self, graph: Graph, coupling: np.ndarray) -> np.ndarray:
+        """[2^V]: where endless reads would end, found by following the Markov chain exactly."""
+        energies, size = classical_energies(graph, coupling), graph.vertices
+        flipped = np.arange(2**size) ^ 1 << np.arange(size)[:, None]
+        chances = np.full(2**size, 0.5**size)
+        for beta in self.betas(coupling):
+            rates = np.exp(-beta * (energies[flipped] - energies).clip(0)) / size
+            for _ in range(size):
+                leaving = chances * rates
+                chances += (np.take_along_axis(leaving, flipped, axis=1) - leaving).sum(axis=0)
+        return chances
 
     def betas(self, coupling: np.ndarray) -> np.ndarray:
         """The inverse temperature of each sweep, for couplings [E]."""

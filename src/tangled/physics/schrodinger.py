@@ -1,5 +1,6 @@
 """Exact simulation of the anneal, by splitting the Hamiltonian into its X and ZZ parts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -35,6 +36,7 @@ _RAMP_RADIANS = 26  # steps grow gently from half their size, since a sudden sta
 _LEAST_FIELD_ANGLE = 1e-4  # where the field has all but vanished, a step spans this much of it
 _LEAST_STEPS = 24
 _REFINEMENT = 1.3
+_SNAPSHOT_REFINEMENT = 4  # finer than a score needs, since one grid has no check of its own
 
 # While the field is stronger than the bonds, the state is spread out and rounding errors cancel:
 # this many stages in single precision, which is twice as fast, move a score by about 1e-5.
@@ -42,11 +44,13 @@ _MOST_SINGLE_PRECISION_STAGES = 8000
 
 
 class _Stages(NamedTuple):
-    """What `evolution.evolve` takes, each [stages]."""
+    """The first three are what `evolution.evolve` takes, each [stages]."""
 
     tangents: np.ndarray
     scales: np.ndarray
     phase_steps: np.ndarray
+    closing_steps: np.ndarray  # [steps]: the phase step that completes each whole step
+    grid: np.ndarray  # [steps + 1]: the steps' boundaries in s
     strong_field: int  # how many stages pass before the bonds outweigh the field
 
 
@@ -86,6 +90,32 @@ class Schrodinger:
                 bonds = np.searchsorted(members, endpoints[inside])
                 matrix[members[:, None], members] = self._converge(bonds, coupling[inside])
         return Correlations(matrices[:, None], self.tolerance)
+
+    def snapshots(
+        self, graph: Graph, coupling: np.ndarray, count: int
+    ) -> Iterator[tuple[float, np.ndarray]]:
+        """s and the state at about `count` even times, from the start to the end of one anneal.
+
+        A state is complex [2^V], where bit k of an entry's number is set if spin k points down.
+        """
+        bonds, couplings = graph.endpoints()[coupling != 0], coupling[coupling != 0]
+        spins, degree = (
+            max(graph.vertices, evolution.LEAST_SPINS),
+            np.bincount(bonds.ravel(), None, 1).max(),
+        )
+        levels = evolution.broken_bonds(spins, bonds, couplings)
+        stages = _stages(self.schedule, self.anneal_ns, spins, int(degree), _SNAPSHOT_REFINEMENT)
+        psi = _aligned_rows(len(levels), np.float64)
+        start = _starting_state(spins, levels, self.schedule, self.tolerance / 1000)
+        psi[:, 0] = start.reshape(-1, evolution.LANES)
+        stops = np.interp(np.linspace(0, 1, count), stages.grid, np.arange(len(stages.grid)))
+        for first, last in pairwise([0, *np.unique(stops.round().astype(int))]):
+            some = slice(first * len(_X_SHARES), last * len(_X_SHARES))
+            evolution.evolve(psi, spins, levels, *(part[some] for part in stages[:3]))
+            half = (psi[:, 0] + 1j * psi[:, 1]).ravel()
+            half *= stages.closing_steps[last - 1] ** levels if last else 1
+            state = np.append(half, half[::-1])[: 2**graph.vertices]  # less the filling spins
+            yield float(stages.grid[last]), state / np.linalg.norm(state)
 
     def _converge(self, bonds: np.ndarray, couplings: np.ndarray) -> np.ndarray:
         """The correlations of one connected component, from bonds [E, 2] and couplings [E]."""
@@ -189,6 +219,8 @@ def _stages(
         tangents=np.tan(x_angles),
         scales=np.cos(x_angles) ** spins,
         phase_steps=np.exp(-2j * zz_angles[:, :-1].ravel()),
+        closing_steps=np.exp(-2j * zz_angles[:, -1]),
+        grid=grid,
         strong_field=int(weak.argmax()) * len(_X_SHARES),
     )
 

@@ -58,6 +58,17 @@ class Simulator(Protocol):
         """Anneal each row of `couplings` (int8 [N, E], each -1, 0 or 1), whatever its batch."""
 
 
+def configurations(vertices: int) -> np.ndarray:
+    """int8 [2^V, V]: all spins of ±1. Spin k is -1 where bit k of the row's number is set."""
+    return (1 - 2 * (np.arange(2**vertices)[:, None] >> np.arange(vertices) & 1)).astype(np.int8)
+
+
+def classical_energies(graph: Graph, coupling: np.ndarray) -> np.ndarray:
+    """[2^V]: sum J Z Z in each of the `configurations`, for couplings [E]."""
+    spins, (first, second) = configurations(graph.vertices), graph.endpoints().T
+    return (spins[:, first] * spins[:, second] * coupling).sum(axis=1)
+
+
 @njit(cache=True)
 def component_labels(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
     """[N, V]: the lowest vertex that nonzero `couplings` [N, E] connect each vertex to."""
@@ -72,3 +83,26 @@ def component_labels(vertices: int, endpoints: np.ndarray, couplings: np.ndarray
                     if label[vertex] == max(first, second):
                         label[vertex] = min(first, second)
     return labels
+
+
+@njit(cache=True)
+def frustrated(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
+    """bool [N]: whether no spins satisfy all the nonzero `couplings` [N, E] at once."""
+    found = np.zeros(len(couplings), dtype=np.bool_)
+    parents, opposed = np.empty(vertices, dtype=np.int64), np.empty(vertices, dtype=np.bool_)
+    for problem in range(len(couplings)):
+        parents[:] = -1
+        for edge in range(len(endpoints)):
+            if couplings[problem, edge] == 0:
+                continue
+            # Carry the bond's demand to the roots of its ends, in a forest of satisfied bonds.
+            first, second = endpoints[edge]
+            unequal = couplings[problem, edge] > 0
+            while parents[first] >= 0:
+                first, unequal = parents[first], unequal != opposed[first]
+            while parents[second] >= 0:
+                second, unequal = parents[second], unequal != opposed[second]
+            if first != second:
+                parents[second], opposed[second] = first, unequal
+            found[problem] |= first == second and unequal
+    return found

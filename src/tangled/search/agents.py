@@ -7,6 +7,7 @@ import numpy as np
 from tangled.core.errors import require_count
 from tangled.core.protocols import Env, Evaluation, Evaluator
 from tangled.core.seeding import choose, fold
+from tangled.search.solver import Solution
 from tangled.search.tree import games_at_once, search
 
 
@@ -16,6 +17,26 @@ class RandomAgent:
 
     def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         return choose(self.env.legal(states), keys)
+
+    def probabilities(self, states: np.ndarray) -> np.ndarray:
+        return _evenly(self.env.legal(states))
+
+
+@dataclass(frozen=True)
+class PerfectAgent:
+    """Picks uniformly among the moves that keep the game's value."""
+
+    solution: Solution
+
+    def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        return choose(self.solution.best_moves(states), keys)
+
+    def probabilities(self, states: np.ndarray) -> np.ndarray:
+        return _evenly(self.solution.best_moves(states))
+
+
+def _evenly(moves: np.ndarray) -> np.ndarray:
+    return moves / moves.sum(axis=1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -60,3 +81,10 @@ class SearchAgent:
         if priors is None:
             return RandomAgent(self.env).act(states, keys)
         return np.where(self.env.legal(states), np.nan_to_num(priors), -np.inf).argmax(axis=1)
+
+    def probabilities(self, states: np.ndarray) -> np.ndarray | None:
+        """Known only for a bare network, whose move rests on no chance."""
+        keys = np.zeros(len(states), dtype=np.uint64)
+        if self.rollouts or self.evaluator.evaluate(states[:1], keys[:1]).priors is None:
+            return None
+        return np.eye(self.env.actions)[self.act(states, keys)]

@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.protocols import Env, Evaluator
-from tangled.core.seeding import fold, uniform
+from tangled.core.seeding import fold, fresh_noise, uniform
 from tangled.core.workers import slices
 
 EXPLORATION = 2.0  # the paper's c, in both formulas
@@ -74,7 +74,8 @@ def search(
     scaled by a half-normal number. `keys` (uint64 [N]) is the only source of chance.
     """
     pieces = slices(len(states), games_at_once(env, rollouts))
-    parts = [_search(env, evaluator, states[p], keys[p], rollouts, noise) for p in pieces]
+    with fresh_noise(keys):
+        parts = [_search(env, evaluator, states[p], keys[p], rollouts, noise) for p in pieces]
     return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
 
 

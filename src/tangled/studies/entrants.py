@@ -1,4 +1,4 @@
-"""Agents from their names: `Random`, `MCTS[M,H]`, `AZ[M,DIR]` and `module:object`."""
+"""Agents from their names: `Random`, `MCTS[M,H]`, `Perfect[H]`, `AZ[M,DIR]` and `module:object`."""
 
 import re
 from collections import Counter
@@ -17,12 +17,12 @@ from tangled.game.adjudicator_specs import is_built_in, restore_adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike
 from tangled.learn.presets import NETWORK
-from tangled.search.agents import RandomAgent, RandomRollouts, SearchAgent
+from tangled.search.agents import PerfectAgent, RandomAgent, RandomRollouts, SearchAgent
 from tangled.search.tree import games_at_once
 from tangled.studies.user_agents import UserAgent
 from tangled.studies.venue import Venue
 
-_FORMS = "Random, MCTS[100,SE], AZ[100,DIR], AZ[100,DIR,ADJ] or module:object"
+_FORMS = "Random, MCTS[100,SE], Perfect[SE], AZ[100,DIR], AZ[100,DIR,ADJ] or module:object"
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Entrant:
 
 def make_agent(board: BoardLike, agent: Any, *, rules: str = "fixed", workers: int = 1) -> Agent:
     """An object whose `act(states, keys)` plays in `Game(board, rules=rules)`."""
-    return _entrant(Venue(board, rules, workers), agent, {}).build()[0]
+    return entrant_for(Venue(board, rules, workers), agent).build()[0]
 
 
 def enter(
@@ -54,10 +54,10 @@ def enter(
     """Entrants with names of their own. `agents` may map names to agents."""
     known = {name_key(name): reward for name, reward in rewards.items()}
     if isinstance(agents, Mapping):
-        found = [replace(_entrant(venue, a, known), name=str(name)) for name, a in agents.items()]
+        found = [replace(entrant_for(venue, a, known), name=str(n)) for n, a in agents.items()]
     else:
         found = [
-            _entrant(venue, a, known) for a in ([agents] if isinstance(agents, str) else agents)
+            entrant_for(venue, a, known) for a in ([agents] if isinstance(agents, str) else agents)
         ]
     if len(found) < 2:
         raise TangledError(f"a tournament needs at least two agents: add one, such as {_FORMS}")
@@ -70,17 +70,23 @@ def enter(
     return found
 
 
-def _entrant(venue: Venue, source: Any, known: Mapping[str, Reward]) -> Entrant:
-    name = spec.user_name(source).strip()
+def entrant_for(venue: Venue, source: Any, known: Mapping[str, Reward] | None = None) -> Entrant:
+    """`known` holds an experiment's own rewards, by the keys of their names."""
+    name, known = spec.user_name(source).strip(), known or {}
     if not isinstance(source, str) or spec.names_user_object(name):
         agent = UserAgent(venue.unrewarded, name if isinstance(source, str) else source)
         identity = spec.code_identity(agent.source)
         return Entrant(name, lambda: (agent, identity))
     if name.lower() == "random":
         return Entrant("Random", lambda: (RandomAgent(venue.unrewarded), {"kind": "Random"}))
+    if match := re.fullmatch(r"Perfect\s*\[(.*\S.*)\]", name, re.I):
+        own = known.get(name_key(match[1]))
+        judge = own.adjudicator if own else venue.adjudicator(match[1])
+        venue.require_solvable(judge)
+        return Entrant(name, lambda: _perfect(venue, judge), "Perfect", own)
     match = re.fullmatch(r"(MCTS|AZ)\s*\[([^,]*),(.*\S.*)\]", name, re.I)
     if not match:
-        if re.match(r"(MCTS|AZ)\b", name, re.I):
+        if re.match(r"(MCTS|AZ|Perfect)\b", name, re.I):
             raise TangledError(f"the agent {name!r} is not complete: write {_FORMS}")
         raise TangledError(f"{unknown('agent', name, ['Random'])}, {_FORMS.partition(', ')[2]}")
     family, rest = match[1].upper(), match[3].strip()
@@ -98,6 +104,10 @@ def _entrant(venue: Venue, source: Any, known: Mapping[str, Reward]) -> Entrant:
     chosen = venue.adjudicator(parts[1]) if parts[1:] else None
     judge = _search_reward(venue, folder, chosen)
     return Entrant(name, lambda: _az(venue, rollouts, folder, judge), kind)
+
+
+def _perfect(venue: Venue, judge: Adjudicator) -> tuple[Agent, Record]:
+    return PerfectAgent(venue.solution(judge)), {"kind": "Perfect", "reward": judge.identity}
 
 
 def _mcts(venue: Venue, rollouts: int, judge: Adjudicator) -> tuple[Agent, Record]:

@@ -1,6 +1,5 @@
 """The paper's experiment: how much weaker are agents whose reward is an approximation?"""
 
-import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tangled import __version__
-from tangled.arena.ratings import ELO_PER_LOGIT, games_needed
+from tangled.arena.ratings import elo_of_lead, games_needed
 from tangled.core import storage
 from tangled.core.errors import TangledError
 from tangled.core.seeding import digest
@@ -18,14 +17,13 @@ from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, short_name
 from tangled.game.board_files import BoardLike
 from tangled.game.tables import Table
-from tangled.game.tabling import obstacle_to_table
 from tangled.studies.entrants import Entrant, Reward, enter
-from tangled.studies.judging import Comparison, check_sample, compare_in, judge_resumably
+from tangled.studies.judging import Comparison, compare_in, have_tables, judge_resumably, sample_for
 from tangled.studies.tournaments import Lineup, Tournament, check_counts, write_tables
 from tangled.studies.training import Training, plan, train_in
 from tangled.studies.venue import Venue
 
-_GAMES, _GAMES_WITHOUT_TABLES, _SAMPLE = 4000, 200, 1000
+_GAMES, _GAMES_WITHOUT_TABLES = 4000, 200
 
 
 @dataclass(frozen=True)
@@ -39,13 +37,11 @@ class Experiment:
     _about: Record = field(repr=False)
 
     def to_json(self) -> Record:
-        loss = self.comparison.estimated_loss
-        gap = ELO_PER_LOGIT * math.log((0.5 + loss) / (0.5 - loss)) if loss < 0.5 else None
         return {
             **self.comparison.to_json(),
             **self.tournament.to_json(),
             "gaps": self.gaps,
-            "estimated_gap": gap,
+            "estimated_gap": elo_of_lead(self.comparison.estimated_loss),
             "reached": self.reached,
             "training": {name: run.to_json() for name, run in self.training.items()},
             **self._about,
@@ -77,12 +73,11 @@ def experiment(
         name: Reward(judge, folder / role)
         for name, judge, role in zip(names, judges, ("truth", "approx"), strict=True)
     }
-    tabled = not any(judge.paid or obstacle_to_table(judge) for judge in judges)
+    tabled = have_tables(judges)
     entrants = enter(venue, _default_agents(names, tabled) if agents is None else agents, rewards)
     games = (_GAMES if tabled else _GAMES_WITHOUT_TABLES) if games is None else games
-    sample = _SAMPLE if sample is None and not tabled else sample
+    sample = sample_for(judges, sample)
     check_counts(games, seed)
-    check_sample(sample, venue.board)
     settings, budget = plan(venue, preset, draw_reward, iterations, minutes)
     identity = {
         "kind": "experiment",

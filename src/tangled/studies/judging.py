@@ -1,5 +1,6 @@
 """Questions about terminal states: who won, and how often two adjudicators disagree."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,18 +11,19 @@ import numpy as np
 from tangled.core import cache
 from tangled.core.errors import require_count
 from tangled.core.intervals import share_interval
-from tangled.core.seeding import digest, seed_from
+from tangled.core.seeding import digest
 from tangled.core.storage import Record, fingerprint
 from tangled.core.workers import require_workers
 from tangled.game.adjudicator import Adjudicator, Verdicts, decide
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, load_board
-from tangled.game.notation import GRAY, PURPLE, WINNERS, read_states, terminal_states
+from tangled.game.notation import WINNERS, random_states, read_states, terminal_states
 from tangled.game.tables import Table
-from tangled.game.tabling import for_batch, make_table, require_table
+from tangled.game.tabling import for_batch, make_table, obstacle_to_table, require_table
 
 _MOST_SAMPLED_COLORS = 10**8
+_SAMPLE = 1000
 _BINS_PER_UNIT = 8
 
 
@@ -135,7 +137,17 @@ def compare(
     return compare_in(None, *judges, sample, seed, workers)
 
 
-def check_sample(sample: int | None, board: Board) -> None:
+def have_tables(judges: Sequence[Adjudicator]) -> bool:
+    return not any(judge.paid or obstacle_to_table(judge) for judge in judges)
+
+
+def sample_for(judges: Sequence[Adjudicator], sample: int | None) -> int | None:
+    """How many states a study compares: as many as asked, or else all (None) if it can."""
+    _check_sample(sample, judges[0].board)
+    return _SAMPLE if sample is None and not have_tables(judges) else sample
+
+
+def _check_sample(sample: int | None, board: Board) -> None:
     if sample is not None:
         require_count("sample", sample, most=_MOST_SAMPLED_COLORS // len(board.edges))
 
@@ -150,7 +162,7 @@ def compare_in(
 ) -> Comparison:
     """`folder` keeps the verdicts on a sample for good."""
     board, judges = truth.board, (truth, other)
-    check_sample(sample, board)
+    _check_sample(sample, board)
     if sample is None:
         for judge in judges:
             require_table(judge)
@@ -158,8 +170,7 @@ def compare_in(
     else:
         for judge in judges:
             judge.check()
-        generator = np.random.default_rng(seed_from("sample", seed))
-        states = generator.integers(GRAY, PURPLE + 1, (sample, len(board.edges)), dtype=np.int8)
+        states = random_states(board, sample, seed)
         scores = [
             judge_resumably(judge, states, workers=workers, home=folder).scores for judge in judges
         ]

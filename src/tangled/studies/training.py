@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tangled.core.errors import TangledError, require_count, require_number
-from tangled.core.storage import Record, atomic, write_csv
+from tangled.core.storage import Record, write_csv
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
@@ -76,7 +76,7 @@ def train_in(
     referee: Adjudicator | None = None,
 ) -> Training:
     from tangled.learn import training
-    from tangled.views.figures import learning_curves
+    from tangled.views import figures
 
     game, refereed = venue.game(reward), venue.game(referee) if referee else None
     history = training.train(
@@ -91,7 +91,6 @@ def train_in(
         label=f"Training on {reward.name}",
     )
     write_csv(folder / "curves.csv", history, list(history[0]))
-    with atomic(folder / "curves.png") as temporary:
-        figure = learning_curves({reward.name: history}, referee.name if referee else None)
-        figure.savefig(temporary, format="png")
+    figure = figures.learning_curves({reward.name: history}, referee.name if referee else None)
+    figures.save(figure, folder / "curves.png")
     return Training(folder, reward, history)

@@ -14,6 +14,7 @@ from tangled.game.rules import Game
 class UserAgent:
     """Wraps a function `(game, states, keys)`, an object with `act(states, keys)`, or a class that
     makes such an object from the game. The game has no reward, so the agent cannot ask the referee.
+    Each may have `probabilities`, which takes the same arguments but for the keys.
     """
 
     def __init__(self, game: Game, source: Any) -> None:
@@ -24,6 +25,9 @@ class UserAgent:
         if not hasattr(found, "act") and not callable(found):
             raise TangledError(f"{self.name} is no agent: write a function (game, states, keys)")
         self._act = found.act if hasattr(found, "act") else partial(found, game)
+        self._probabilities = getattr(found, "probabilities", None)
+        if self._probabilities and not hasattr(found, "act"):
+            self._probabilities = partial(self._probabilities, game)
 
     def __reduce__(self) -> tuple:
         return UserAgent, (self.game, self.source)
@@ -44,3 +48,23 @@ class UserAgent:
                 "that game.legal(states) allows"
             )
         return actions
+
+    def probabilities(self, states: np.ndarray) -> np.ndarray | None:
+        if self._probabilities is None:
+            return None
+        answer = spec.call_user_code(self.name, self._probabilities, states.copy())
+        if answer is None:
+            return None
+        found, legal = np.asarray(answer), self.game.legal(states)
+        if not (
+            found.shape == legal.shape
+            and found.dtype.kind in "biuf"
+            and (found >= 0).all()
+            and not found[~legal].any()
+            and np.allclose(found.sum(axis=1), 1, atol=1e-3)
+        ):
+            raise TangledError(
+                f"the probabilities of {self.name} must be an array [states, {self.game.actions}] "
+                "whose rows sum to 1, with 0 for illegal moves and nothing negative"
+            )
+        return found

@@ -1,5 +1,8 @@
 """One board and rule set, under as many rewards as a study needs."""
 
+import numpy as np
+
+from tangled.core.errors import TangledError
 from tangled.core.protocols import Evaluator
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
@@ -8,6 +11,11 @@ from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike
 from tangled.game.rules import Game
+from tangled.game.tables import Table
+from tangled.search.induction import require_memory
+from tangled.search.solver import Solution, memory_to_solve
+
+SEATS = ("red", "blue")
 
 
 class Venue:
@@ -17,6 +25,7 @@ class Venue:
         self.board, self.rules = self.unrewarded.board, self.unrewarded.rules
         self._workers = workers
         self._games: dict[str, Game] = {}
+        self._solutions: dict[tuple[Game, bytes], Solution] = {}
         # Agents that differ only in their rollouts share a network, and so its memory.
         self.evaluators: dict[tuple[Game, str], Evaluator] = {}
 
@@ -44,3 +53,31 @@ class Venue:
                 adjudicator.board, adjudicator, self.rules, workers=self._workers
             )
         return self._games[key]
+
+    def require_solvable(self, judge: Adjudicator, root: np.ndarray | None = None) -> None:
+        """Refuse at once what `solution` cannot do."""
+        index = self.unrewarded.index(self.unrewarded.initial(1)[0] if root is None else root)
+        require_memory(
+            memory_to_solve(index),
+            f"solving {self.board.name} under {self.rules} rules",
+            "solve a position with fewer free edges, or rate agents in a tournament",
+        )
+        if judge.paid and not isinstance(judge, Table):
+            raise TangledError(
+                f"{judge.name} is paid, and solving would ask it about every terminal state: to "
+                "pay for that, make its table with tangled.table, and solve with the table"
+            )
+        if not judge.deterministic:
+            raise TangledError(
+                f"{judge.name} has fresh noise at each call, so a finished game has no one result "
+                "and a position no exact value: solve with a deterministic adjudicator"
+            )
+
+    def solution(self, judge: Adjudicator, root: np.ndarray | None = None) -> Solution:
+        """The game under this reward, solved from the state `root` or else from the start."""
+        root = self.unrewarded.initial(1)[0] if root is None else root
+        self.require_solvable(judge, root)
+        game = self.game(judge)
+        if (key := (game, root.tobytes())) not in self._solutions:
+            self._solutions[key] = Solution(game, root, self.workers, f"Solving with {judge.name}")
+        return self._solutions[key]

@@ -1,77 +1,48 @@
 """Figures, drawn from the plain data that the commands print as JSON."""
 
-import networkx as nx
+from pathlib import Path
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tangled.core.storage import Record
+from tangled.core.storage import Record, atomic
 
 # Told apart with any kind of color vision, and neither is a player's color.
 TRUTH, APPROXIMATION, NEUTRAL = "#00796b", "#d98200", "#5f6b7a"
-_RED, _BLUE = "#c62828", "#1565c0"
+RED, BLUE = "#c62828", "#1565c0"
 
 
-def _figure(height: float, columns: int = 1, width: float = 9.5) -> tuple[Figure, list[Axes]]:
+def new_figure(
+    height: float, columns: int = 1, width: float = 9.5, rows: int = 1
+) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(width, height), dpi=160, layout="constrained")
-    panels = list(figure.subplots(1, columns, squeeze=False)[0])
+    panels = list(figure.subplots(rows, columns, squeeze=False).flat)
     for panel in panels:
         panel.spines[["top", "right"]].set_visible(False)
     return figure, panels
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A user's text, kept from being read as mathematics or as a hidden legend entry."""
     return text.replace("$", r"\$").replace("_", "\u200b_", text.startswith("_"))
 
 
-def board_drawing(board: Record) -> Figure:
-    figure, (panel,) = _figure(2.6, width=2.9)
-    graph = nx.Graph(board["edges"])
-    colors = {board["red"]: _RED, board["blue"]: _BLUE}
-    small = len(graph) <= 24
-    nx.draw_networkx(
-        graph,
-        _clearest_layout(graph) if small else nx.kamada_kawai_layout(graph),
-        ax=panel,
-        node_color=[colors.get(vertex, NEUTRAL) for vertex in graph],
-        node_size=230 if small else 22,
-        edge_color="#aab2bd",
-        with_labels=small,
-        font_color="white",
-        font_size=8,
-    )
-    panel.set_axis_off()
-    return figure
-
-
-def _clearest_layout(graph: nx.Graph) -> dict:
-    """Of many spring layouts, the one whose vertices keep furthest from the other edges."""
-
-    def clearance(layout: dict) -> float:
-        at = {vertex: complex(*point) for vertex, point in layout.items()}
-        # Seen from an edge that runs from 0 to 1, a vertex is nearest to its clipped real part.
-        places = [
-            ((at[vertex] - at[u]) / (at[v] - at[u]), abs(at[v] - at[u]))
-            for u, v in graph.edges
-            for vertex in graph
-            if vertex not in (u, v)
-        ]
-        return min((abs(z - min(max(z.real, 0), 1)) * length for z, length in places), default=0)
-
-    return max((nx.spring_layout(graph, seed=seed) for seed in range(30)), key=clearance)
+def save(figure: Figure, path: Path) -> None:
+    with atomic(path) as temporary:
+        figure.savefig(temporary, format=path.suffix[1:].lower())
 
 
 def score_histograms(histograms: Record, names: list[str], boundary: float) -> Figure:
-    figure, panels = _figure(2.9, columns=2)
+    figure, panels = new_figure(2.9, columns=2)
     highest = max(*histograms["truth"], *histograms["other"])
     sides = zip(panels, ("truth", "other"), names, (TRUTH, APPROXIMATION), strict=True)
     for panel, key, name, color in sides:
         panel.stairs(histograms[key], histograms["edges"], fill=True, color=color)
         for edge in (-boundary, boundary):
             panel.axvline(edge, color="black", linewidth=0.6, linestyle=":")
-        panel.set(yscale="log", ylim=(0.7, 2 * highest), title=_plain(name))
+        panel.set(yscale="log", ylim=(0.7, 2 * highest), title=plain(name))
         panel.set(
             xlabel="score (blue wins ← → red wins)",
             xlim=histograms["edges"][:: len(histograms[key])],
@@ -84,15 +55,15 @@ def learning_curves(
     histories: dict[str, list[Record]], referee: str | None, colors: dict[str, str] | None = None
 ) -> Figure:
     """Losses, and the bare network's result against Random, for each reward's run."""
-    figure, panels = _figure(3.0, columns=3)
+    figure, panels = new_figure(3.0, columns=3)
     for name, history in histories.items():
         color, iterations = (colors or {}).get(name, TRUTH), [row["iteration"] for row in history]
         style: Record = {"color": color, "marker": "o", "markersize": 2.5}
         for panel, key in zip(panels, ("policy_loss", "value_loss", "vs_random"), strict=True):
-            panel.plot(iterations, [row[key] for row in history], label=_plain(name), **style)
+            panel.plot(iterations, [row[key] for row in history], label=plain(name), **style)
         if referee and referee != name and all("vs_random_refereed" in row for row in history):
             refereed = [row["vs_random_refereed"] for row in history]
-            label = _plain(f"{name}, judged by {referee}")
+            label = plain(f"{name}, judged by {referee}")
             panels[2].plot(iterations, refereed, linestyle="--", label=label, **style)
     titles = "Policy loss", "Value loss", "Against Random, no search"
     for panel, title in zip(panels, titles, strict=True):
@@ -107,21 +78,21 @@ def _intervals(panel: Axes, rows: list[Record], labels: list[str], colors: list[
     for place, (row, color) in enumerate(zip(rows, colors, strict=True)):
         reach = np.array([[row["elo"] - row["low"]], [row["high"] - row["elo"]]])
         panel.errorbar(row["elo"], place, xerr=reach, fmt="o", color=color, capsize=3, markersize=5)
-    panel.set_yticks(range(len(rows)), [_plain(label) for label in labels])
+    panel.set_yticks(range(len(rows)), [plain(label) for label in labels])
     panel.set_ylim(len(rows) - 0.4, -0.6)
     panel.grid(axis="y", color="#e6e9ee")
 
 
 def rating_chart(ratings: list[Record], colors: dict[str, str], referee: str) -> Figure:
-    figure, (panel,) = _figure(0.9 + 0.28 * len(ratings))
+    figure, (panel,) = new_figure(0.9 + 0.28 * len(ratings))
     names = [row["player"] for row in ratings]
     _intervals(panel, ratings, names, [colors.get(name, NEUTRAL) for name in names])
-    panel.set_xlabel(_plain(f"Elo with 95% interval (referee: {referee})"))
+    panel.set_xlabel(plain(f"Elo with 95% interval (referee: {referee})"))
     return figure
 
 
 def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figure:
-    figure, (panel,) = _figure(1.2 + 0.36 * len(gaps))
+    figure, (panel,) = new_figure(1.2 + 0.36 * len(gaps))
     _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
     panel.axvline(0, color="black", linewidth=0.8)
     if estimate is not None:
@@ -129,6 +100,24 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
         panel.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
         figure.legend(frameon=False, fontsize=9, loc="outside upper right")
     panel.set_xlabel(
-        _plain(f"Elo gained by the true reward, with 95% interval (referee: {referee})")
+        plain(f"Elo gained by the true reward, with 95% interval (referee: {referee})")
     )
+    return figure
+
+
+def paper_gap_chart(tournaments: list[Record], referee: Record) -> Figure:
+    figure, panels = new_figure(2.9, columns=len(tournaments))
+    for panel, each in zip(panels, tournaments, strict=True):
+        gaps = each["gaps"]
+        _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
+        (theirs,) = panel.plot([gap["paper_elo"] for gap in gaps], range(len(gaps)), "D")
+        theirs.set(color=APPROXIMATION, markerfacecolor="none")
+        panel.axvline(0, color="black", linewidth=0.8)
+        panel.set(title=each["board"], xlabel="Elo gained by the true reward")
+    labels = [
+        f"ours, with 95% interval ({referee['description']})",
+        "the paper's (D-Wave hardware)",
+    ]
+    handles: list = [panels[-1].containers[0], theirs]
+    figure.legend(handles, labels, frameon=False, fontsize=9, ncols=2, loc="outside lower center")
     return figure

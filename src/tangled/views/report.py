@@ -1,4 +1,4 @@
-"""An experiment's report: one HTML file that needs no other."""
+"""Reports: each is one HTML file that needs no other."""
 
 import base64
 import io
@@ -7,7 +7,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from tangled.core.storage import Record
-from tangled.views import figures
+from tangled.views import boards, figures
 
 
 def experiment_report(data: Record) -> str:
@@ -20,7 +20,7 @@ def experiment_report(data: Record) -> str:
         colors |= {gap["player"]: figures.TRUTH, gap["opponent"]: figures.APPROXIMATION}
     histories = {name: run["history"] for name, run in data["training"].items()}
     drawn = {
-        "board": figures.board_drawing(data["board"]),
+        "board": boards.board_figure(data["board"]),
         "scores": figures.score_histograms(
             data["histograms"], [truth, approx], data["board"]["epsilon"]
         ),
@@ -30,15 +30,7 @@ def experiment_report(data: Record) -> str:
         drawn["gaps"] = figures.gap_chart(data["gaps"], data["estimated_gap"], referee)
     if histories:
         drawn["curves"] = figures.learning_curves(histories, truth, colors)
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tangled.views"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
-    return environment.get_template("experiment.html").render(
+    return _template("experiment.html").render(
         data=data,
         truth=truth,
         approx=approx,
@@ -49,11 +41,39 @@ def experiment_report(data: Record) -> str:
     )
 
 
+def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]]) -> str:
+    """From the data in a reproduction's results.json, and each figure's board, caption and self."""
+    return _template("reproduction.html").render(
+        data=data,
+        cells={each["table"]: _cross_table(each["matches"]) for each in data["tournaments"]},
+        figures=[
+            {"number": number, "board": board, "caption": caption, "image": _data_address(figure)}
+            for number, (board, caption, figure) in drawn.items()
+        ],
+        gaps=_data_address(figures.paper_gap_chart(data["tournaments"], data["referee"])),
+    )
+
+
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("tangled.views"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
+    return environment.get_template(name)
+
+
 def _cross_table(matches: list[Record]) -> dict[tuple[str, str], Record]:
     """Each match from both sides, with a `lead` from -1 to 1."""
     cells = {}
     for match in matches:
-        mirrored = match | {"wins": match["losses"], "losses": match["wins"]}
+        mirrored = dict(match)
+        for won in (key for key in match if key.endswith("wins")):
+            lost = won.replace("wins", "losses")
+            mirrored[won], mirrored[lost] = match[lost], match[won]
         cells[match["player"], match["opponent"]] = match
         cells[match["opponent"], match["player"]] = mirrored
     return {

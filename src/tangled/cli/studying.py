@@ -1,0 +1,232 @@
+"""Commands that ask why, and when, an approximation hurts."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import tangled
+from tangled.cli import options as o
+from tangled.cli.output import Record, deliver, described, interval_cells, print_table, signed
+
+_LISTED_GROUND_STATES = 32
+
+
+def sweep(
+    board: o.BoardName,
+    vary: Annotated[
+        list[str],
+        Option(
+            metavar="NAME=A,B,...",
+            help="An axis: epsilon, anneal_ns, rollouts, approx, or a parameter of the "
+            "approximation, such as sweeps or rate. Repeat it for a grid; the first is plotted.",
+        ),
+    ],
+    out: o.Out,
+    truth: o.Truth = "schrodinger",
+    approx: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="[default: sa; or the truth, corrupted, if corruption varies]"),
+    ] = None,
+    agent: Annotated[
+        str, Option(metavar="KIND", help="MCTS[100], AZ[100] or Perfect: it gets each reward.")
+    ] = "MCTS[100]",
+    games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 4000,
+    sample: o.Sample = None,
+    preset: o.Preset = "default",
+    iterations: o.Iterations = None,
+    rules: o.Rules = "fixed",
+    red: o.Red = None,
+    blue: o.Blue = None,
+    epsilon: o.Epsilon = None,
+    anneal_ns: o.AnnealNs = None,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    as_json: o.Json = False,
+) -> None:
+    """Plot the misjudged share and the loss of strength over a grid.
+
+    \b
+    Example:
+      tangled sweep prism --vary rate=0,0.25,0.5 --vary where=uniform,boundary --out runs/rates
+      tangled sweep prism --vary sweeps=4,16,64,256 --out runs/sweeps
+    """
+    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
+
+    def compute() -> Record:
+        return tangled.sweep(
+            loaded,
+            vary,
+            out,
+            truth=truth,
+            approx=approx,
+            agent=agent,
+            games=games,
+            sample=sample,
+            preset=preset,
+            iterations=iterations,
+            rules=rules,
+            seed=seed,
+            workers=o.cores(workers),
+        ).to_json()
+
+    def show(data: Record) -> None:
+        def spanned(row: Record, key: str, form: str) -> str:
+            return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
+
+        print(f"Referee: {described(data['referee'])}\n")
+        rows = [
+            [
+                *(str(row[axis]) for axis in data["axes"]),
+                spanned(row, "share", ".1%") if row["sampled"] else f"{row['share']:.1%}",
+                f"{row['estimated_loss']:.1%}",
+                spanned(row, "loss", ".1%") + " repeats" * row["repeats"],
+                spanned(row, "vs_random", "+.3f"),
+            ]
+            for row in data["points"]
+        ]
+        columns = ["misjudged", "paper's estimate", "win rate lost", "result against Random"]
+        print_table([*data["axes"], *columns], rows, left=len(data["axes"]))
+        print(f"\nIntervals are 95%. The plot is in {out / 'sweep.png'}")
+
+    deliver(compute, show, as_json)
+
+
+def spectrum(
+    board: o.BoardName,
+    state: Annotated[str, Argument(metavar="STATE", help=o.STATE)],
+    out: Annotated[
+        Path | None, Option(metavar="F", help="Draw it all, as F.png, .svg or .pdf.")
+    ] = None,
+    cut: Annotated[
+        str | None,
+        Option(metavar="V,V,...", help="One side, for the entropy.  [default: red's half]"),
+    ] = None,
+    levels: Annotated[int, Option(metavar="N", help="How many energy levels to give.")] = 12,
+    truth: Annotated[
+        str, Option(metavar="ADJ", help="schrodinger, with any parameters.")
+    ] = "schrodinger",
+    approx: Annotated[str, Option(metavar="ADJ", help="sa, with any parameters.")] = "sa",
+    red: o.Red = None,
+    blue: o.Blue = None,
+    epsilon: o.Epsilon = None,
+    anneal_ns: o.AnnealNs = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show why a state is misjudged: levels, ground states, weights and entanglement.
+
+    \b
+    Example:
+      tangled spectrum barbell 3223232 --out barbell.png
+    """
+    from tangled.core.storage import picture_path
+
+    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
+    target = out and picture_path(out)
+
+    def compute() -> Record:
+        found = tangled.spectrum(loaded, state, truth=truth, approx=approx, cut=cut, levels=levels)
+        if target:
+            found.draw(target)
+        return found.to_json()
+
+    def show(data: Record) -> None:
+        _show_spectrum(data)
+        print(f"The picture is in {target}" if target else "Add --out F.png for the picture.")
+
+    deliver(compute, show, as_json)
+
+
+def _show_spectrum(data: Record) -> None:
+    verdicts, anneal = data["verdicts"], data["anneal"]
+    rows = [
+        [described(row), signed(row["score"], 4), row["winner"], f"{row['ground_weight']:.4f}"]
+        for row in verdicts.values()
+    ]
+    print_table(["method", "score", "winner", "in ground states"], rows)
+    print(
+        f"\n{data['state']} is {'' if data['frustrated'] else 'not '}frustrated, and has "
+        f"{data['degeneracy']:,} ground states. Their weights:"
+    )
+    listed = sorted(data["ground_states"], key=lambda row: -round(row["quantum"], 4))
+    rows = [
+        [row["spins"], signed(row["score"], 0), row["neighbors"]]
+        + [f"{row[role]:.4f}" for role in verdicts]
+        for row in listed[:_LISTED_GROUND_STATES]
+    ]
+    print_table(["spins", "score", "one flip away", *(v["name"] for v in verdicts.values())], rows)
+    if len(rows) < data["degeneracy"]:
+        print(f"and {data['degeneracy'] - len(rows):,} more")
+    print(
+        f"\nEntanglement between vertices {', '.join(map(str, data['cut']))} and the rest: "
+        f"{anneal['entropy'][-1]:.3f} bits at the end, and {max(anneal['entropy']):.3f} at most."
+    )
+    if anneal["energies"] is None:
+        print("This board has too many spins for its energy levels to be computed.")
+
+
+def reproduce(
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Name it again to go on.  [default: runs/paper[-quick]]"),
+    ] = None,
+    quick: Annotated[
+        bool, Option("--quick", help="About 5 minutes: less play and training.")
+    ] = False,
+    games: Annotated[
+        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 9984, or 500 if quick]")
+    ] = None,
+    iterations: Annotated[
+        int | None, Option(metavar="N", help="For each network.  [default: 50, or 5 if quick]")
+    ] = None,
+    preset: o.Preset = "default",
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    as_json: o.Json = False,
+) -> None:
+    """Redo the paper's Tables 1 to 6 and Figures 3 to 12, beside its numbers.
+
+    The referee is an exact simulation, where the paper's is D-Wave hardware. It takes under 90
+    minutes on two cores, and writes DIR/report.html.
+
+    \b
+    Example:
+      tangled reproduce --quick
+    """
+
+    def compute() -> Record:
+        return tangled.reproduce(
+            out or Path("runs", "paper-quick" if quick else "paper"),
+            quick=quick,
+            games=games,
+            iterations=iterations,
+            preset=preset,
+            seed=seed,
+            workers=o.cores(workers),
+        ).to_json()
+
+    def show(data: Record) -> None:
+        print(f"Our referee: {described(data['referee'])}. The paper's: D-Wave hardware.\n")
+        rows = [
+            [f"Table {row['table']}", row["board"]]
+            + [row[key]["misjudged"] for key in ("paper", "sa", "ground")]
+            for row in data["corruption"]
+        ]
+        print_table(["misjudged", "board", "paper", "sa", "ground"], rows, left=2)
+        rows = [
+            [
+                row["board"],
+                gap["player"],
+                gap["opponent"],
+                str(gap["paper_elo"]),
+                *interval_cells(gap),
+            ]
+            for row in data["tournaments"]
+            for gap in row["gaps"]
+        ]
+        print()
+        print_table(["board", "agent", "above", "paper's Elo gap", "ours", "95%"], rows, left=3)
+        print(f"\n{data['games']:,} games a pair, and {data['iterations']} iterations a network.")
+        print(f"Every table and figure, and where we differ: {data['report']}")
+
+    deliver(compute, show, as_json)

@@ -1,0 +1,148 @@
+"""Synthetic errors on top of any adjudicator, for studies of when a corrupted reward hurts."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from tangled.core.errors import TangledError, require_count, require_number, unknown
+from tangled.core.seeding import FreshKeys, fold, hash_rows, seed_from, uniform
+from tangled.core.storage import Arrays, Record
+from tangled.game.adjudicator import Adjudicator, Verdicts, decide
+from tangled.game.board import LEAST_BOUNDARY
+from tangled.game.notation import COUPLINGS, random_states
+from tangled.physics.simulator import frustrated
+
+_CHOICES = {
+    "kind": ("reverse", "draw"),
+    "noise": ("fixed", "fresh"),
+    "where": ("uniform", "boundary", "frustrated"),
+}
+_CALIBRATION_STATES = 2000
+_FALSE_MARGIN = 1.0  # how far beyond the draw boundary an invented win scores
+
+
+@dataclass(frozen=True)
+class Corruption:
+    rate: float = 0.1  # of the states that this kind of error can strike
+    kind: str = "reverse"
+    noise: str = "fixed"
+    where: str = "uniform"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_number("rate", self.rate)
+        if self.rate > 1:
+            raise TangledError(f"rate is a share from 0 to 1, not {self.rate:g}: 10% is 0.1")
+        require_count("seed", self.seed, least=0)
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise unknown(f"corrupt {name}", getattr(self, name), choices)
+
+
+class Corrupt(Adjudicator):
+    """Reverses winners, or turns wins into draws and draws into wins. It gives no correlations."""
+
+    kind_name = "corrupt"
+
+    def __init__(self, inner: Adjudicator, corruption: Corruption, name: str) -> None:
+        self.inner, self.corruption, self.board, self.name = inner, corruption, inner.board, name
+        self.description = f"synthetic errors on top of {inner.description}"
+        self.paid = inner.paid
+        self.deterministic = corruption.noise == "fixed" and inner.deterministic
+        if corruption.where == "boundary" and (inner.paid or not inner.deterministic):
+            raise TangledError(
+                f"where=boundary first judges {_CALIBRATION_STATES:,} states, which must be free "
+                f"and repeatable, and those of {inner.name} are not: choose uniform or frustrated"
+            )
+        # Two layers of corruption with one seed must not strike the same states.
+        self._seed = seed_from("corrupt", corruption.seed, *_layers(inner))
+        self._fresh = FreshKeys(self._seed)
+
+    @property
+    def identity(self) -> Record:
+        return {"name": self.kind_name, "of": self.inner.identity, **asdict(self.corruption)}
+
+    @property
+    def shard_size(self) -> int:
+        return self.inner.shard_size
+
+    def check(self) -> None:
+        self.inner.check()
+
+    def prepared(self, prepare: Callable[[Adjudicator], Adjudicator]) -> "Corrupt":
+        """The same errors, on a faster form of the inner adjudicator."""
+        other = copy.copy(self)
+        other.inner = prepare(self.inner)
+        return other
+
+    def judge(self, states: Any, owners: np.ndarray | None = None, **options: Any) -> Verdicts:
+        # The errors are added here, not in workers, whose order would decide fresh noise.
+        options["correlations"] = False
+        found = self.inner.judge(states, owners, **options)
+        scores = self._spoilt(found.states, owners, found.scores)
+        return found._replace(scores=scores, winners=decide(scores, self.board))
+
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        found = self.judge(states, owners)
+        return {"scores": found.scores, "errors": found.errors}
+
+    def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+        return self._spoilt(states, owners, self.inner.scores_of(states, owners))
+
+    def winners(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
+        if self.corruption.where == "boundary":
+            return decide(self.scores_of(states, owners), self.board)
+        # Only the winners matter then, and the inner adjudicator may have them at hand.
+        stand_ins = self.inner.winners(states, owners) * (self.board.boundary + _FALSE_MARGIN)
+        return decide(self._spoilt(states, owners, stand_ins), self.board)
+
+    def _spoilt(
+        self, states: np.ndarray, owners: np.ndarray | None, scores: np.ndarray
+    ) -> np.ndarray:
+        how, board = self.corruption, self.board
+        if how.noise == "fresh":
+            keys = self._fresh.take(len(states))
+        else:
+            pairs = np.array([[board.red, board.blue]]) if owners is None else owners
+            keys = fold(hash_rows(states) ^ np.uint64(self._seed), pairs @ [board.vertices, 1])
+        chances: Any = how.rate
+        if how.where == "boundary" and 0 < how.rate < 1:
+            chances = np.exp(-self._distances(scores) / self._reach)
+        elif how.where == "frustrated":
+            couplings = COUPLINGS[states]
+            chances = how.rate * frustrated(board.vertices, board.graph.endpoints(), couplings)
+        struck, drawn = uniform(keys) < chances, decide(scores, board) == 0
+        if how.kind == "reverse":
+            return np.where(struck & ~drawn, -scores, scores)
+        invented = np.where(keys & np.uint64(1), 1, -1) * (board.boundary + _FALSE_MARGIN)
+        return np.where(struck, invented * drawn + 0, scores)
+
+    def _distances(self, scores: np.ndarray) -> np.ndarray:
+        return np.maximum(abs(abs(scores) - self.board.boundary), LEAST_BOUNDARY)
+
+    @cached_property
+    def _reach(self) -> float:
+        """The distance over which the chance of an error falls by e, fitted to give the rate."""
+        scores = self.inner.scores_of(random_states(self.board, _CALIBRATION_STATES, seed=0))
+        if self.corruption.kind == "reverse":
+            scores = scores[decide(scores, self.board) != 0]
+        distances = self._distances(scores if len(scores) else np.zeros(1))
+
+        def excess(log_reach: float) -> float:
+            return np.exp(-distances / np.exp(log_reach)).mean() - self.corruption.rate
+
+        return float(np.exp(brentq(excess, -20, 700)))
+
+
+def _layers(adjudicator: Adjudicator) -> list[Record]:
+    """The corruptions that are already in it."""
+    identity, layers = adjudicator.identity, []
+    while identity["name"] == Corrupt.kind_name:
+        layers.append({key: value for key, value in identity.items() if key != "of"})
+        identity = identity["of"]
+    return layers

@@ -1,0 +1,70 @@
+"""Unfinished games as text: colors, moves, or colors and then moves."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from tangled.core.errors import TangledError
+from tangled.core.storage import Record
+from tangled.game.notation import (
+    LETTERS,
+    UNCLAIMED,
+    UNCOLORED,
+    WINNERS,
+    format_states,
+    parse_colors,
+    plain_marks,
+)
+from tangled.game.rules import Game
+
+
+def read_position(game: Game, position: Any) -> np.ndarray:
+    """One state, from text such as `G-P`, `E0G E2P` or `200 V1`, or from a list of its parts."""
+    parts = [position] if isinstance(position, str) or not np.iterable(position) else position
+    text = "" if position is None else " ".join(map(str, parts))
+    colors, *moves = re.split(r"(?=[EV]\s*\d)", text, flags=re.I)
+    states = game.initial(1)
+    if plain_marks(colors):
+        game.colors(states)[:] = parse_colors(colors, game.board)
+        states[:, -1] = np.count_nonzero(game.colors(states))
+        if game.rules == "claim" and game.colors(states).all():
+            raise TangledError(
+                "under claim rules no one colors the last edge without a vertex: give the moves "
+                "in their order, as in `V0 V2 E0G`"
+            )
+    names = game.move_names()
+    for move in map(plain_marks, moves):
+        if move not in names:
+            claims = f", or V0 to V{game.board.vertices - 1}" * (game.rules == "claim")
+            raise TangledError(
+                f"{move!r} is no move on {game.board.name} under {game.rules} rules: write E0 to "
+                f"E{len(game.board.edges) - 1} with the color Z, G or P, as in E0G{claims}"
+            )
+        if not (legal := game.legal(states)[0])[names.index(move)]:
+            choices = " ".join(np.compress(legal, names)[:12]) or "none, as the game is over"
+            raise TangledError(f"the move {move} is not legal there: legal moves include {choices}")
+        states = game.step(states, np.array([names.index(move)]))
+    return states[0]
+
+
+def describe_position(game: Game, state: np.ndarray) -> Record:
+    """`position` is the text that `read_position` takes."""
+    states = state[None]
+    (digits,), owners = format_states(game.colors(states)), game.owners(states)[0].tolist()
+    red, blue = (None if vertex == UNCLAIMED else vertex for vertex in owners)
+    text = digits
+    if game.rules == "claim":
+        colors = enumerate(game.colors(states)[0])
+        moves = [f"E{edge}{LETTERS[color]}" for edge, color in colors if color != UNCOLORED]
+        for turn, vertex in enumerate((red, blue)):
+            moves[turn:turn] = [] if vertex is None else [f"V{vertex}"]
+        text = " ".join(moves) or digits
+    mover = None if game.done(states)[0] else WINNERS[1 - 2 * game.player(states)[0]]
+    return {
+        "state": digits,
+        "red_vertex": red,
+        "blue_vertex": blue,
+        "to_move": mover,
+        "position": text,
+    }

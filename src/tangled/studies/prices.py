@@ -1,0 +1,71 @@
+"""The price of an approximation: how players who are optimal under it fare under the truth."""
+
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+
+from tangled.arena import expectations
+from tangled.arena.expectations import CHOICES, OPPONENTS, Question
+from tangled.core import cache
+from tangled.core.storage import Arrays, Record
+from tangled.core.workers import run_shards
+from tangled.game.adjudicator_specs import AdjudicatorLike
+from tangled.game.board_files import BoardLike
+from tangled.search.agents import PerfectAgent
+from tangled.search.induction import require_memory
+from tangled.studies.results import PlainResult
+from tangled.studies.venue import SEATS, Venue
+
+_COVERS = (
+    "Against each opponent, the luckiest and the unluckiest result bound the expected result of "
+    "every player who, at each of its turns, makes a move that keeps the position's value (win, "
+    "draw or loss) under {approx}. It may choose among those moves in any way: at random, by the "
+    "game's history, or knowing {truth}. They do not cover a player who ever makes another move, "
+    "as a limited search or a trained network may; such a player can do better or worse."
+)
+
+
+@dataclass(frozen=True)
+class Bounds(PlainResult):
+    value: int  # of the game, for red, under the truth
+    approx_value: int
+    red: Record  # [choice][opponent]: the player's expected result in that seat
+    blue: Record
+    covers: str = field(repr=False)
+
+
+def bounds(
+    board: BoardLike,
+    truth: AdjudicatorLike = "schrodinger",
+    approx: AdjudicatorLike = "sa",
+    *,
+    rules: str = "fixed",
+    workers: int = 1,
+) -> Bounds:
+    """Exact results under `truth` of the players who are optimal under `approx`."""
+    venue = Venue(board, rules, workers)
+    judges = venue.adjudicator(truth), venue.adjudicator(approx)
+    index = venue.unrewarded.index(venue.unrewarded.initial(1)[0])
+    needed = expectations.memory_for_expectations(index)
+    require_memory(needed, f"exact bounds on {venue.board.name}", "use sweep, which samples")
+    for judge in judges:
+        venue.require_solvable(judge)
+    true, rough = map(venue.solution, judges)
+    policy = expectations.policy_of(PerfectAgent(rough), true.index)
+    questions = [Question(*each) for each in product(CHOICES, OPPONENTS)]
+
+    def answer(shard: tuple) -> Arrays:
+        found = expectations.expected_results(true, shard[0], policy, shard[1], workers)
+        return {"results": np.array(found)}
+
+    shards = list(product(range(2), expectations.batches(questions, index)))
+    work = {"kind": "bounds", **venue.identity, "judges": [judge.identity for judge in judges]}
+    with cache.unfinished_work(work | {"shards": shards}) as folder:
+        parts = run_shards(answer, shards, label="Bounds", folder=folder)
+    results = iter(np.concatenate([part["results"] for part in parts]).tolist())
+    red, blue = ({c: {o: next(results) for o in OPPONENTS} for c in CHOICES} for _ in SEATS)
+    about = {"board": venue.board.to_json(), "rules": venue.rules}
+    about |= {"truth": judges[0].about(), "approx": judges[1].about()}
+    covers = _COVERS.format(truth=judges[0].name, approx=judges[1].name)
+    return Bounds(true.value, rough.value, red, blue, covers, _about=about)

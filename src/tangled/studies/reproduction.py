@@ -1,0 +1,200 @@
+"""The paper's Tables 1 to 6 and Figures 3 to 12, with a simulation in place of its hardware."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from tangled import __version__
+from tangled.arena.matches import Match
+from tangled.arena.ratings import rate
+from tangled.core import storage
+from tangled.core.progress import announce
+from tangled.core.storage import Record
+from tangled.game.adjudicator_specs import make_adjudicator
+from tangled.studies import paper
+from tangled.studies.experiments import experiment
+from tangled.studies.judging import compare, table
+from tangled.studies.results import PlainResult
+from tangled.studies.solving import solve
+from tangled.studies.spectra import spectrum
+from tangled.studies.tournaments import check_counts
+from tangled.studies.training import plan
+from tangled.studies.venue import Venue
+
+_FULL, _QUICK = {"games": 9984, "iterations": 50}, {"games": 500, "iterations": 5}
+# The paper's annealer misjudges the barbell exactly as `ground` does, so that plays its part there.
+_APPROXIMATIONS = {"barbell": "ground", "prism": "sa", "moser": "sa"}
+_EXAMPLES = {
+    "p3": "23",
+    "k3": "333",
+    "diamond": "12223",
+    "barbell": "3223232",
+    "prism": "331332223",
+    "moser": "33221223322",
+}
+_BINS_PER_UNIT = 100  # as in the paper
+
+
+@dataclass(frozen=True)
+class Reproduction(PlainResult):
+    report: str
+    corruption: list[Record] = field(repr=False)  # Tables 1 to 3
+    tournaments: list[Record] = field(repr=False)  # Tables 4 to 6
+    examples: dict[str, Record] = field(repr=False)  # by board: what the figures show
+
+
+def reproduce(
+    out: str | Path,
+    *,
+    quick: bool = False,
+    games: int | None = None,
+    iterations: int | None = None,
+    preset: str = "default",
+    seed: int = 0,
+    workers: int = 1,
+) -> Reproduction:
+    """Write `out`/report.html. `quick` plays and trains far less, and says so."""
+    folder, counts = Path(out).expanduser(), _QUICK if quick else _FULL
+    settings: Record = {
+        "games": counts["games"] if games is None else games,
+        "iterations": counts["iterations"] if iterations is None else iterations,
+        "preset": preset.strip().lower(),
+        "seed": seed,
+    }
+    check_counts(settings["games"], seed)
+    plan(Venue("prism", "fixed", workers), preset, 0.0, settings["iterations"], None)
+    with storage.run_folder(folder, {"kind": "reproduction", **settings}):
+        announce("Tables 1 to 3, and the figures' examples")
+        corruption = [_corruption(n, name, workers) for n, name in enumerate(_APPROXIMATIONS, 1)]
+        examples = {name: _example(name, state, workers) for name, state in _EXAMPLES.items()}
+        tournaments = []
+        for number, (name, approx) in enumerate(_APPROXIMATIONS.items(), 4):
+            announce(f"Table {number}: the experiment on {name}")
+            ran = experiment(name, folder / name, approx=approx, workers=workers, **settings)
+            tournaments.append(_tournament(number, ran.to_json()))
+        about = settings | {"referee": make_adjudicator("p3").about(), "release": __version__}
+        about |= {"source": paper.published()["source"], "full": _is_full(settings)}
+        result = Reproduction(
+            str(folder / "report.html"), corruption, tournaments, examples, _about=about
+        )
+        _write(folder, result.to_json())
+    return result
+
+
+def _is_full(settings: Record) -> bool:
+    return all(settings[key] >= count for key, count in _FULL.items())
+
+
+def _corruption(number: int, board: str, workers: int) -> Record:
+    printed = paper.published()["confusion"][board]
+    record = {"table": number, "board": board}
+    record["paper"] = {
+        "confusion": printed,
+        "misjudged": sum(sum(r.values()) for r in printed.values()),
+    }
+    for approx in ("sa", "ground"):
+        found = compare(board, "schrodinger", approx, workers=workers)
+        record[approx] = {"confusion": found.confusion, "misjudged": found.misjudged}
+    return record | {"states": found.states}
+
+
+def _example(board: str, state: str, workers: int) -> Record:
+    """One board's figures: their data, and our value for each number that the paper gives."""
+    inside, solved = spectrum(board, state).to_json(), solve(board, workers=workers)
+    tables = [table(board, each, workers=workers) for each in ("schrodinger", "sa")]
+    weights = sorted({round(row["quantum"], 3) for row in inside["ground_states"]}, reverse=True)
+    scores = {
+        role: f"{round(row['score'], 3) + 0:+.3f}" for role, row in inside["verdicts"].items()
+    }
+    ours = {
+        "positions": f"{solved.to_json()['solved_positions']:,}",
+        "terminal states": f"{len(tables[0].results):,}",
+        "misjudged by sa": f"{np.count_nonzero(tables[0].results != tables[1].results):,}",
+        "openings that keep the draw": f"{len(solved.best_moves)} of {len(solved.moves)}",
+        "ground states": str(inside["degeneracy"]),
+        "quantum weights": ", ".join(map(str, weights)),
+        "quantum score": scores["quantum"],
+        "score with equal weights": scores["classical"],
+        "score under sa": scores["annealed"],
+    }
+    printed = paper.published()["figures"][board]
+    return {
+        "numbers": [{"what": what, "paper": printed[what], "ours": ours[what]} for what in printed],
+        "spectrum": inside,
+        "histograms": {each.name: _histogram(each.scores()) for each in tables},
+        "tree": solved.tree() if board == "p3" else None,
+    }
+
+
+def _histogram(scores: np.ndarray) -> Record:
+    bins, counts = np.unique(np.round(scores * _BINS_PER_UNIT), return_counts=True)
+    return {"scores": (bins / _BINS_PER_UNIT).tolist(), "counts": counts.tolist()}
+
+
+def _tournament(number: int, data: Record) -> Record:
+    """An experiment's results, with the paper's beside each under the paper's own names."""
+    printed, (truth, approx) = paper.published_tournament(number), data["short_names"]
+
+    def theirs(name: str) -> str:
+        return name.replace(f",{truth}]", ",QA]").replace(f",{approx}]", ",SA]")
+
+    counts = ("wins", "losses", "draws")
+    cells = {(m["player"], m["opponent"]): [m[key] for key in counts] for m in printed["matches"]}
+    cells |= {pair[::-1]: [lost, won, drawn] for pair, (won, lost, drawn) in cells.items()}
+    played = [
+        Match(m["player"], m["opponent"], *(m[key] for key in counts)) for m in data["matches"]
+    ]
+    by_appendix, elo = rate(played, data["anchor"], "paper", data["seed"]), printed["elo"]
+    ratings = [
+        row
+        | {"elo_by_appendix_a": by_appendix[row["player"]].elo}
+        | {"paper_player": theirs(row["player"]), "paper_elo": elo[theirs(row["player"])]}
+        for row in data["ratings"]
+    ]
+    matches = [
+        match
+        | {
+            f"paper_{key}": cells[theirs(match["player"]), theirs(match["opponent"])][place]
+            for place, key in enumerate(counts)
+        }
+        for match in data["matches"]
+    ]
+    gaps = [
+        gap | {"paper_elo": round(elo[theirs(gap["player"])] - elo[theirs(gap["opponent"])], 1)}
+        for gap in data["gaps"]
+    ]
+    kept = {key: data[key] for key in ("other", "anchor", "estimated_gap", "share", "warnings")}
+    return {
+        "table": number,
+        "board": data["board"]["name"],
+        "ratings": ratings,
+        "matches": matches,
+        "gaps": gaps,
+        "reached_share": data["reached"]["share"],
+        **kept,
+    }
+
+
+def _write(folder: Path, data: Record) -> None:
+    from tangled.views import figures, paper_figures, report
+
+    for each in data["corruption"]:
+        rows = [
+            {"truth": true, "said": said, "paper": count}
+            | {key: each[key]["confusion"][true][said] for key in ("sa", "ground")}
+            | {"referee": data["referee"]["name"]}
+            for true, row in each["paper"]["confusion"].items()
+            for said, count in row.items()
+        ]
+        storage.write_csv(folder / f"table{each['table']}.csv", rows, list(rows[0]))
+    for each in data["tournaments"]:
+        for part, ending in ("matches", ""), ("ratings", "_elo"):
+            rows = [row | {"referee": data["referee"]["name"]} for row in each[part]]
+            storage.write_csv(folder / f"table{each['table']}{ending}.csv", rows, list(rows[0]))
+    drawn = paper_figures.draw_all(data["examples"])
+    for number, (_, _, figure) in drawn.items():
+        figures.save(figure, folder / f"figure{number}.png")
+    stored = {key: value for key, value in data.items() if key != "report"}
+    storage.write_json(folder / "results.json", storage.stamped("results", stored))
+    storage.write_text(Path(data["report"]), report.reproduction_report(data, drawn))

@@ -1,0 +1,123 @@
+"""One state's anneal, from the data that `spectrum` gives."""
+
+from collections.abc import Callable
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tangled.core.storage import Record
+from tangled.views import boards
+from tangled.views.figures import APPROXIMATION, NEUTRAL, TRUTH, new_figure, plain
+
+_MOST_SHOWN = 24  # ground states
+_TIME = "s = t / anneal time"
+_METHODS = {"quantum": (TRUTH, "o"), "classical": (NEUTRAL, "_"), "annealed": (APPROXIMATION, "x")}
+
+
+def spectrum_figure(data: Record) -> Figure:
+    figure, panels = new_figure(7.6, columns=4, width=15, rows=2)
+    parts: list[Callable[[Axes, Record], None]] = [
+        *(draw_state, draw_levels, draw_occupations, _draw_entropy),
+        *(_draw_verdicts, draw_adjacency, _draw_weights, draw_ground_weights),
+    ]
+    for panel, draw in zip(panels, parts, strict=True):
+        draw(panel, data)
+    board, method = data["board"], data["verdicts"]["quantum"]["description"]
+    figure.suptitle(plain(f"{board['name']} {data['state']}: {method}"))
+    return figure
+
+
+def draw_state(panel: Axes, data: Record) -> None:
+    boards.draw_board(panel, data["board"], data["state"])
+    panel.set_title(f"The state {data['state']}")
+
+
+def _level_curves(panel: Axes, data: Record, key: str, **labels: str) -> None:
+    anneal = data["anneal"]
+    panel.set(xlabel=_TIME, xlim=(0, 1), **labels)
+    if anneal[key] is None:
+        panel.text(0.5, 0.5, "not computed:\ntoo many spins", ha="center", va="center")
+        return
+    curves = np.transpose(anneal[key])
+    for level, curve in reversed(list(enumerate(curves))):
+        color = colormaps["plasma"](0.85 * (level / len(curves)) ** 0.5)
+        label = f"level {level}" if level < 3 else None
+        panel.plot(anneal["s"], curve, color=color, linewidth=1 if level else 1.8, label=label)
+    panel.legend(frameon=False, fontsize=8, reverse=True)
+
+
+def draw_levels(panel: Axes, data: Record) -> None:
+    title = "Lowest levels (even under a global flip)"
+    _level_curves(panel, data, "energies", title=title, ylabel="energy (GHz)")
+
+
+def draw_occupations(panel: Axes, data: Record) -> None:
+    _level_curves(
+        panel, data, "occupations", title="Occupation of each level", ylabel="probability"
+    )
+    panel.set_ylim(-0.03, 1.03)
+
+
+def draw_ground_weights(panel: Axes, data: Record) -> None:
+    anneal, even = data["anneal"], 1 / data["degeneracy"]
+    panel.plot(anneal["s"], anneal["ground_weights"], color=TRUTH, linewidth=1.2)
+    panel.axhline(even, color=NEUTRAL, linestyle=":", label=f"equal, 1/{data['degeneracy']}")
+    panel.set(title="Weight of each ground state", xlabel=_TIME, ylabel="probability", xlim=(0, 1))
+    panel.set_ylim(0, 1.15 * max(even, np.max(anneal["ground_weights"])))
+    panel.legend(frameon=False, fontsize=8, loc="lower right")
+
+
+def _draw_entropy(panel: Axes, data: Record) -> None:
+    panel.plot(data["anneal"]["s"], data["anneal"]["entropy"], color=TRUTH)
+    side = ", ".join(map(str, data["cut"]))
+    panel.set_title(f"Entanglement of {side} with the rest", wrap=True)
+    panel.set(xlabel=_TIME, ylabel="entropy (bits)", xlim=(0, 1))
+    panel.set_ylim(0, 1.1 * max(1, *data["anneal"]["entropy"]))
+
+
+def _draw_verdicts(panel: Axes, data: Record) -> None:
+    rows, limit = list(data["verdicts"].values()), data["board"]["epsilon"]
+    labels = [plain(f"{r['name']}\n{round(r['score'], 3) + 0:+.3f}\n{r['winner']}") for r in rows]
+    panel.axhspan(-limit, limit, color="#e6e9ee", label="draw")
+    panel.axhline(0, color="black", linewidth=0.6)
+    panel.bar(labels, [row["score"] for row in rows], color=[c for c, _ in _METHODS.values()])
+    panel.use_sticky_edges = False
+    panel.set(title="Score and winner", ylabel="score (blue ← → red)")
+    panel.legend(frameon=False, fontsize=8)
+
+
+def _shown(panel: Axes, data: Record, title: str) -> tuple[list[int], list[str]]:
+    """The places and names of the likeliest ground states, which label the panel's x axis."""
+    states = data["ground_states"]
+    order = sorted(range(len(states)), key=lambda at: -round(states[at]["quantum"], 3))[
+        :_MOST_SHOWN
+    ]
+    names = [states[at]["spins"].translate(str.maketrans("+-", "↑↓")) for at in order]
+    stacked = ["\n".join(name) for name in names]  # a turned label would turn its arrows
+    panel.set_xticks(range(len(order)), stacked, fontsize=8, linespacing=0.85)
+    part = f"\n({len(order)} of {data['degeneracy']:,})" * (len(order) < data["degeneracy"])
+    panel.set_title(title + part)
+    return order, names
+
+
+def draw_adjacency(panel: Axes, data: Record) -> None:
+    order, names = _shown(panel, data, "Ground states one flip apart")
+    pairs = {frozenset(pair) for pair in data["adjacency"]}
+    matrix = [[frozenset((row, column)) in pairs for column in order] for row in order]
+    edges = np.arange(len(order) + 1) - 0.5
+    panel.pcolormesh(edges, edges, matrix, cmap="Greys", vmin=-0.12, vmax=1.2, edgecolors="white")
+    panel.set_yticks(range(len(order)), names, fontsize=8)
+    panel.set(aspect="equal", ylim=(edges[-1], edges[0]))
+    panel.spines[:].set_visible(False)
+
+
+def _draw_weights(panel: Axes, data: Record) -> None:
+    order, _ = _shown(panel, data, "Final weights, by method")
+    for role, (color, marker) in _METHODS.items():
+        weights = [data["ground_states"][at][role] for at in order]
+        label = plain(data["verdicts"][role]["name"])
+        panel.plot(weights, marker, color=color, label=label, markersize=6, markeredgewidth=1.5)
+    panel.set(ylabel="probability", ylim=(0, 1.25 * panel.get_ylim()[1]))
+    panel.legend(frameon=False, fontsize=8, ncols=3, loc="upper center")

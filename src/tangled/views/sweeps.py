@@ -1,0 +1,83 @@
+"""A sweep's plot: the first axis runs across, and the others give one line each."""
+
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from tangled.core.storage import Record
+from tangled.views.figures import APPROXIMATION, NEUTRAL, TRUTH, new_figure, plain
+
+_COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
+_LOGARITHMIC_SPAN = 20
+
+
+def sweep_figure(data: Record) -> Figure:
+    (across, values), *others = data["axes"].items()
+    series: dict[str, list[Record]] = {}
+    for row in data["points"]:
+        series.setdefault(", ".join(f"{name}={row[name]}" for name, _ in others), []).append(row)
+    figure, panels = new_figure(3.9 + 0.2 * ((len(series) + 3) // 4), columns=3, width=12)
+    numeric = not any(isinstance(value, str) for value in values)
+    for (label, rows), color, marker in zip(series.items(), cycle(_COLORS), cycle("os^Dv")):
+        rows = sorted(rows, key=lambda row: row[across]) if numeric else rows
+        places = [row[across] for row in rows] if numeric else list(range(len(rows)))
+        style = {"color": color, "marker": marker, "markersize": 4, "label": plain(label)}
+        for panel, key in zip(panels, ("share", "loss", "vs_random"), strict=True):
+            _intervals(panel, places, rows, key, style | {"linestyle": "-" if numeric else "none"})
+        for panel, key in zip(panels[1:], ("estimated_loss", "truth_vs_random"), strict=True):
+            beside: Record = {"linestyle": "--"} if numeric and rows[1:] else {"linestyle": "none"}
+            panel.plot(
+                places, [row[key] for row in rows], color=color, marker="_", lw=0.9, **beside
+            )
+    _label(panels, across, values, numeric)
+    if others:
+        entries = panels[0].get_legend_handles_labels()
+        figure.legend(*entries, frameon=False, fontsize=9, ncols=4, loc="outside lower center")
+    first, referee = data["points"][0], data["referee"]
+    agent = first["agent"].partition("[")[0] if "rollouts" in data["axes"] else first["agent"]
+    rewards = {row["adjudicator"].partition(":")[0] for row in data["points"]}
+    title = (
+        f"{agent} on {data['board']['name']}, thinking with {', '.join(sorted(rewards))}: "
+        f"{data['games']:,} games a pair, 95% intervals\n"
+        f"Referee: {referee['name']}, {referee['description']}"
+    )
+    figure.suptitle(plain(title), fontsize=10)
+    return figure
+
+
+def _intervals(panel: Axes, places: list, rows: list[Record], key: str, style: Record) -> None:
+    middle, low, high = (
+        np.array([row[key + end] for row in rows]) for end in ("", "_low", "_high")
+    )
+    panel.errorbar(
+        places, middle, np.clip([middle - low, high - middle], 0, None), capsize=2, **style
+    )
+
+
+def _label(panels: list[Axes], across: str, values: list, numeric: bool) -> None:
+    titles = "Misjudged terminal states", "Win rate lost, against its true twin", "Against Random"
+    for panel, title in zip(panels, titles, strict=True):
+        panel.set(title=title, xlabel=plain(across))
+        panel.axhline(0, color="black", linewidth=0.6)
+        if not numeric:
+            panel.set_xticks(
+                range(len(values)), [plain(str(v)) for v in values], rotation=20, ha="right"
+            )
+            panel.set_xlim(-0.5, len(values) - 0.5)
+        elif (positive := [v for v in values if v]) and max(values) >= _LOGARITHMIC_SPAN * min(
+            positive
+        ):
+            scale: Record = {"linthresh": min(positive), "linscale": 0.4} if 0 in values else {}
+            panel.set_xscale("symlog" if scale else "log", **scale)
+            panel.set_xticks(values, [f"{value:g}" for value in values])
+            panel.minorticks_off()
+    dashed = [Line2D([], [], color=NEUTRAL, linestyle="--", linewidth=0.9)]
+    for panel, label in zip(panels[1:], ("the paper's estimate", "its true twin"), strict=True):
+        panel.legend(dashed, [label], frameon=False, fontsize=8)
+    for panel in panels[:2]:
+        panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panels[2].set_ylabel("mean result (+1 win, \u22121 loss)")
