@@ -17,6 +17,8 @@ PRICES = {
     "prism": [-0.0491, -0.0925, -0.6920, -0.7408],
     "moser": [-0.1330, -0.2268, -0.8970, -0.9835],
 }
+# From a minimax over a plain array of all 4^E positions, which shares no code with the solver.
+RANDOM_ACCURACY = {"barbell": 0.485028, "prism": 0.482134, "moser": 0.432683}
 
 
 def results(found):
@@ -46,15 +48,13 @@ def chances_of(agent):
     return chances
 
 
-@pytest.mark.parametrize(
-    ("board", "random_accuracy"), [("barbell", 48), ("prism", 48), ("moser", 42)]
-)
+@pytest.mark.parametrize(("board", "random_accuracy"), RANDOM_ACCURACY.items())
 def test_reference_values(board, random_accuracy):
     found = bounds(board, approx="ground", workers=2)
     uniform = [getattr(found, seat)["uniform"][o] for o in OPPONENTS for seat in SEATS]
     assert uniform == pytest.approx(PRICES[board], abs=5e-5)
-    assert (found.value, 100 * audit(board, "Random").accuracy) == pytest.approx(
-        (0, random_accuracy), abs=0.5
+    assert (found.value, audit(board, "Random").accuracy) == pytest.approx(
+        (0, random_accuracy), abs=1e-6
     )
 
 
@@ -109,7 +109,9 @@ def test_a_sampled_audit_agrees_with_the_exact_one():
     sampled = audit("barbell", lambda game, states, keys: known.act(states, keys))
     data = sampled.to_json()
     assert (exact.exact, sampled.exact, data["method"]) == (True, False, "sampled")
-    assert data["accuracy_low"] < exact.accuracy < data["accuracy_high"]
+    assert (
+        abs(sampled.accuracy - exact.accuracy) < data["accuracy_high"] - data["accuracy_low"] < 0.01
+    )
     assert results(sampled) == pytest.approx(results(exact), abs=0.05)
     for seat, opponent in itertools.product(SEATS, OPPONENTS):
         low, high = (data[seat][f"{opponent}_{end}"] for end in ("low", "high"))

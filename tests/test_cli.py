@@ -140,7 +140,7 @@ def test_notes_and_a_users_prints_stay_out_of_json(cli, user_module, tmp_path):
         ("solve petersen --rules claim", "GB of memory"),
         ("solve k3 --with corrupt:noise=fresh", "fresh noise"),
         ("solve k3 -Z", "wrong length"),
-        ("solve k3 -X-", "unknown color 'X'"),
+        ("solve k3 GX-", "unknown color 'X'"),
         ("solve k3 E3G", "E0 to E2"),
         ("solve k3 V1", "no move on k3 under fixed rules"),
         ("solve k3 G-- E0P", "not legal"),

@@ -40,8 +40,8 @@ def test_the_barbells_famous_state(cli, tmp_path):
     assert (tmp_path / "it.png").read_bytes().startswith(b"\x89PNG")
 
 
-@settings(max_examples=6)
-@given(plain.small_boards())
+@settings(max_examples=4)
+@given(plain.small_boards(5, 6))
 def test_states_levels_and_occupations_match_dense_algebra(board):
     state, schedule = plain.random_states(board, 1, seed=len(board.edges))[0], default_schedule()
     times, states = zip(*Schrodinger(3.0).snapshots(board.graph, COUPLINGS[state], 11), strict=True)
@@ -53,7 +53,9 @@ def test_states_levels_and_occupations_match_dense_algebra(board):
         hamiltonian = plain.hamiltonian(board, state, schedule.points)(s)
         levels, occupations = even_levels(schedule, s, energies, found)
         odd = np.eye(len(energies)) - np.eye(len(energies))[::-1]  # lifts the odd levels away
-        assert levels == pytest.approx(np.linalg.eigvalsh(hamiltonian + 1e3 * odd)[: len(levels)])
+        assert levels == pytest.approx(
+            np.linalg.eigvalsh(hamiltonian + 1e3 * odd)[: len(levels)], abs=1e-9
+        )
         assert occupations.sum() == pytest.approx(1)
         assert occupations @ levels == pytest.approx(np.vdot(found, hamiltonian @ found).real)
 

@@ -112,7 +112,7 @@ class Corrupt(Adjudicator):
             keys = fold(hash_rows(states) ^ np.uint64(self._seed), pairs @ [board.vertices, 1])
         chances: Any = how.rate
         if how.where == "boundary" and 0 < how.rate < 1:
-            chances = np.exp(-self._distances(scores) / self._reach)
+            chances = _chances(self._distances(scores), self._reach)
         elif how.where == "frustrated":
             couplings = COUPLINGS[states]
             chances = how.rate * frustrated(board.vertices, board.graph.endpoints(), couplings)
@@ -134,9 +134,13 @@ class Corrupt(Adjudicator):
         distances = self._distances(scores if len(scores) else np.zeros(1))
 
         def excess(log_reach: float) -> float:
-            return np.exp(-distances / np.exp(log_reach)).mean() - self.corruption.rate
+            return _chances(distances, np.exp(log_reach)).mean() - self.corruption.rate
 
-        return float(np.exp(brentq(excess, -20, 700)))
+        return float(np.exp(brentq(excess, -20, 200)))
+
+
+def _chances(distances: np.ndarray, reach: float) -> np.ndarray:
+    return np.exp(-((distances / reach) ** 2))
 
 
 def _layers(adjudicator: Adjudicator) -> list[Record]:
