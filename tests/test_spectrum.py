@@ -3,6 +3,8 @@ import numpy as np
 import plain
 import pytest
 from hypothesis import given, settings
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 
 from tangled import adjudicate, load_board, spectrum
 from tangled.game.notation import COUPLINGS
@@ -10,6 +12,7 @@ from tangled.physics.annealing import SimulatedAnnealing
 from tangled.physics.schedule import default_schedule
 from tangled.physics.schrodinger import Schrodinger
 from tangled.physics.spectrum import entanglement, even_levels
+from tangled.views import boards
 
 
 def test_order_by_disorder_on_the_diamond():
@@ -93,3 +96,16 @@ def test_a_larger_board_gets_all_but_its_levels(cli, tmp_path):
     )
     assert "8,192 ground states" in shown.out
     assert "too many spins" in shown.out
+
+
+@pytest.mark.parametrize(
+    ("edges", "states"), [([(0, 1)], "013"), ([(0, 1), (1, 2)], ["00", "11", "02"])]
+)
+def test_the_smallest_boards_are_drawn_and_only_uncolored_edges_are_dashed(edges, states):
+    for state in states:
+        panel = Figure().subplots()
+        boards.draw_board(panel, load_board(edges).to_json(), state)
+        lines = [each for each in panel.collections if isinstance(each, LineCollection)]
+        dashed = [len(each.get_segments()) for each in lines if each.get_linestyle()[0][1]]
+        assert sum(len(each.get_segments()) for each in lines) == len(edges)
+        assert sum(dashed) == state.count("0")

@@ -158,7 +158,7 @@ def _show_spectrum(data: Record) -> None:
     if len(rows) < data["degeneracy"]:
         print(f"and {data['degeneracy'] - len(rows):,} more")
     print(
-        f"\nEntanglement between vertices {', '.join(map(str, data['cut']))} and the rest: "
+        f"\nEntanglement between {{{', '.join(map(str, data['cut']))}}} and the rest: "
         f"{anneal['entropy'][-1]:.3f} bits at the end, and {max(anneal['entropy']):.3f} at most."
     )
     if anneal["energies"] is None:

@@ -57,17 +57,15 @@ def draw_positions(
     panel: Axes, board: Record, positions: list[Record], places: np.ndarray, size: float
 ) -> None:
     """Each position's `state` and vertices, at `places` (complex [N, V]). `size` is in points."""
-    points = np.stack([places.real, places.imag], axis=2)
-    colors, widths, lines = zip(
-        *(_EDGE_STYLES[d] for p in positions for d in p["state"]), strict=True
-    )
-    segments = list(points[:, board["edges"]].reshape(-1, 2, 2))
-    widths_in_points = np.maximum(np.array(widths) * size / 3.5, 0.6)
-    panel.add_collection(
-        LineCollection(
-            segments, colors=colors, linewidths=widths_in_points, linestyles=lines, zorder=3
-        )
-    )
+    segments = np.stack([places.real, places.imag], axis=2)[:, board["edges"]]
+    digits = np.array([list(each["state"]) for each in positions])
+    for digit, (color, width, line) in _EDGE_STYLES.items():
+        style: Record = {
+            "color": color,
+            "linewidth": max(width * size / 3.5, 0.6),
+            "linestyle": line,
+        }
+        panel.add_collection(LineCollection(list(segments[digits == digit]), zorder=3, **style))
     fills = [
         {each["red_vertex"]: RED, each["blue_vertex"]: BLUE}.get(vertex, NEUTRAL)
         for each in positions

@@ -119,5 +119,6 @@ def _draw_weights(panel: Axes, data: Record) -> None:
         weights = [data["ground_states"][at][role] for at in order]
         label = plain(data["verdicts"][role]["name"])
         panel.plot(weights, marker, color=color, label=label, markersize=6, markeredgewidth=1.5)
-    panel.set(ylabel="probability", ylim=(0, 1.25 * panel.get_ylim()[1]))
+    panel.set(xlim=(-0.7, len(order) - 0.3), ylim=(0, 1.25 * panel.get_ylim()[1]))
+    panel.set_ylabel("probability")
     panel.legend(frameon=False, fontsize=8, ncols=3, loc="upper center")
