@@ -7,7 +7,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tangled import Game, TangledError, elo, experiment, make_agent, table, tournament, train
+from tangled import (
+    Game,
+    TangledError,
+    elo,
+    experiment,
+    make_agent,
+    solve,
+    sweep,
+    table,
+    tournament,
+    train,
+)
 from tangled.arena import matches
 from tangled.core import storage
 from tangled.physics.ground import GroundStates
@@ -67,6 +78,18 @@ def test_stored_games_are_not_played_again(samples, monkeypatch):
         )
         assert run(samples / name).to_json()["matches"] == stored["matches"]
         assert (samples / name / "games.csv").read_text() == games
+
+
+def test_a_stored_sweep_is_not_run_again(samples, monkeypatch):
+    monkeypatch.delattr(matches, "play")
+    stored = json.loads((samples / "sweep" / "results.json").read_text())["points"]
+    found = sweep("k3", "rate=0.5", samples / "sweep", truth="gs", agent="MCTS[3]", games=6)
+    assert found.points == [pytest.approx(point) for point in stored]
+
+
+def test_a_stored_tree_has_the_keys_and_values_of_a_new_one(samples):
+    stored, new = json.loads((samples / "tree.json").read_text()), solve("p3", "G-", "gs").tree()
+    assert (stored["nodes"], stored["links"]) == (new["nodes"], new["links"])
 
 
 def test_a_file_from_a_later_release_asks_for_an_upgrade(tmp_path, monkeypatch):

@@ -80,7 +80,7 @@ def sweep(
                 *(str(row[axis]) for axis in data["axes"]),
                 spanned(row, "share", ".1%") if row["sampled"] else f"{row['share']:.1%}",
                 f"{row['estimated_loss']:.1%}",
-                spanned(row, "loss", ".1%") + " repeats" * row["repeats"],
+                spanned(row, "loss", "z.1%") + " repeats" * row["repeats"],
                 spanned(row, "vs_random", "+.3f"),
             ]
             for row in data["points"]

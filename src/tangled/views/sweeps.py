@@ -5,11 +5,10 @@ from itertools import cycle
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from tangled.core.storage import Record
-from tangled.views.figures import APPROXIMATION, NEUTRAL, TRUTH, new_figure, plain
+from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
 
 _COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
 _LOGARITHMIC_SPAN = 20
@@ -59,7 +58,11 @@ def _intervals(panel: Axes, places: list, rows: list[Record], key: str, style: R
 
 
 def _label(panels: list[Axes], across: str, values: list, numeric: bool) -> None:
-    titles = "Misjudged terminal states", "Win rate lost, against its true twin", "Against Random"
+    titles = (
+        "Misjudged terminal states",
+        "Win rate lost, against its true twin\n(dashes: the paper's estimate)",
+        "Against Random\n(dashes: its true twin)",
+    )
     for panel, title in zip(panels, titles, strict=True):
         panel.set(title=title, xlabel=plain(across))
         panel.axhline(0, color="black", linewidth=0.6)
@@ -75,9 +78,6 @@ def _label(panels: list[Axes], across: str, values: list, numeric: bool) -> None
             panel.set_xscale("symlog" if scale else "log", **scale)
             panel.set_xticks(values, [f"{value:g}" for value in values])
             panel.minorticks_off()
-    dashed = [Line2D([], [], color=NEUTRAL, linestyle="--", linewidth=0.9)]
-    for panel, label in zip(panels[1:], ("the paper's estimate", "its true twin"), strict=True):
-        panel.legend(dashed, [label], frameon=False, fontsize=8)
     for panel in panels[:2]:
         panel.yaxis.set_major_formatter(PercentFormatter(1))
     panels[2].set_ylabel("mean result (+1 win, \u22121 loss)")
