@@ -21,6 +21,7 @@ from tangled import (
 )
 from tangled.arena import matches
 from tangled.core import storage
+from tangled.learn import presets
 from tangled.physics.ground import GroundStates
 
 
@@ -43,33 +44,40 @@ def test_a_stored_table_is_used(samples, monkeypatch):
     assert table("k3", "ground").scores() == pytest.approx(np.load(samples / "k3.npy"))
 
 
-def test_a_stored_network_gives_the_outputs_that_it_gave(samples):
-    agent = make_agent("k3", f"AZ[0,{samples / 'training'}]")
-    found = agent.evaluator.evaluate(Game("k3").step(Game("k3").initial(9), np.arange(9)), None)
-    assert np.column_stack(found) == pytest.approx(np.load(samples / "outputs.npy"), abs=1e-5)
+@pytest.mark.parametrize(("prefix", "board"), [("", "k3"), ("graph-", "diamond")])
+def test_a_stored_network_gives_the_outputs_that_it_gave(prefix, board, samples):
+    agent, game = make_agent(board, f"AZ[0,{samples / f'{prefix}training'}]"), Game(board)
+    states = game.step(game.initial(game.actions), np.arange(game.actions))
+    found = np.column_stack(agent.evaluator.evaluate(states, None))
+    assert found == pytest.approx(np.load(samples / f"{prefix}outputs.npy"), abs=1e-5)
 
 
-def test_a_stored_checkpoint_trains_on(samples, monkeypatch):
-    use_sample_preset(monkeypatch, samples)
-    before = storage.load_arrays(samples / "training" / "checkpoint.safetensors", "checkpoint")[0]
-    history = train("k3", samples / "training", "ground", iterations=2).history
-    assert history[:-1] == before["history"]
-
-
-def use_sample_preset(monkeypatch, samples):
-    """The sample's network is tiny, to keep the repository small."""
-    from tangled.learn import presets
-
-    settings = json.loads((samples / "training" / "run.json").read_text())["settings"]
-    monkeypatch.setitem(presets._PRESETS, "default", presets.Settings(iterations=1, **settings))
+@pytest.mark.parametrize(("name", "others"), [("training", []), ("graph-training", ["p3"])])
+def test_a_stored_checkpoint_trains_on(name, others, samples, monkeypatch):
+    # The samples' networks are tiny, to keep the repository small.
+    settings = json.loads((samples / name / "run.json").read_text())["settings"]
+    monkeypatch.setitem(presets._PRESETS, "tiny", presets.Settings(iterations=1, **settings))
+    before = storage.load_arrays(samples / name / "checkpoint.safetensors", "checkpoint")[0][
+        "history"
+    ]
+    run = train(
+        "k3",
+        samples / name,
+        "ground",
+        other_boards=others,
+        preset="tiny",
+        iterations=len(before) + 1,
+    )
+    assert run.history[:-1] == before
 
 
 def test_stored_games_are_not_played_again(samples, monkeypatch):
     monkeypatch.delattr(matches, "play")
     agents, options = ["Random", "MCTS[3,GS]"], {"games": 6, "seed": 1}
+    plain = options | {"preset": "plain"}
     for name, run in (
         ("tournament", lambda out: tournament("k3", agents, referee="ground", out=out, **options)),
-        ("experiment", lambda out: experiment("k3", out, truth="ground", agents=agents, **options)),
+        ("experiment", lambda out: experiment("k3", out, truth="ground", agents=agents, **plain)),
     ):
         stored = json.loads((samples / name / "results.json").read_text())
         games = (samples / name / "games.csv").read_text()

@@ -4,10 +4,12 @@ import pytest
 from toy import Safe
 
 from tangled import Game, TangledError, make_agent
-from tangled.arena.episodes import play
+from tangled.arena.episodes import play, random_openings
 from tangled.core.protocols import Evaluation
 from tangled.core.seeding import fold, numbered_keys, uniform
 from tangled.search.agents import RandomAgent, RandomRollouts, SearchAgent
+from tangled.search.exploration import with_gumbel_noise
+from tangled.search.solver import Solution
 from tangled.search.tree import search
 
 KEYS = numbered_keys(0, np.arange(600))
@@ -114,6 +116,36 @@ def test_search_solves_a_single_player_task_whatever_its_scale():
     ]
     for played in plays:
         assert Safe().reward(played.states[:, -1]).mean() > Safe.best_reward - 20
+
+
+@pytest.mark.parametrize(
+    ("rollouts", "visits"),
+    [(16, [4, 4, 2, 2, 1, 1, 1, 1]), (48, [14, 14, 6, 6, 2, 2, 2, 2]), (3, [1] * 3)],
+)
+def test_halving_shares_rollouts_among_ever_fewer_moves(rollouts, visits):
+    game = Game("diamond", "ground")
+    found = search(game, Arbitrary(game), game.initial(50), KEYS[:50], rollouts, halving=8)
+    assert all(sorted(row[row > 0], reverse=True) == visits for row in found.visits)
+
+
+def test_halving_ends_on_the_best_of_its_moves():
+    game = Game("k3", "ground")
+    states = random_openings(game, KEYS, np.full(len(KEYS), 2))
+    found = search(game, Arbitrary(game), states, KEYS, 16, halving=8)
+    assert (found.visits.sum(axis=1) == 16).all()
+    assert (found.values == Solution(game, game.initial(1)[0]).values(states)).all()
+
+
+def test_gumbel_noise_draws_in_proportion_to_the_priors():
+    priors, keys = np.tile([0.6, 0.3, 0.1, 0.0], (20_000, 1)), numbered_keys(1, np.arange(20_000))
+    firsts = np.bincount(with_gumbel_noise(priors, keys).argmax(axis=1), minlength=4)
+    assert firsts / 20_000 == pytest.approx(priors[0], abs=0.01)
+
+
+def test_openings_have_their_lengths_and_never_end_an_episode():
+    game, lengths = Game("prism"), np.arange(len(KEYS)) % 12
+    assert (random_openings(game, KEYS, lengths)[:, -1] == lengths.clip(max=8)).all()
+    assert not Safe().done(random_openings(Safe(), KEYS, lengths)).any()
 
 
 def test_a_search_too_large_for_memory_is_refused():

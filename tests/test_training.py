@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 import time
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from toy import Safe
 
 from tangled import Game, TangledError, load_board, make_agent, tournament, train
@@ -14,12 +16,16 @@ from tangled.core.protocols import Episodes
 from tangled.core.seeding import numbered_keys
 from tangled.core.storage import fingerprint, load_arrays
 from tangled.learn import presets, selfplay, training
+from tangled.learn.budget import Budget
+from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
-from tangled.learn.networks import Architecture, NetworkEvaluator
+from tangled.learn.muon import orthogonalized
+from tangled.learn.networks import Architecture
 from tangled.search.agents import RandomAgent, SearchAgent
+from tangled.studies.trained import Trained
 
 KEYS = numbered_keys(0, np.arange(200))
-DEFAULT, PAPER = presets.preset("default"), presets.preset("paper")
+DEFAULT, GRAPH, PLAIN, PAPER = map(presets.preset, ["default", "graph", "plain", "paper"])
 
 
 def weights(folder):
@@ -27,22 +33,26 @@ def weights(folder):
 
 
 def new_evaluator(env, settings):
-    network = Learner(env, settings, seed=0).network
+    network = Learner([env], settings, seed=0).network
     return NetworkEvaluator(env, network.shape, network.weights())
 
 
-def test_training_solves_a_single_player_task(tmp_path):
-    env, settings = Safe(), replace(DEFAULT, games=200, rollouts=30, probe_games=4, reuse=8)
-    history = training.train(env, tmp_path, {}, settings, presets.Budget(iterations=4))
+@pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PLAIN], ids=lambda each: each.network)
+def test_training_solves_a_single_player_task(settings, tmp_path):
+    env, settings = (
+        Safe(),
+        replace(settings, games=200, rollouts=30, probe_games=4, reuse=6, batch=64, window=3),
+    )
+    history = training.train([env], tmp_path, {}, settings, Budget(iterations=14))
     record, stored = load_arrays(tmp_path / "network.safetensors", "network")
     evaluator = NetworkEvaluator(env, Architecture(**record["architecture"]), stored)
     assert play(env, [SearchAgent(env, evaluator, 0)], KEYS[:1]).rewards[0] == Safe.best_reward
-    assert history[-1]["self_play_reward"] > history[0]["self_play_reward"]
+    assert history[-1]["vs_random"] == Safe.best_reward
 
 
 def test_the_papers_preset_also_learns_a_single_player_task(tmp_path):
     settings = replace(PAPER, games=200, rollouts=30, probe_games=4, gating_games=20)
-    history = training.train(Safe(), tmp_path, {}, settings, presets.Budget(iterations=3))
+    history = training.train([Safe()], tmp_path, {}, settings, Budget(iterations=3))
     assert history[-1]["self_play_reward"] > history[0]["self_play_reward"] + 100
 
 
@@ -64,11 +74,11 @@ def test_a_trained_agent_beats_plain_search(tmp_path):
     assert match.distinct_games > 100
 
 
-@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("preset", ["default", "graph", "paper"])
 def test_two_and_two_iterations_equal_four(preset, tmp_path, small_presets):
     train("diamond", tmp_path / "whole", iterations=4, preset=preset)
     for iterations in (2, 4, 3):  # asking for fewer afterwards loses nothing
-        run = train("diamond", tmp_path / "split", iterations=iterations, preset=preset)
+        run = train("diamond", tmp_path / "split", iterations=iterations, preset=preset, workers=2)
     assert len(run.history) == 4
     assert weights(tmp_path / "split") == weights(tmp_path / "whole")
 
@@ -105,15 +115,17 @@ def test_minutes_count_the_whole_run(tmp_path, small_presets):
     assert train("k3", tmp_path, minutes=0.01).history == first != []
 
 
-@pytest.mark.parametrize("settings", [DEFAULT, PAPER])
+@pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PAPER])
 def test_any_number_of_examples_trains(settings):
     game = Game("k3", "ground")
     played = selfplay.self_play(game, new_evaluator(game, settings), settings, KEYS[:1])
     one = {name: part[:1] for name, part in selfplay.examples(game, played, settings).items()}
-    assert np.isfinite(list(Learner(game, settings, seed=0).learn(one).values())).all()
+    learner = Learner([game], settings, seed=0)
+    learner.remember([one], games=1)
+    assert np.isfinite(list(learner.learn().values())).all()
 
 
-@pytest.mark.parametrize("settings", [DEFAULT, PAPER])
+@pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PLAIN, PAPER])
 def test_a_networks_output_does_not_depend_on_its_batch(settings):
     game = Game("moser", "ground")
     states = play(game, [RandomAgent(game)] * 2, KEYS).states[:, 5]
@@ -147,9 +159,99 @@ def test_the_papers_preset_has_its_counts_and_its_temperature_rule():
     assert greedy.all(axis=0).tolist() == [False, False, False, True, True]
 
 
+def test_the_papers_preset_has_none_of_our_methods():
+    assert [name for name in presets._METHODS if getattr(PAPER, name)] == []
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+@pytest.mark.parametrize("limit", [400, 3000])
+def test_a_budget_of_adjudications_is_used_and_never_exceeded(
+    limit, preset, tmp_path, small_presets
+):
+    asked = []
+
+    def judge(board, states):
+        judge.asked.append(len(states))
+        return states[:, 0] - states[:, 1]
+
+    judge.paid, judge.asked = True, asked
+    run = train("diamond", tmp_path, judge, adjudications=limit, preset=preset, workers=2)
+    assert limit - 150 < sum(asked) == run.to_json()["adjudications"] <= limit
+
+
+def test_a_budget_can_be_raised_and_one_that_is_too_small_is_refused(cli, tmp_path, small_presets):
+    command = ["train", "k3", "--out", tmp_path / "n", "--workers", 1, "--json", "--adjudications"]
+    assert "allow at least 38" in cli(*command, 37).err
+    assert not (tmp_path / "n").exists()
+    first, again, more = (cli(*command, limit).json for limit in (500, 500, 1000))
+    assert first == again
+    assert first["adjudications"] <= 500 < more["adjudications"] <= 1000
+
+
+@pytest.mark.parametrize("factor", [np.nan, 1e6])
+def test_training_that_diverges_stops_with_its_checkpoint_intact(
+    factor, tmp_path, small_presets, monkeypatch
+):
+    train("diamond", tmp_path / "whole", iterations=3)
+    train("diamond", tmp_path / "n", iterations=2)
+    before, step = weights(tmp_path / "n"), Learner._step
+
+    def wild_step(learner, *arguments):
+        learner.network.policy.weight.data *= factor
+        return step(learner, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(TangledError, match="diverged"):
+        patch.setattr(Learner, "_step", wild_step)
+        train("diamond", tmp_path / "n", iterations=3)
+    assert weights(tmp_path / "n") == before
+    train("diamond", tmp_path / "n", iterations=3)
+    assert weights(tmp_path / "n") == weights(tmp_path / "whole")
+
+
+def test_the_replay_stops_growing():
+    learner = Learner([Game("k3")], replace(DEFAULT, games=10, window=3), seed=0)
+    for games in [10] * 5 + [2] * 5:  # short iterations, as at the end of a budget, push less out
+        learner.remember([{"games": games}], games)
+        learner.history.append({"games": games})
+        assert sum(part["games"] for part in learner.replays[0]) <= 30
+    assert [part["games"] for part in learner.replays[0]] == [10, 10, 2, 2, 2, 2, 2]
+
+
+def test_the_stored_command_makes_the_same_network(cli, tmp_path, small_presets):
+    train("k3", tmp_path / "first", "sa:sweeps=4,reads=64", minutes=0.003, seed=3, rules="claim")
+    words = shlex.split(Trained.load(tmp_path / "first").record["command"])[1:]
+    assert (
+        cli(*(tmp_path / "again" if w == "DIR" else w for w in words), "--workers", 1).status == 0
+    )
+    assert weights(tmp_path / "again") == weights(tmp_path / "first")
+
+
+def test_muon_makes_steps_nearly_orthogonal():
+    matrices = torch.tensor(np.random.default_rng(0).normal(size=(3, 24, 8)))
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+    middle = left.mT @ orthogonalized(matrices) @ right.mT
+    assert middle.numpy() == pytest.approx(np.tile(np.eye(8), (3, 1, 1)), abs=0.35)
+
+
+@pytest.mark.parametrize(("device", "cause"), [("cuda:99", "not available"), ("gpu", "choose cpu")])
+def test_a_missing_device_is_refused_before_anything_is_written(device, cause, cli, tmp_path):
+    outcome = cli("train", "k3", "--out", tmp_path / "n", "--device", device)
+    assert (outcome.status, cause in outcome.err, (tmp_path / "n").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PAPER])
+def test_a_network_keeps_all_its_tensors_on_its_device(settings):
+    game = Game(
+        "k3", rules="claim"
+    )  # torch's meta device refuses to mix with the CPU, as CUDA does
+    network, states = Learner([game], settings, seed=0).network.to("meta"), game.initial(2)
+    logits, values = network(game.observe(states), game.legal(states))
+    assert (logits.is_meta, logits.shape, values.shape) == (True, (2, game.actions), (2,))
+
+
 def test_a_network_that_fails_its_gate_is_not_kept(tmp_path):
     game, settings = Game("k3", "ground"), replace(PAPER, games=8, gating_games=40, gating_elo=3000)
-    history = training.train(game, tmp_path, {}, settings, presets.Budget(iterations=1))
+    history = training.train([game], tmp_path, {}, settings, Budget(iterations=1))
     assert history[0]["accepted"] is False
     assert weights(tmp_path) == fingerprint(new_evaluator(game, settings).weights)
 

@@ -14,6 +14,7 @@ _HOMES = {
     "Board": "game.board",
     "boards": "game.board",
     "load_board": "game.board_files",
+    "Cluster": "core.cluster",
     "Game": "game.rules",
     "make_adjudicator": "game.adjudicator_specs",
     "make_agent": "studies.entrants",
@@ -35,6 +36,7 @@ _HOMES = {
 }
 __all__ = [
     "Board",
+    "Cluster",
     "Game",
     "TangledError",
     "adjudicate",
@@ -61,6 +63,7 @@ __all__ = [
 if TYPE_CHECKING:
     from tangled.arena.ratings import games_needed
     from tangled.core.cache import cache_info
+    from tangled.core.cluster import Cluster
     from tangled.core.errors import TangledError
     from tangled.game.adjudicator_specs import make_adjudicator
     from tangled.game.board import Board, boards

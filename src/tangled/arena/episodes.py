@@ -5,21 +5,35 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tangled.core.protocols import Agent, Env, Episodes
-from tangled.core.seeding import fold, fresh_noise
+from tangled.core.seeding import choose, fold, fresh_noise
 from tangled.core.storage import Arrays
 
 # (states, keys, the move's number) -> actions [N], and training targets, each [N, ...]
 Decide = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, Arrays]]
 
 
-def run_episodes(env: Env, keys: np.ndarray, decide: Decide) -> Episodes:
-    """One episode for each of `keys` (uint64 [N]), all in lockstep."""
-    with fresh_noise(keys):
-        return _run_episodes(env, keys, decide)
-
-
-def _run_episodes(env: Env, keys: np.ndarray, decide: Decide) -> Episodes:
+def random_openings(env: Env, keys: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """States after `lengths` [N] random moves. A move that would end the episode is left out."""
     states = env.initial(len(keys))
+    for move in range(lengths.max()):
+        going = np.flatnonzero(lengths > move)
+        after = env.step(states[going], choose(env.legal(states[going]), fold(keys[going], move)))
+        unfinished = ~env.done(after)
+        states[going[unfinished]] = after[unfinished]
+    return states
+
+
+def run_episodes(
+    env: Env, keys: np.ndarray, decide: Decide, starts: np.ndarray | None = None
+) -> Episodes:
+    """One episode for each of `keys` (uint64 [N]), all in lockstep, from the states `starts`."""
+    with fresh_noise(keys):
+        return _run_episodes(
+            env, keys, decide, env.initial(len(keys)) if starts is None else starts
+        )
+
+
+def _run_episodes(env: Env, keys: np.ndarray, decide: Decide, states: np.ndarray) -> Episodes:
     history, targets = [states], {}
     actions = np.full((len(keys), env.horizon), -1, dtype=np.int32)
     for move in range(env.horizon):
@@ -36,7 +50,9 @@ def _run_episodes(env: Env, keys: np.ndarray, decide: Decide) -> Episodes:
     return Episodes(np.stack(history, axis=1), actions, rewards, targets)
 
 
-def play(referee: Env, seats: Sequence[Agent], keys: np.ndarray) -> Episodes:
+def play(
+    referee: Env, seats: Sequence[Agent], keys: np.ndarray, starts: np.ndarray | None = None
+) -> Episodes:
     """Games between the agents in `seats`, the first player's first."""
 
     def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
@@ -47,4 +63,4 @@ def play(referee: Env, seats: Sequence[Agent], keys: np.ndarray) -> Episodes:
                 actions[theirs] = agent.act(states[theirs], keys[theirs])
         return actions, {}
 
-    return run_episodes(referee, keys, decide)
+    return run_episodes(referee, keys, decide, starts)

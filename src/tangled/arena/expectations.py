@@ -8,7 +8,7 @@ from numba import njit
 
 from tangled.core.progress import progress
 from tangled.core.protocols import DenseIndex
-from tangled.core.workers import slices
+from tangled.core.workers import Workers, slices
 from tangled.search.agents import PerfectAgent, RandomAgent
 from tangled.search.induction import Piece, memory_needed, visit
 from tangled.search.solver import Solution, best_of
@@ -79,7 +79,7 @@ def expected_results(
     seat: int,
     policy: Policy,
     questions: Sequence[Question],
-    workers: int = 1,
+    workers: Workers = 1,
     label: str = "",
 ) -> list[float]:
     """The result of the player in `seat`, from the root, for each question."""
@@ -107,7 +107,7 @@ def _back_up(
     later: list[np.ndarray],
     weights: Weights | None,
     rules: list[tuple[int, bool]],
-    workers: int,
+    workers: Workers,
 ) -> list[np.ndarray]:
     """Each rule is a way to pick, and whether `weights` limit the moves."""
     layer = truth.index.layers[depth]

@@ -13,7 +13,7 @@ from tangled.core.errors import require_count
 from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import numbered_keys, seed_from
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, spans
+from tangled.core.workers import Workers, run_shards, spans
 
 MOST_GAMES = 10**7
 _RECORDED = ("actions", "final_states", "rewards")
@@ -61,7 +61,7 @@ def round_robin(
     *,
     seed: int = 0,
     streams: Mapping[str, str] | None = None,
-    workers: int = 1,
+    workers: Workers = 1,
     folder: Path | None = None,
     disposable: bool = True,
     label: str = "",
@@ -96,6 +96,22 @@ def round_robin(
     parts: dict[tuple[str, str], list[Arrays]] = {seats: [] for seats in counts}
     for (seats, _), result in zip(shards, results, strict=True):
         parts[seats].append(result)
+    return _joined(pairs, parts)
+
+
+def pool_games(
+    pairs: list[tuple[str, str]], rounds: list[list[Games]]
+) -> tuple[list[Match], list[Games]]:
+    """The games of several round robins between the same names, as those of one."""
+    parts: dict[tuple[str, str], list[Arrays]] = {}
+    for games in (games for each in rounds for games in each):
+        parts.setdefault((games.first, games.second), []).append(vars(games))
+    return _joined(pairs, parts)
+
+
+def _joined(
+    pairs: list[tuple[str, str]], parts: dict[tuple[str, str], list[Arrays]]
+) -> tuple[list[Match], list[Games]]:
     records = {
         seats: Games(*seats, *(np.concatenate([part[key] for part in own]) for key in _RECORDED))
         for seats, own in parts.items()

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, stdtrit
 
 from tangled.arena.appendix_a import mean_online_ratings
 from tangled.arena.matches import Match
@@ -34,17 +34,28 @@ class Ratings:
     anchor: str
     method: str
     warnings: list[str]
+    replicates: np.ndarray | None = field(default=None, repr=False)  # [R, P]: ratings in reruns
 
     def __getitem__(self, player: str) -> Interval:
-        place = find_player(player, self.players)
-        return _interval(self.elo[place], self.covariance[place, place])
+        return self._interval(np.eye(len(self.players))[find_player(player, self.players)])
 
     def gap(self, player: str, other: str) -> Interval:
         """How far `player` stands above `other`."""
         weights = np.zeros(len(self.players))
         weights[find_player(player, self.players)] += 1
         weights[find_player(other, self.players)] -= 1
-        return _interval(weights @ self.elo, weights @ self.covariance @ weights)
+        return self._interval(weights)
+
+    def _interval(self, weights: np.ndarray) -> Interval:
+        """Of the sum of the ratings with `weights` [P]."""
+        middle = float(weights @ self.elo)
+        reach = Z_95 * math.sqrt(max(weights @ self.covariance @ weights, 0))
+        if self.replicates is not None:
+            # Student's interval covers games and training, but a few reruns can agree by luck.
+            reruns = self.replicates @ weights
+            error = reruns.std(ddof=1) / math.sqrt(len(reruns))
+            reach = max(reach, float(stdtrit(len(reruns) - 1, 0.975) * error))
+        return Interval(middle, middle - reach, middle + reach)
 
     def to_json(self) -> Record:
         return {
@@ -55,9 +66,10 @@ class Ratings:
         }
 
 
-def _interval(middle: float, variance: float) -> Interval:
-    reach = Z_95 * math.sqrt(max(variance, 0))
-    return Interval(float(middle), float(middle - reach), float(middle + reach))
+def with_replicates(pooled: Ratings, reruns: list[Ratings]) -> Ratings:
+    """`pooled`, with intervals that also cover the spread between the `reruns` that it pools."""
+    table = [[each[player].elo for player in pooled.players] for each in reruns]
+    return replace(pooled, replicates=np.array(table))
 
 
 def name_key(name: str) -> str:

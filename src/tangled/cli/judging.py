@@ -59,6 +59,7 @@ def adjudicate(
     epsilon: o.Epsilon = None,
     anneal_ns: o.AnnealNs = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     as_json: o.Json = False,
 ) -> None:
     """Say who won finished games, with each score and its error.
@@ -77,7 +78,9 @@ def adjudicate(
         about.update(judge.about())
         # Each in a list of its own: one-letter states must not be joined into one.
         listed = [[*state] for state in states or []]
-        verdicts = tangled.adjudicate(loaded, listed, judge, file=file, workers=o.cores(workers))
+        verdicts = tangled.adjudicate(
+            loaded, listed, judge, file=file, workers=o.cores(workers, scheduler)
+        )
         return [row | {"adjudicator": judge.name} for row in verdicts.to_json()]
 
     def show(data: list[Record]) -> None:
@@ -107,6 +110,7 @@ def table(
     epsilon: o.Epsilon = None,
     anneal_ns: o.AnnealNs = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     as_json: o.Json = False,
 ) -> None:
     """Judge every terminal state, and cache the result.
@@ -121,7 +125,7 @@ def table(
     target = None if export is None else export_path(export)
 
     def compute() -> Record:
-        found = tangled.table(loaded, adjudicator, workers=o.cores(workers))
+        found = tangled.table(loaded, adjudicator, workers=o.cores(workers, scheduler))
         if target:
             found.export(target)
         return found.to_json()
@@ -147,6 +151,7 @@ def compare(
     anneal_ns: o.AnnealNs = None,
     seed: o.Seed = 0,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
     as_json: o.Json = False,
 ) -> None:
     """Count the terminal states that one adjudicator misjudges.
@@ -158,7 +163,7 @@ def compare(
     loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
 
     def compute() -> Record:
-        used = o.cores(workers)
+        used = o.cores(workers, scheduler)
         return tangled.compare(
             loaded, truth, other, sample=sample, seed=seed, workers=used
         ).to_json()

@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import judging, playing, solving, studying
+from tangled.cli import judging, playing, solving, studying, training
 from tangled.core.errors import TangledError
 
 _SWITCHES = ("--json", "--unmerged")  # of the commands that take a state
@@ -32,7 +32,7 @@ for command in (
     judging.compare,
     playing.tournament,
     playing.elo,
-    playing.train,
+    training.train,
     solving.solve,
     solving.audit,
     solving.bounds,

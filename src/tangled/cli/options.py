@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import atexit
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,15 +8,18 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli.output import remark
+from tangled.core.errors import TangledError
 
 if TYPE_CHECKING:
+    from tangled.core import workers as pools
     from tangled.game.board import Board
 
 ADJUDICATORS = (
     "schrodinger (SE), sa, ground (GS), corrupt or module:function; parameters as sa:sweeps=64."
 )
-AGENTS = "Random, MCTS[100,SA], Perfect[SE], AZ[100,DIR] or module:object."
+AGENTS = "Random, MCTS[100,SA], Perfect[SE], AZ[100,SE], AZ[100,DIR] or module:object."
 STATE = "One color an edge: 1/Z gray, 2/G green, 3/P purple."
+PRESETS = "default, graph, plain or paper"
 GAMES = "Games a pair, half in each seat."
 
 BoardName = Annotated[
@@ -37,10 +41,17 @@ Rules = Annotated[str, Option(metavar="NAME", help="fixed (the paper's) or claim
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Seed = Annotated[int, Option(metavar="N", help="One seed gives one result, on any workers.")]
 Workers = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster: tcp://HOST:8786.")
+]
+Device = Annotated[str, Option(metavar="NAME", help="Where networks run: cpu or cuda.")]
 Sample = Annotated[int | None, Option(metavar="N", help="Compare on N random states, not all.")]
-Preset = Annotated[str, Option(metavar="NAME", help="How to train: default or paper.")]
+Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")]
 Iterations = Annotated[int | None, Option(metavar="N", help="Train until the run has N in all.")]
 Minutes = Annotated[float | None, Option(metavar="M", help="Train for M minutes in all.")]
+Adjudications = Annotated[
+    int | None, Option(metavar="N", help="Never ask a network's reward about more than N states.")
+]
 DrawReward = Annotated[
     float, Option(metavar="X", help="A draw's value in training; the blog uses 0.01.")
 ]
@@ -64,7 +75,13 @@ def board_from(
     return board
 
 
-def cores(workers: int | None) -> int:
+def cores(workers: int | None, scheduler: str | None = None) -> "pools.Workers":
     from tangled.core.workers import available_cores
 
-    return available_cores() if workers is None else workers
+    if scheduler is None:
+        return available_cores() if workers is None else workers
+    if workers is not None:
+        raise TangledError("a cluster has its own workers: give one of --workers and --scheduler")
+    cluster = tangled.Cluster(scheduler)
+    atexit.register(cluster.close)
+    return cluster

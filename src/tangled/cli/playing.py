@@ -31,6 +31,7 @@ def experiment(
     preset: o.Preset = "default",
     iterations: o.Iterations = None,
     minutes: o.Minutes = None,
+    adjudications: o.Adjudications = None,
     rules: o.Rules = "fixed",
     draw_reward: o.DrawReward = 0.0,
     red: o.Red = None,
@@ -38,7 +39,12 @@ def experiment(
     epsilon: o.Epsilon = None,
     anneal_ns: o.AnnealNs = None,
     seed: o.Seed = 0,
+    seeds: Annotated[
+        int, Option(metavar="N", help="Networks a reward. Intervals then cover training's luck.")
+    ] = 1,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    device: o.Device = "cpu",
     as_json: o.Json = False,
 ) -> None:
     """Measure how much weaker an approximate reward makes agents.
@@ -68,10 +74,13 @@ def experiment(
             preset=preset,
             iterations=iterations,
             minutes=minutes,
+            adjudications=adjudications,
             rules=rules,
             draw_reward=draw_reward,
             seed=seed,
-            workers=o.cores(workers),
+            seeds=seeds,
+            workers=o.cores(workers, scheduler),
+            device=device,
         )
         return result.to_json() | {"report": str(result.report)}
 
@@ -88,6 +97,12 @@ def _show_experiment(data: Record) -> None:
         ]
         print()
         print_table(["agent", "above", "Elo gap", "95% interval"], rows, left=2)
+    if data["twins"]:
+        widest = max(data["twins"], key=lambda twin: abs(twin["elo"]))
+        print(
+            f"Intervals cover the spread between {len(data['seeds'])} seeds. Twins trained on one "
+            f"reward differ by at most {abs(widest['elo']):.1f} Elo ({widest['agent']})."
+        )
     if data["estimated_gap"] is not None:
         print(f"The paper's estimate from the corruption rate: {data['estimated_gap']:.1f} Elo")
     print(f"\nReport: {data['report']}")
@@ -109,6 +124,8 @@ def tournament(
     anneal_ns: o.AnnealNs = None,
     seed: o.Seed = 0,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    device: o.Device = "cpu",
     as_json: o.Json = False,
 ) -> None:
     """Play a round robin, and rate the agents.
@@ -129,7 +146,8 @@ def tournament(
             anchor=anchor,
             out=out,
             seed=seed,
-            workers=o.cores(workers),
+            workers=o.cores(workers, scheduler),
+            device=device,
         ).to_json()
 
     def show(data: Record) -> None:
@@ -177,54 +195,5 @@ def elo(
             print(
                 f"By Appendix A, a gap of {gap:g} Elo needs {data['games_needed']:,} games a pair."
             )
-
-    deliver(compute, show, as_json)
-
-
-def train(
-    board: o.BoardName,
-    out: o.Out,
-    adjudicator: o.With = "schrodinger",
-    iterations: o.Iterations = None,
-    minutes: o.Minutes = None,
-    preset: o.Preset = "default",
-    rules: o.Rules = "fixed",
-    draw_reward: o.DrawReward = 0.0,
-    red: o.Red = None,
-    blue: o.Blue = None,
-    epsilon: o.Epsilon = None,
-    anneal_ns: o.AnnealNs = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    as_json: o.Json = False,
-) -> None:
-    """Train a network by self-play, for the agent AZ[100,DIR].
-
-    \b
-    Example:
-      tangled train prism --out runs/prism-se --minutes 2
-    """
-    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
-
-    def compute() -> Record:
-        return tangled.train(
-            loaded,
-            out,
-            adjudicator,
-            iterations=iterations,
-            minutes=minutes,
-            preset=preset,
-            rules=rules,
-            draw_reward=draw_reward,
-            seed=seed,
-            workers=o.cores(workers),
-        ).to_json()
-
-    def show(data: Record) -> None:
-        print(f"Reward: {described(data['adjudicator'])}")
-        columns = ["iterations", "games", "adjudications"]
-        row = [*(data[key] for key in columns), f"{data['minutes']:.1f}"]
-        print_table([*columns, "minutes"], [row], left=0)
-        print(f"Learning curves are in {out / 'curves.png'}. Play it as AZ[100,{out}].")
 
     deliver(compute, show, as_json)

@@ -93,6 +93,7 @@ def audit(
     anneal_ns: o.AnnealNs = None,
     seed: o.Seed = 0,
     workers: o.Workers = None,
+    device: o.Device = "cpu",
     as_json: o.Json = False,
 ) -> None:
     """Measure an agent against the solved game, and list its worst blunders.
@@ -114,6 +115,7 @@ def audit(
             blunders=blunders,
             seed=seed,
             workers=o.cores(workers),
+            device=device,
         ).to_json()
 
     deliver(compute, _show_audit, as_json)

@@ -42,6 +42,8 @@ def sweep(
     anneal_ns: o.AnnealNs = None,
     seed: o.Seed = 0,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    device: o.Device = "cpu",
     as_json: o.Json = False,
 ) -> None:
     """Plot the misjudged share and the loss of strength over a grid.
@@ -67,7 +69,8 @@ def sweep(
             iterations=iterations,
             rules=rules,
             seed=seed,
-            workers=o.cores(workers),
+            workers=o.cores(workers, scheduler),
+            device=device,
         ).to_json()
 
     def show(data: Record) -> None:
@@ -179,9 +182,11 @@ def reproduce(
     iterations: Annotated[
         int | None, Option(metavar="N", help="For each network.  [default: 50, or 5 if quick]")
     ] = None,
-    preset: o.Preset = "default",
+    preset: o.Preset = "plain",
     seed: o.Seed = 0,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
+    device: o.Device = "cpu",
     as_json: o.Json = False,
 ) -> None:
     """Redo the paper's Tables 1 to 6 and Figures 3 to 12, beside its numbers.
@@ -202,7 +207,8 @@ def reproduce(
             iterations=iterations,
             preset=preset,
             seed=seed,
-            workers=o.cores(workers),
+            workers=o.cores(workers, scheduler),
+            device=device,
         ).to_json()
 
     def show(data: Record) -> None:

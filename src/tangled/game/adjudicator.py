@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, slices
+from tangled.core.workers import Workers, run_shards, slices
 from tangled.game.board import Board
 from tangled.game.notation import WINNERS, format_states, terminal_states
 
@@ -71,7 +71,7 @@ class Adjudicator(ABC):
         owners: np.ndarray | None = None,
         *,
         correlations: bool = True,
-        workers: int = 1,
+        workers: Workers = 1,
         folder: Path | None = None,
     ) -> Verdicts:
         """Judge states given as text or numbers. Finished shards are kept in `folder`."""

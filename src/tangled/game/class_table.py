@@ -7,7 +7,7 @@ from numba import njit
 
 from tangled.core import cache
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, slices
+from tangled.core.workers import Workers, cores_here, run_shards, slices
 from tangled.game.adjudicator import draw_limit
 from tangled.game.notation import COUPLINGS
 from tangled.game.simulated import Simulated, score, spread
@@ -23,7 +23,7 @@ class ClassTable(Table):
 
     shard_size = 1024
 
-    def __init__(self, inner: Simulated, workers: int) -> None:
+    def __init__(self, inner: Simulated, workers: Workers) -> None:
         super().__init__(inner)
         self._classes = symmetry_classes(self.board.graph)
         self._found = _class_correlations(inner, workers)
@@ -47,7 +47,9 @@ class ClassTable(Table):
     def scores(self) -> np.ndarray:
         return self._spread_over_states(np.empty(self.board.terminal_states), None, workers=1)
 
-    def _spread_over_states(self, out: np.ndarray, limit: float | None, workers: int) -> np.ndarray:
+    def _spread_over_states(
+        self, out: np.ndarray, limit: float | None, workers: Workers
+    ) -> np.ndarray:
         """Fill `out` [3^E] with scores or, given the `limit` of a draw, with winners."""
         board, endpoints = self.board, self.board.graph.endpoints()
 
@@ -60,14 +62,14 @@ class ClassTable(Table):
             return {}
 
         shards = slices(len(self._classes.gauge_couplings), _GAUGE_CLASSES_AT_ONCE)
-        run_shards(fill, shards, workers=workers, threads=True)
+        run_shards(fill, shards, workers=cores_here(workers), threads=True)
         return out
 
     def to_json(self) -> Record:
         return super().to_json() | {"classes": len(self._means)}
 
 
-def _class_correlations(adjudicator: Simulated, workers: int) -> Correlations:
+def _class_correlations(adjudicator: Simulated, workers: Workers) -> Correlations:
     board, simulator = adjudicator.board, adjudicator.simulator
     problems = symmetry_classes(board.graph).representatives
     identity = {"vertices": board.vertices, "edges": board.edges, "model": adjudicator.identity}

@@ -14,6 +14,7 @@ from numba import njit, uint64
 from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Observation, Symmetry
 from tangled.core.seeding import choose, fold, hash_rows
+from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike, load_board
@@ -39,7 +40,7 @@ class Game:
         adjudicator: AdjudicatorLike | None = None,
         rules: str = "fixed",
         *,
-        workers: int = 1,
+        workers: Workers = 1,
     ) -> None:
         self.board, self.rules = load_board(board), rules.strip().lower()
         if self.rules not in RULES:

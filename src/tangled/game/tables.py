@@ -11,7 +11,7 @@ from tangled.core import cache, storage
 from tangled.core.errors import TangledError
 from tangled.core.progress import progress
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, slices, spans
+from tangled.core.workers import Workers, run_shards, slices, spans
 from tangled.game.adjudicator import Adjudicator, Wrapper, decide
 from tangled.game.notation import GRAY, WINNERS, format_states, numbered_states
 
@@ -74,7 +74,7 @@ def export_path(path: str | Path) -> Path:
 class PlainTable(Table):
     """For a user's function or a corruption: it assumes no symmetry, and is not cached."""
 
-    def __init__(self, inner: Adjudicator, workers: int) -> None:
+    def __init__(self, inner: Adjudicator, workers: Workers) -> None:
         super().__init__(inner)
         identity = {"board": self.board.identity, "model": inner.identity}
         with cache.unfinished_work(identity) as folder:

@@ -7,6 +7,7 @@ import numpy as np
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.memo import Memo
 from tangled.core.seeding import hash_rows
+from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator, Wrapper
 from tangled.game.class_table import ClassTable
 from tangled.game.corruption import Corrupt
@@ -50,7 +51,7 @@ def require_table(adjudicator: Adjudicator) -> None:
     adjudicator.check()
 
 
-def make_table(adjudicator: Adjudicator, workers: int = 1) -> Table:
+def make_table(adjudicator: Adjudicator, workers: Workers = 1) -> Table:
     require_table(adjudicator)
     if isinstance(adjudicator, Table):
         return adjudicator
@@ -77,7 +78,7 @@ def _winners_of_rows(adjudicator: Adjudicator, rows: np.ndarray) -> np.ndarray:
     return adjudicator.winners(rows[:, :-2], rows[:, -2:])[:, None]
 
 
-def for_play(adjudicator: Adjudicator, workers: int = 1) -> Adjudicator:
+def for_play(adjudicator: Adjudicator, workers: Workers = 1) -> Adjudicator:
     """The same judge, made ready for the millions of calls that games bring."""
     adjudicator.check()
     if isinstance(adjudicator, Corrupt):
@@ -89,7 +90,7 @@ def for_play(adjudicator: Adjudicator, workers: int = 1) -> Adjudicator:
     return Remembered(adjudicator)
 
 
-def for_batch(adjudicator: Adjudicator, states: int, workers: int = 1) -> Adjudicator:
+def for_batch(adjudicator: Adjudicator, states: int, workers: Workers = 1) -> Adjudicator:
     """The same judge, through its table if that takes fewer simulations than these many states."""
     if isinstance(adjudicator, Corrupt):
         return adjudicator.prepared(partial(for_batch, states=states, workers=workers))

@@ -1,5 +1,7 @@
 """A network in training, with all that it needs to go on, and the files that hold it."""
 
+import copy
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,79 +12,114 @@ from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
 from tangled.core.seeding import seed_from
 from tangled.core.storage import Arrays, Record, differences, load_arrays, save_arrays
-from tangled.learn.networks import Architecture, Network, masked, one_thread
+from tangled.learn.muon import Muon
+from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
 from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
 
-_WEIGHT_DECAY = 0.01
+_WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
+_WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
 
 
 class Learner:
-    def __init__(self, env: Env, settings: Settings, seed: int) -> None:
-        self.env, self.settings, self.seed = env, settings, seed
-        features = env.observe(env.initial(1)).flat().shape[1]
-        shape = Architecture(
-            settings.network, settings.width, settings.blocks, features, env.actions, env.players
-        )
-        self.network = Network(shape, seed_from("weights", seed))
-        self.optimizer = torch.optim.AdamW(
-            self.network.parameters(), weight_decay=_WEIGHT_DECAY, fused=True
-        )
-        self.replay: list[Arrays] = []  # the examples of each recent iteration
+    def __init__(
+        self, envs: Sequence[Env], settings: Settings, seed: int, device: str = "cpu"
+    ) -> None:
+        require_device(device)
+        self.envs, self.settings, self.seed, self.device = envs, settings, seed, device
+        shape = Architecture.fitting(envs[0], settings.network, settings.width, settings.blocks)
+        self.network = Network(shape, seed_from("weights", seed)).to(device)
+        # The one that plays. An average over recent steps has less of their noise.
+        self.player = copy.deepcopy(self.network) if settings.averaging else self.network
+        self.optimizers = _optimizers(self.network, settings)
+        self.replays: list[list[Arrays]] = [[] for _ in envs]  # each recent iteration's examples
         self.history: list[Record] = []  # one entry a finished iteration
-        self._symmetries = env.symmetries()
+        self._symmetries = [env.symmetries() for env in envs]
+
+    def start_from(self, weights: Arrays) -> None:
+        self.network.load(weights)
+        self.player.load(weights)
 
     def calibrate(self, rewards: np.ndarray) -> None:
         """Put a new network's values on the scale of a single player's `rewards` [N].
 
         Otherwise search would prefer, or shun, every move that ends the episode.
         """
-        self.network.value_shift[0] = float(rewards.mean())
-        self.network.value_scale[0] = float(rewards.std()) or 1.0
+        for network in (self.network, self.player):
+            network.value_shift[0] = float(rewards.mean())
+            network.value_scale[0] = float(rewards.std()) or 1.0
 
-    def learn(self, fresh: Arrays) -> Record:
-        """Add the examples `fresh` to the replay, train on it, and return the mean losses."""
+    def remember(self, fresh: Sequence[Arrays], games: int) -> None:
+        """Add each Env's examples to its replay. They come from `games` games in all."""
+        # The window is in games, so that the short last iterations of a budget push little out.
+        newest_first = np.cumsum([games, *(row["games"] for row in reversed(self.history))])
+        kept = np.count_nonzero(newest_first <= self.settings.window * self.settings.games)
+        self.replays = [[*old, new][-kept:] for old, new in zip(self.replays, fresh, strict=True)]
+
+    def learn(self) -> Record:
+        """Train on the replay, in proportion to its newest examples. Returns the mean losses."""
         settings, iteration = self.settings, len(self.history)
-        self.replay = [*self.replay, fresh][-settings.window :]
-        pool = {name: np.concatenate([part[name] for part in self.replay]) for name in fresh}
+        pools = [
+            {name: np.concatenate([part[name] for part in replay]) for name in replay[0]}
+            for replay in self.replays
+        ]
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
-        rate = settings.learning_rate * max(settings.decay**iteration, 0.1)
-        self.optimizer.param_groups[0]["lr"] = rate
-        steps = max(1, round(settings.reuse * len(fresh["values"]) / settings.batch))
+        for group in (group for each in self.optimizers.values() for group in each.param_groups):
+            group["lr"] = settings.learning_rate * max(settings.decay**iteration, 0.1)
+        newest = sum(len(replay[-1]["values"]) for replay in self.replays)
+        steps = max(1, round(settings.reuse * newest / settings.batch))
+        losses = np.zeros(2)
         with one_thread():
-            losses = np.mean([self._step(pool, generator) for _ in range(steps)], axis=0)
-        if not np.isfinite(losses).all():
-            raise TangledError("training diverged: the last checkpoint is intact; try another seed")
+            for step in range(iteration * steps, (iteration + 1) * steps):
+                task = step % len(pools)
+                losses += self._step(task, pools[task], generator) / steps
+                if settings.averaging:
+                    self._average(max(1 / settings.averaging, 10 / (step + 10)))
+        finite = all(weight.isfinite().all() for weight in self.network.parameters())
+        if not (finite and np.isfinite(losses).all() and losses[0] < _WILD_POLICY_LOSS):
+            raise TangledError(
+                f"training diverged in iteration {iteration + 1}, which was not saved: use the "
+                "network as it stands, or train in another folder with another seed"
+            )
         return {"policy_loss": float(losses[0]), "value_loss": float(losses[1])}
 
-    def _step(self, pool: Arrays, generator: np.random.Generator) -> tuple[float, float]:
+    def _step(self, task: int, pool: Arrays, generator: np.random.Generator) -> np.ndarray:
+        env, symmetries, network = self.envs[task], self._symmetries[task], self.network
         # Drawn with replacement, so a batch is full whatever the size of the pool.
         picks = generator.integers(len(pool["values"]), size=self.settings.batch)
         states, policies = pool["states"][picks], pool["policies"][picks].astype(np.float32)
-        choice = generator.integers(len(self._symmetries) + 1)
+        choice = generator.integers(len(symmetries) + 1)
         if choice:
-            states, policies = self._symmetries[choice - 1](states, policies)
-        logits, values = self.network(torch.tensor(self.env.observe(states).flat()))
-        logits = masked(logits, self.env.legal(states))
-        policy_loss = torch.nn.functional.cross_entropy(logits, torch.tensor(policies))
-        misses = (values - torch.tensor(pool["values"][picks])) / self.network.value_scale
+            states, policies = symmetries[choice - 1](states, policies)
+        logits, values = network(env.observe(states), env.legal(states))
+        policy_loss = torch.nn.functional.cross_entropy(logits, network.tensor(policies))
+        misses = (values - network.tensor(pool["values"][picks])) / network.value_scale
         value_loss = misses.square().mean()
-        self.optimizer.zero_grad()
+        network.zero_grad()
         (policy_loss + value_loss).backward()
-        self.optimizer.step()
-        return policy_loss.item(), value_loss.item()
+        for optimizer in self.optimizers.values():
+            optimizer.step()
+        return np.array([policy_loss.item(), value_loss.item()])
 
-    def save(self, folder: Path, identity: Record) -> None:
+    @torch.no_grad()
+    def _average(self, share: float) -> None:
+        for mean, weight in zip(self.player.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight, share)
+
+    def save(self, folder: Path, about: Record) -> None:
         """Write the checkpoint, then the small file that an agent needs."""
-        weights, moments = self.network.weights(), self.optimizer.state_dict()["state"]
-        groups = {"network": weights} | {f"replay-{n}": part for n, part in enumerate(self.replay)}
-        for n, state in moments.items():
-            groups[f"optimizer-{n}"] = {name: tensor.numpy() for name, tensor in state.items()}
+        groups = {"network": self.network.weights()}
+        if self.settings.averaging:
+            groups["player"] = self.player.weights()
+        for task, replay in enumerate(self.replays):
+            groups |= {f"{_replay_name(task)}-{n}": part for n, part in enumerate(replay)}
+        for kind, optimizer in self.optimizers.items():
+            for n, state in optimizer.state_dict()["state"].items():
+                groups[f"{kind}-{n}"] = as_arrays(state)
         arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
-        record = identity | {"architecture": asdict(self.network.shape)}
+        record = about | {"architecture": asdict(self.network.shape)}
         save_arrays(folder / CHECKPOINT, "checkpoint", record | {"history": self.history}, arrays)
-        save_arrays(
-            folder / NETWORK, "network", record | {"iterations": len(self.history)}, weights
-        )
+        record["iterations"] = len(self.history)
+        save_arrays(folder / NETWORK, "network", record, self.player.weights())
 
     def restore(self, folder: Path, identity: Record) -> None:
         record, arrays = load_arrays(folder / CHECKPOINT, "checkpoint")
@@ -90,18 +127,39 @@ class Learner:
             raise TangledError(
                 f"{folder / CHECKPOINT} is from another run (it differs in {changed[0]}): move it"
             )
-        groups: dict[str, Arrays] = {}
+        groups: dict[str, dict[int, Arrays]] = {}
         for path, array in arrays.items():
             group, name = path.split("/")
-            groups.setdefault(group, {})[name] = array
+            kind, _, number = group.partition("-")
+            groups.setdefault(kind, {}).setdefault(int(number or 0), {})[name] = array
+        self.history = record["history"]
+        self.network.load(groups["network"][0])
+        self.player.load(groups.get("player", groups["network"])[0])
+        for task in range(len(self.envs)):
+            self.replays[task] = [part for _, part in sorted(groups[_replay_name(task)].items())]
+        for kind, optimizer in self.optimizers.items():
+            moments = {
+                n: {name: torch.tensor(array) for name, array in state.items()}
+                for n, state in groups[kind].items()
+            }
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
 
-        def numbered(kind: str) -> list[Arrays]:
-            return [groups[f"{kind}-{n}"] for n in range(sum(g.startswith(kind) for g in groups))]
 
-        self.network.load(groups["network"])
-        self.history, self.replay = record["history"], numbered("replay")
-        moments = {
-            n: {name: torch.tensor(array) for name, array in state.items()}
-            for n, state in enumerate(numbered("optimizer"))
-        }
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+def _replay_name(task: int) -> str:
+    return f"replay{task or ''}"
+
+
+def _optimizers(network: Network, settings: Settings) -> dict[str, torch.optim.Optimizer]:
+    """AdamW and, if the settings say so, Muon for the matrices between hidden layers."""
+    hidden = {
+        name: weight
+        for name, weight in network.named_parameters()
+        if settings.muon
+        and weight.shape[1:] == (settings.width,)
+        and not len(weight) % settings.width
+    }
+    rest = [weight for name, weight in network.named_parameters() if name not in hidden]
+    adam = torch.optim.AdamW(rest, weight_decay=_WEIGHT_DECAY, fused=True)
+    if not hidden:
+        return {"optimizer": adam}
+    return {"optimizer": adam, "muon": Muon(hidden.values(), _MUON_WEIGHT_DECAY)}

@@ -3,28 +3,36 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import torch
 from torch import nn
 
-from tangled.core.memo import Memo
-from tangled.core.protocols import Env, Evaluation
+from tangled.core.errors import TangledError
+from tangled.core.protocols import Env, Observation
 from tangled.core.storage import Arrays
-
-# Matrix products round differently in different shapes, so inference always uses one shape.
-_ROWS = 64
+from tangled.learn.graph_network import Gated, GraphPolicy, GraphTrunk
 
 
 @dataclass(frozen=True)
 class Architecture:
-    kind: str  # "dense" or "convolutional"
+    kind: str  # "gated", "graph", "dense" or "convolutional"
     width: int
     blocks: int
-    features: int
-    actions: int
+    features: int  # of a state or, in a graph network, of one node
+    actions: int  # likewise
     players: int
+    edge_features: int = 0  # in a graph network
+    edge_actions: int = 0
+
+    @classmethod
+    def fitting(cls, env: Env, kind: str, width: int, blocks: int) -> "Architecture":
+        seen = env.observe(env.initial(1))
+        if kind != "graph":
+            return cls(kind, width, blocks, seen.flat().shape[1], env.actions, env.players)
+        of_node = seen.nodes.shape[2], seen.actions_per_node
+        of_edge = seen.edges.shape[2], seen.actions_per_edge
+        return cls(kind, width, blocks, *of_node, env.players, *of_edge)
 
 
 class _Residual(nn.Sequential):
@@ -40,6 +48,22 @@ def _dense(shape: Architecture) -> tuple[nn.Module, nn.Module, nn.Module]:
     ]
     trunk = nn.Sequential(nn.Linear(shape.features, width), nn.ReLU(), *blocks)
     return trunk, nn.Linear(width, shape.actions), nn.Linear(width, 1)
+
+
+def _gated(shape: Architecture) -> tuple[nn.Module, nn.Module, nn.Module]:
+    width = shape.width
+    trunk = nn.Sequential(
+        nn.Linear(shape.features, width),
+        *(Gated(width) for _ in range(shape.blocks)),
+        nn.LayerNorm(width, elementwise_affine=False),
+    )
+    return trunk, nn.Linear(width, shape.actions), nn.Linear(width, 1)
+
+
+def _graph(shape: Architecture) -> tuple[nn.Module, nn.Module, nn.Module]:
+    trunk = GraphTrunk(shape.width, shape.blocks, shape.features, shape.edge_features)
+    policy = GraphPolicy(shape.width, shape.actions, shape.edge_actions)
+    return trunk, policy, nn.Linear(shape.width, 1)
 
 
 def _convolutional(shape: Architecture) -> tuple[nn.Module, nn.Module, nn.Module]:
@@ -62,6 +86,9 @@ def _convolutional(shape: Architecture) -> tuple[nn.Module, nn.Module, nn.Module
     return trunk, head(shape.actions), head(1)
 
 
+_BUILDERS = {"gated": _gated, "graph": _graph, "dense": _dense, "convolutional": _convolutional}
+
+
 class Network(nn.Module):
     value_shift: torch.Tensor
     value_scale: torch.Tensor
@@ -71,22 +98,31 @@ class Network(nn.Module):
         self.shape = shape
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            build = {"dense": _dense, "convolutional": _convolutional}[shape.kind]
-            self.trunk, self.policy, self.value = build(shape)
+            self.trunk, self.policy, self.value = _BUILDERS[shape.kind](shape)
         # A single player's rewards are unbounded, so training fits these to them.
         self.register_buffer("value_shift", torch.zeros(1))
         self.register_buffer("value_scale", torch.ones(1))
 
-    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Logits [N, A] and values [N], from features [N, F]."""
-        hidden = self.trunk(features)
-        values = self.value(hidden)[:, 0]
+    def forward(self, seen: Observation, legal: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        """Logits [N, A] with no weight outside `legal` [N, A], and values [N]."""
+        if self.shape.kind == "graph":
+            features = self.tensor(seen.nodes).float(), self.tensor(seen.edges).float()
+            hidden = self.trunk(*features, self.tensor(seen.endpoints).long())
+        else:
+            hidden = (self.trunk(self.tensor(seen.flat())),)
+        # Finite, so that 0 times it is 0.
+        logits = self.policy(*hidden).masked_fill(self.tensor(~legal), -1e9)
+        values = self.value(hidden[-1])[:, 0]
         if self.shape.players == 2:
-            return self.policy(hidden), torch.tanh(values)
-        return self.policy(hidden), self.value_shift + self.value_scale * values
+            return logits, torch.tanh(values)
+        return logits, self.value_shift + self.value_scale * values
+
+    def tensor(self, array: np.ndarray) -> torch.Tensor:
+        """A copy on this network's device."""
+        return torch.tensor(array, device=self.value_scale.device)
 
     def weights(self) -> Arrays:
-        return {name: tensor.numpy().copy() for name, tensor in self.state_dict().items()}
+        return as_arrays(self.state_dict())
 
     def load(self, weights: Arrays) -> "Network":
         self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
@@ -104,44 +140,16 @@ def one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-def masked(logits: torch.Tensor, legal: np.ndarray) -> torch.Tensor:
-    """`logits` [N, A] with no weight on illegal moves. Finite, so that 0 times it is 0."""
-    return logits.masked_fill(torch.from_numpy(~legal), -1e9)
+def as_arrays(tensors: dict[str, torch.Tensor]) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
 
 
-def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
-    """float32 [N]: turns values from the first player's side to the mover's, and back."""
-    return 1 - 2 * env.player(states).astype(np.float32)
-
-
-class NetworkEvaluator:
-    """A frozen network, which evaluates a position once and then remembers it."""
-
-    def __init__(self, env: Env, shape: Architecture, weights: Arrays) -> None:
-        self.env, self.shape, self.weights = env, shape, weights
-        network = Network(shape).load(weights).eval()
-        self._memo = Memo(partial(_infer, env, network), shape.actions + 1)
-
-    def __reduce__(self) -> tuple:
-        return NetworkEvaluator, (self.env, self.shape, self.weights)
-
-    def evaluate(self, states: np.ndarray, keys: np.ndarray) -> Evaluation:
-        rows = self._memo(states, self.env.key(states))
-        return Evaluation(rows[:, :-1], rows[:, -1])
-
-
-def _infer(env: Env, network: Network, states: np.ndarray) -> np.ndarray:
-    """float32 [N, A + 1]: priors, then the value from the first player's side."""
-    count = len(states)
-    features = np.zeros((-(-count // _ROWS) * _ROWS, network.shape.features), dtype=np.float32)
-    legal = np.ones((len(features), network.shape.actions), dtype=bool)
-    features[:count], legal[:count] = env.observe(states).flat(), env.legal(states)
-    rows = np.empty((len(features), network.shape.actions + 1), dtype=np.float32)
-    with one_thread(), torch.inference_mode():
-        for start in range(0, len(features), _ROWS):
-            piece = slice(start, start + _ROWS)
-            logits, values = network(torch.tensor(features[piece]))
-            rows[piece, :-1] = masked(logits, legal[piece]).softmax(dim=1).numpy()
-            rows[piece, -1] = values.numpy()
-    rows[:count, -1] *= mover_signs(env, states)
-    return rows[:count]
+def require_device(device: str) -> None:
+    """`device` is `cpu`, `cuda` or `cuda:N`."""
+    kind, _, number = device.partition(":")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        cause = "finds no such GPU" if torch.version.cuda else "is built without CUDA"
+        raise TangledError(
+            f"the device {device} is not available, since torch {torch.__version__} {cause}: use "
+            "--device cpu, or a CUDA build of torch on a machine with that GPU"
+        )

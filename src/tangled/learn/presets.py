@@ -3,21 +3,22 @@
 import dataclasses
 from dataclasses import dataclass
 
-from tangled.core.errors import TangledError, require_count, require_number, unknown
+from tangled.core.errors import unknown
 from tangled.core.storage import Record
 
 CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
+CALIBRATION_GAMES = 64  # random ones, from which a single player learns the scale of its rewards
 
 
 @dataclass(frozen=True)
 class Settings:
-    network: str  # "dense" or "convolutional"
+    network: str  # an Architecture's kind
     width: int
     blocks: int
     iterations: int  # unless the caller sets a count or a time
     games: int  # of self-play, in each iteration
     rollouts: int
-    noise: float | None  # the share of the root's priors spread evenly; None for no noise at all
+    noise: float | None  # the share of the root's priors spread evenly; None for no such noise
     greedy_moves: int  # the last moves take the most visited action; earlier ones follow the visits
     value_from_search: bool  # the value target is the best move's mean, not the game's result
     window: int  # iterations kept for replay
@@ -30,34 +31,65 @@ class Settings:
     gating_rollouts: int = 10
     gating_elo: float = 1.0
     draw_reward: float = 0.0  # the value target of a draw, for both players
+    # The methods of docs/training.md. Without them, this is plain AlphaZero.
+    sharpness: float = 0.0  # unless 0, the policy target follows values, not visits
+    halving: int = 0  # unless 0, self-play's search is Gumbel's, among this many moves
+    wandering: bool = False  # random openings, and some random moves after them
+    muon: bool = False
+    averaging: int = 0  # the network that plays is a mean over about this many steps
+    overlap: bool = False  # learn from earlier games while new ones are played
+
+    def recipe(self) -> Record:
+        """All that decides what each iteration does. Methods are named only where they are on."""
+        return {
+            name: value
+            for name, value in dataclasses.asdict(self).items()
+            if name != "iterations" and (value or name not in _METHODS)
+        }
 
 
-@dataclass(frozen=True)
-class Budget:
-    """A run's total length, which includes what it did before it was resumed."""
-
-    iterations: int | None = None
-    minutes: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.minutes is None:
-            require_count("iterations", self.iterations)
-        elif self.iterations is None:
-            require_number("minutes", self.minutes, positive=True)
-        else:
-            raise TangledError("both minutes and iterations are set: give one")
-
-    def spent(self, history: list[Record]) -> float:
-        """The share of the budget that these iterations used."""
-        if self.minutes is None:
-            return len(history) / (self.iterations or 1)
-        seconds = [record["seconds"] for record in history]
-        # Half of another iteration counts, so a run ends as near to its time as it can.
-        return (sum(seconds) + sum(seconds[-1:]) / 2) / (60 * self.minutes)
+_METHODS = ("sharpness", "halving", "wandering", "muon", "averaging", "overlap")
 
 
+_DEFAULT = Settings(
+    network="gated",
+    width=96,
+    blocks=5,
+    iterations=50,
+    games=1024,
+    rollouts=16,
+    noise=None,
+    greedy_moves=0,
+    value_from_search=True,
+    window=12,
+    reuse=4,
+    batch=512,
+    learning_rate=4e-3,
+    decay=0.995,
+    probe_games=128,
+    sharpness=10.0,
+    halving=8,
+    wandering=True,
+    muon=True,
+    averaging=100,
+    overlap=True,
+)
 _PRESETS = {
-    "default": Settings(
+    "default": _DEFAULT,
+    "graph": dataclasses.replace(
+        _DEFAULT,
+        network="graph",
+        width=32,
+        blocks=4,
+        games=512,
+        window=16,
+        reuse=5,
+        batch=256,
+        learning_rate=8e-3,
+        decay=0.99,
+        averaging=50,
+    ),
+    "plain": Settings(
         network="dense",
         width=128,
         blocks=3,
@@ -94,10 +126,17 @@ _PRESETS = {
     ),
 }
 # Where every reward is computed afresh. The paper's counts are those of its C60 run.
+_FEW_GAMES = {"iterations": 10, "games": 64, "probe_games": 64, "overlap": False}
 _WITH_COSTLY_REWARDS: dict[str, dict] = {
-    "default": {"iterations": 10, "games": 64, "probe_games": 64},
+    "default": _FEW_GAMES,
+    "graph": _FEW_GAMES,
+    "plain": _FEW_GAMES,
     "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
 }
+
+
+def preset_for_network(kind: str) -> str:
+    return next(name for name, settings in _PRESETS.items() if settings.network == kind)
 
 
 def preset(name: str, costly_rewards: bool = False) -> Settings:

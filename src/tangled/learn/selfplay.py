@@ -4,27 +4,74 @@ from typing import Any
 
 import numpy as np
 
-from tangled.arena.episodes import run_episodes
+from tangled.arena.episodes import random_openings, run_episodes
 from tangled.core.protocols import Env, Episodes, Evaluator
-from tangled.core.seeding import choose, fold
+from tangled.core.seeding import choose, fold, uniform
 from tangled.core.storage import Arrays
-from tangled.learn.networks import mover_signs
+from tangled.learn.inference import mover_signs
 from tangled.learn.presets import Settings
-from tangled.search.tree import search
+from tangled.search.exploration import Noise
+from tangled.search.tree import SearchResult, search
+
+_STRAY_SHARE = 0.25
 
 
-def self_play(env: Env, evaluator: Evaluator, settings: Settings, keys: np.ndarray) -> Episodes:
-    """One episode a key, with the targets `policy` [N, T, A] and `search_value` [N, T]."""
+def self_play(
+    env: Env, evaluator: Evaluator, settings: Settings, keys: np.ndarray, scale: float = 1.0
+) -> Episodes:
+    """One episode a key, with the targets `policy` [N, T, A] and `search_value` [N, T].
+
+    `scale` is the usual spread of the rewards, which for a single player are unbounded.
+    """
+    noise = None if settings.noise is None else Noise(settings.noise)
 
     def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
-        found = search(env, evaluator, states, fold(keys, 0), settings.rollouts, settings.noise)
-        actions = found.actions
+        found = search(
+            env, evaluator, states, fold(keys, 0), settings.rollouts, noise, settings.halving
+        )
+        weights, actions = found.visits, found.actions
+        if settings.sharpness:
+            weights = _improved_priors(
+                env, evaluator, states, keys, found, settings.sharpness / scale
+            )
         if move < env.horizon - settings.greedy_moves:
-            actions = choose(found.visits, fold(keys, 1))
-        policies = (found.visits / settings.rollouts).astype(np.float32)
+            actions = choose(weights, fold(keys, 1))
+        if settings.wandering:  # harmless, since no target depends on how the game goes on
+            strays = uniform(fold(keys, 2)) < _STRAY_SHARE
+            actions = np.where(strays, choose(env.legal(states), fold(keys, 3)), actions)
+        policies = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
         return actions, {"policy": policies, "search_value": found.values}
 
-    return run_episodes(env, keys, decide)
+    if not settings.wandering:
+        return run_episodes(env, keys, decide)
+    # Each move has the key of its number, so these two follow the last move's.
+    lengths = (uniform(fold(keys, env.horizon)) * env.horizon).astype(np.int64)
+    starts = random_openings(env, fold(keys, env.horizon + 1), lengths)
+    return run_episodes(env, keys, decide, starts)
+
+
+def _improved_priors(
+    env: Env,
+    evaluator: Evaluator,
+    states: np.ndarray,
+    keys: np.ndarray,
+    found: SearchResult,
+    sharpness: float,
+) -> np.ndarray:
+    """Weights [N, A]: each prior's square root, times exp(sharpness * the move's value).
+
+    A few rollouts say much more through values than through visits. This is the target of Gumbel
+    AlphaZero, but for the square root, without which early mistakes in the priors linger.
+    """
+    (priors, values), signs = evaluator.evaluate(states, keys), mover_signs(env, states)
+    assert priors is not None
+    priors, tried = priors + 1e-12, found.visits > 0
+    mean_of_tried = (priors * tried * found.means).sum(axis=1) / (priors * tried).sum(axis=1)
+    guess = np.minimum(mean_of_tried, values * signs)[:, None]
+    # A move with few visits may not have met its refutation, so none outranks the chosen one.
+    means = np.minimum(np.where(tried, found.means, guess), (found.values * signs)[:, None])
+    logits = np.where(env.legal(states), np.log(priors) / 2 + sharpness * means, -np.inf)
+    return np.exp(logits - logits.max(axis=1, keepdims=True))
 
 
 def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:

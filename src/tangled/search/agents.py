@@ -7,8 +7,11 @@ import numpy as np
 from tangled.core.errors import require_count
 from tangled.core.protocols import Env, Evaluation, Evaluator
 from tangled.core.seeding import choose, fold
+from tangled.search.exploration import Noise
 from tangled.search.solver import Solution
 from tangled.search.tree import games_at_once, search
+
+_FULL_NOISE = Noise()
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class SearchAgent:
     env: Env
     evaluator: Evaluator
     rollouts: int
+    noise: Noise = _FULL_NOISE
 
     def __post_init__(self) -> None:
         require_count("rollouts", self.rollouts, least=0)
@@ -76,7 +80,7 @@ class SearchAgent:
         if self.rollouts:
             # Scaling its priors at random varies a network's choice among the moves that it likes.
             # Without that, two networks would repeat the same two games.
-            return search(self.env, self.evaluator, states, keys, self.rollouts, noise=0).actions
+            return search(self.env, self.evaluator, states, keys, self.rollouts, self.noise).actions
         priors = self.evaluator.evaluate(states, keys).priors
         if priors is None:
             return RandomAgent(self.env).act(states, keys)

@@ -10,7 +10,7 @@ from numba import njit, uint64
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.protocols import DenseIndex, Layer
 from tangled.core.storage import Arrays
-from tangled.core.workers import run_shards, slices, spans
+from tangled.core.workers import Workers, cores_here, run_shards, slices, spans
 
 MOST_BYTES = 4 * 10**9
 _PIECE_POSITIONS = 3**9  # the values after all their moves stay in the processor's cache
@@ -50,7 +50,7 @@ def pieces(layer: Layer, size: int = _PIECE_POSITIONS) -> Iterator[Piece]:
             yield Piece(layer, block, members)
 
 
-def visit(layer: Layer, work: Callable[[Piece], None], workers: int) -> None:
+def visit(layer: Layer, work: Callable[[Piece], None], workers: Workers) -> None:
     """Do `work` on every position of a layer, in threads that share its arrays."""
     parts = list(pieces(layer))
 
@@ -62,7 +62,7 @@ def visit(layer: Layer, work: Callable[[Piece], None], workers: int) -> None:
     # Small pieces spend their time in the interpreter, where threads only hinder each other.
     large = layer.starts[-1] > len(parts) * _PIECE_POSITIONS / 2
     shards = slices(len(parts), _PIECES_AT_ONCE)
-    run_shards(job, shards, workers=workers if large else 1, threads=True)
+    run_shards(job, shards, workers=cores_here(workers) if large else 1, threads=True)
 
 
 def children(layer: Layer, places: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tangled.core.progress import progress
 from tangled.core.protocols import DenseIndex, Layer
+from tangled.core.workers import Workers
 from tangled.search.induction import Piece, children, memory_needed, pieces, visit
 
 ILLEGAL = -2  # in place of a move's value
@@ -19,7 +20,7 @@ def memory_to_solve(index: DenseIndex) -> int:
 class Solution:
     """Values are from the first player's side, for all that can follow the state `root`."""
 
-    def __init__(self, env: Any, root: np.ndarray, workers: int = 1, label: str = "") -> None:
+    def __init__(self, env: Any, root: np.ndarray, workers: Workers = 1, label: str = "") -> None:
         self.env, self.root = env, root
         self.index: DenseIndex = env.index(root)
         layers = self.index.layers
@@ -78,7 +79,7 @@ def best_of(after: np.ndarray, player: int) -> np.ndarray:
     return after.min(axis=0) if player else after.max(axis=0)
 
 
-def _minimax(layer: Layer, later: np.ndarray, workers: int) -> np.ndarray:
+def _minimax(layer: Layer, later: np.ndarray, workers: Workers) -> np.ndarray:
     values = np.empty(layer.starts[-1], dtype=np.int8)
 
     def fill(piece: Piece) -> None:

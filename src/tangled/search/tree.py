@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit, uint64
-from scipy.special import ndtri
 
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.protocols import Env, Evaluator
-from tangled.core.seeding import fold, fresh_noise, uniform
+from tangled.core.seeding import fold, fresh_noise
 from tangled.core.workers import slices
+from tangled.search.exploration import Noise, halving_quotas, with_gumbel_noise, with_noise
 
 EXPLORATION = 2.0  # the paper's c, in both formulas
+_VALUE_WEIGHT = 25.0  # in halving: of a move's mean, against the logarithm of its noisy prior
 _LOCKSTEP_GAMES = 512
 _LOCKSTEP_BYTES = 128 * 10**6
 _MOST_BYTES = 2 * 10**9
@@ -46,6 +47,7 @@ class SearchResult(NamedTuple):
     visits: np.ndarray  # int32 [N, A]
     actions: np.ndarray  # int64 [N]: most visits, then best mean
     values: np.ndarray  # [N]: the mean of that move, from the first player's side
+    means: np.ndarray  # [N, A]: of each move that was tried, from the mover's side
 
 
 def games_at_once(env: Env, rollouts: int) -> int:
@@ -66,16 +68,20 @@ def search(
     states: np.ndarray,
     keys: np.ndarray,
     rollouts: int,
-    noise: float | None = None,
+    noise: Noise | None = None,
+    halving: int = 0,
 ) -> SearchResult:
     """Search from states that are not done, with a fresh tree for each.
 
-    Unless `noise` is None, that share of the root's priors is spread evenly, and each prior is then
-    scaled by a half-normal number. `keys` (uint64 [N]) is the only source of chance.
+    The root's priors get the `noise`, if any. With `halving`, the root instead draws that many
+    moves from its priors, and halves them in rounds (Gumbel search).
+    `keys` (uint64 [N]) is the only source of chance.
     """
     pieces = slices(len(states), games_at_once(env, rollouts))
     with fresh_noise(keys):
-        parts = [_search(env, evaluator, states[p], keys[p], rollouts, noise) for p in pieces]
+        parts = [
+            _search(env, evaluator, states[p], keys[p], rollouts, noise, halving) for p in pieces
+        ]
     return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -85,7 +91,8 @@ def _search(
     roots: np.ndarray,
     keys: np.ndarray,
     rollouts: int,
-    noise: float | None,
+    noise: Noise | None,
+    halving: int,
 ) -> SearchResult:
     if env.done(roots).any():
         raise TangledError("a finished game has no move to search for")
@@ -100,15 +107,18 @@ def _search(
     priors = np.empty((0 if root_priors is None else capacity, env.actions), dtype=np.float32)
     if root_priors is not None:
         priors[:games] = root_priors
-        if noise is not None:
-            priors[:games] = _with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
+        if halving:
+            priors[:games] = with_gumbel_noise(root_priors, fold(keys, 1))
+        elif noise is not None:
+            priors[:games] = with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
+    quotas = halving_quotas(halving if len(priors) else 0, rollouts)
     leaves, done, new, used_edges = roots, np.zeros(games, dtype=bool), slice(0, games), 0
     parents, actions, leaf_keys = (np.empty(games, kind) for kind in (int, int, np.uint64))
     while True:
         states[new], legal[new] = leaves, env.legal(leaves)
         count, used_edges = _back_up_and_select(
-            nodes, moves, links, legal, priors, ranges, keys, rollouts, env.players, used_edges,
-            new.start, done, env.player(leaves), values, parents, actions, leaf_keys,
+            nodes, moves, links, legal, priors, ranges, keys, rollouts, quotas, env.players,
+            used_edges, new.start, done, env.player(leaves), values, parents, actions, leaf_keys,
         )  # fmt: skip
         if not count:
             return SearchResult(*_summarize(nodes, moves, links, games, env.actions))
@@ -140,14 +150,6 @@ def _evaluate(
         if len(priors):
             priors[going] = found
     return values
-
-
-def _with_noise(
-    priors: np.ndarray, legal: np.ndarray, keys: np.ndarray, even_share: float
-) -> np.ndarray:
-    evenly = legal / legal.sum(axis=1, keepdims=True)
-    factors = abs(ndtri(uniform(fold(keys[:, None], np.arange(legal.shape[1])))))
-    return ((1 - even_share) * priors + even_share * evenly) * factors
 
 
 @njit(cache=True)
@@ -195,6 +197,26 @@ def _mix(key: int, counter: int) -> int:
     return mixed ^ (mixed >> uint64(31))
 
 
+@njit(cache=True)
+def _next_in_round(
+    nodes: np.ndarray,
+    moves: np.ndarray,
+    links: np.ndarray,
+    at: int,
+    quotas: np.ndarray,
+    exploration: float,
+) -> int:
+    """Root `at`'s best edge among those whose turn it is in halving, or else an untried one."""
+    root, weight = nodes[at], _VALUE_WEIGHT * EXPLORATION / exploration  # in the rewards' scale
+    quota = quotas[min(len(quotas), int(root.moves)) - 1, root.visits - 1]
+    best, top = uint64(root.first + root.tried), -np.inf
+    for edge in range(uint64(root.first), best):
+        score = np.log(moves[edge].prior + 1e-38) + weight * links[edge].mean
+        if nodes[links[edge].child].visits == quota and score > top:
+            best, top = edge, score
+    return best
+
+
 @njit(cache=True, error_model="numpy")
 def _back_up_and_select(
     nodes: np.ndarray,
@@ -205,6 +227,7 @@ def _back_up_and_select(
     ranges: np.ndarray,
     keys: np.ndarray,
     rollouts: int,
+    quotas: np.ndarray,
     players: int,
     used_edges: int,
     first_new: int,
@@ -265,6 +288,8 @@ def _back_up_and_select(
                     score = links[edge].mean + factor * links[edge].spread
                     best = edge if score > top else best
                     top = score if score > top else top
+                if len(quotas) and at < games:
+                    best = _next_in_round(nodes, moves, links, at, quotas, exploration)
                 if best == untried:
                     break
                 at = uint64(links[best].child)
@@ -294,15 +319,15 @@ def _back_up_and_select(
 @njit(cache=True)
 def _summarize(
     nodes: np.ndarray, moves: np.ndarray, links: np.ndarray, games: int, actions: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    visits = np.zeros((games, actions), dtype=np.int32)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    visits, means = np.zeros((games, actions), dtype=np.int32), np.zeros((games, actions))
     chosen, values = np.empty(games, dtype=np.int64), np.empty(games)
     for game in range(games):
         root, most, top = nodes[game], 0, -np.inf
         for edge in range(np.int64(root.first), np.int64(root.first + root.tried)):
             count, mean = int(nodes[links[edge].child].visits), links[edge].mean
-            visits[game, moves[edge].action] = count
+            visits[game, moves[edge].action], means[game, moves[edge].action] = count, mean
             if count > most or (count == most and mean > top):
                 most, top, chosen[game] = count, mean, moves[edge].action
         values[game] = root.sign * top
-    return visits, chosen, values
+    return visits, chosen, values, means

@@ -17,7 +17,7 @@ from tangled.core.intervals import mean_result_interval, share_interval
 from tangled.core.protocols import Agent
 from tangled.core.seeding import digest, numbered_keys, seed_from
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards, spans
+from tangled.core.workers import Workers, cores_here, run_shards, spans
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
 from tangled.game.positions import describe_position
@@ -53,10 +53,11 @@ def audit(
     exact: bool = False,
     blunders: int = 10,
     seed: int = 0,
-    workers: int = 1,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Audit:
     """Exact where it can be. `games` samples that many for each result; `exact` never samples."""
-    venue = Venue(board, rules, workers)
+    venue = Venue(board, rules, workers, device)
     require_count("games", _GAMES if games is None else games, most=10**6)
     require_count("blunders", blunders, least=0, most=1000)
     require_count("seed", seed, least=0)
@@ -82,7 +83,7 @@ def audit(
         parts = run_shards(
             partial(_audit_shard, truth, player, seed_from("audit", seed, digest(identity))),
             shards,
-            workers=max(1, min(venue.workers, room)),
+            workers=max(1, min(cores_here(venue.workers), room)),
             label=f"Auditing {entrant.name}",
             folder=folder,
         )

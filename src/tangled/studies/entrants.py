@@ -11,14 +11,15 @@ from tangled.arena.ratings import name_key
 from tangled.core import spec, text
 from tangled.core.errors import TangledError, require_count, unknown
 from tangled.core.protocols import Agent
-from tangled.core.storage import Record, differences, fingerprint, load_arrays
+from tangled.core.storage import Record, fingerprint
+from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
-from tangled.game.adjudicator_specs import is_built_in, restore_adjudicator
-from tangled.game.board import Board
+from tangled.game.adjudicator_specs import is_built_in
 from tangled.game.board_files import BoardLike
-from tangled.learn.presets import NETWORK
 from tangled.search.agents import PerfectAgent, RandomAgent, RandomRollouts, SearchAgent
+from tangled.search.exploration import Noise
 from tangled.search.tree import games_at_once
+from tangled.studies.trained import Trained, find_network
 from tangled.studies.user_agents import UserAgent
 from tangled.studies.venue import Venue
 
@@ -42,10 +43,20 @@ class Entrant:
     kind: str = ""  # such as MCTS[10]: all but the reward
     reward: Reward | None = None  # the experiment's own, if it thinks with one
 
+    @property
+    def trained_here(self) -> bool:
+        """Whether its network is one that the experiment must train."""
+        return self.reward is not None and self.kind.startswith("AZ")
 
-def make_agent(board: BoardLike, agent: Any, *, rules: str = "fixed", workers: int = 1) -> Agent:
+    def named(self, name: str) -> "Entrant":
+        return replace(self, name=name)
+
+
+def make_agent(
+    board: BoardLike, agent: Any, *, rules: str = "fixed", workers: Workers = 1, device: str = "cpu"
+) -> Agent:
     """An object whose `act(states, keys)` plays in `Game(board, rules=rules)`."""
-    return entrant_for(Venue(board, rules, workers), agent).build()[0]
+    return entrant_for(Venue(board, rules, workers, device), agent).build()[0]
 
 
 def enter(
@@ -54,7 +65,7 @@ def enter(
     """Entrants with names of their own. `agents` may map names to agents."""
     known = {name_key(name): reward for name, reward in rewards.items()}
     if isinstance(agents, Mapping):
-        found = [replace(entrant_for(venue, a, known), name=str(n)) for n, a in agents.items()]
+        found = [entrant_for(venue, a, known).named(str(n)) for n, a in agents.items()]
     else:
         found = [
             entrant_for(venue, a, known) for a in ([agents] if isinstance(agents, str) else agents)
@@ -65,7 +76,7 @@ def enter(
     for place, entrant in enumerate(found):
         while seen[name_key(found[place].name)]:
             seen[name_key(entrant.name)] += 1
-            found[place] = replace(entrant, name=f"{entrant.name}#{seen[name_key(entrant.name)]}")
+            found[place] = entrant.named(f"{entrant.name}#{seen[name_key(entrant.name)]}")
         seen[name_key(found[place].name)] += 1
     return found
 
@@ -98,12 +109,16 @@ def entrant_for(venue: Venue, source: Any, known: Mapping[str, Reward] | None = 
         judge = own.adjudicator if own else venue.adjudicator(rest)
         return Entrant(name, lambda: _mcts(venue, rollouts, judge), kind, own)
     if own:
-        return Entrant(name, lambda: _az(venue, rollouts, own.folder, own.adjudicator), kind, own)
+        return Entrant(
+            name, lambda: _az(venue, rollouts, Trained.load(own.folder), own.adjudicator), kind, own
+        )
     parts = [rest] if Path(rest).is_dir() else spec.split_outside_brackets(rest, most=1)
-    folder = Path(parts[0]).expanduser()
-    chosen = venue.adjudicator(parts[1]) if parts[1:] else None
-    judge = _search_reward(venue, folder, chosen)
-    return Entrant(name, lambda: _az(venue, rollouts, folder, judge), kind)
+    if is_built_in(parts[0]) and ":" in parts[0] and re.match(r"[\w-]+\s*=", parts[-1]):
+        parts = [rest]  # the comma is between an adjudicator's parameters
+    network = find_network(venue, parts[0])
+    network.require_fit(venue)
+    judge = venue.adjudicator(parts[1]) if parts[1:] else network.reward(venue)
+    return Entrant(name, lambda: _az(venue, rollouts, network, judge), kind)
 
 
 def _perfect(venue: Venue, judge: Adjudicator) -> tuple[Agent, Record]:
@@ -116,49 +131,17 @@ def _mcts(venue: Venue, rollouts: int, judge: Adjudicator) -> tuple[Agent, Recor
     return SearchAgent(game, RandomRollouts(game), rollouts), identity
 
 
-def _az(venue: Venue, rollouts: int, folder: Path, judge: Adjudicator) -> tuple[Agent, Record]:
-    from tangled.learn.networks import Architecture, NetworkEvaluator
+def _az(venue: Venue, rollouts: int, network: Trained, judge: Adjudicator) -> tuple[Agent, Record]:
+    from tangled.learn.inference import NetworkEvaluator
+    from tangled.learn.networks import Architecture
 
-    record, weights = load_arrays(folder / NETWORK, "network")
     game = venue.game(judge)
-    key = game, fingerprint(weights)
+    key = game, fingerprint(network.weights)
     if key not in venue.evaluators:
-        shape = Architecture(**record["architecture"])
-        venue.evaluators[key] = NetworkEvaluator(game, shape, weights)
+        shape = Architecture(**network.record["architecture"])
+        venue.evaluators[key] = NetworkEvaluator(game, shape, network.weights, venue.device)
     identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
     identity |= {"epsilon": judge.board.epsilon, "weights": key[1]}
-    return SearchAgent(game, venue.evaluators[key], rollouts), identity
-
-
-def _search_reward(venue: Venue, folder: Path, chosen: Adjudicator | None) -> Adjudicator:
-    """Check that `folder` holds a network for this venue, and find what it searches with."""
-    if not (folder / NETWORK).is_file():
-        reward = f" --with {folder}" if is_built_in(str(folder)) else ""
-        raise TangledError(
-            f"there is no trained network {'for' if reward else 'in'} {folder}: run `tangled train "
-            f"{venue.board.name}{reward} --out DIR`, then use AZ[100,DIR]"
-        )
-    record = load_arrays(folder / NETWORK, "network")[0]
-    task = record["task"]
-    # Another draw boundary or anneal time is only another reward; the network still fits.
-    shape = ["vertices", "edges", *(["red", "blue"] if venue.rules == "fixed" else [])]
-    if changed := differences(task["board"], {key: venue.board.identity[key] for key in shape}):
-        raise TangledError(
-            f"the network in {folder} was trained on another board (it differs in {changed[0]}): "
-            "train one for this board"
-        )
-    if task["rules"] != venue.rules:
-        raise TangledError(
-            f"the network in {folder} plays other rules: add --rules {task['rules']}"
-        )
-    if chosen is not None:
-        return chosen
-    trained_on = Board(name=venue.board.name, **task["board"])
-    trained_on = replace(trained_on, red=venue.board.red, blue=venue.board.blue)
-    restored = restore_adjudicator(trained_on, task["reward"])
-    if restored is None:
-        raise TangledError(
-            f"the network in {folder} was trained on a user's own adjudicator, which a stored name "
-            f"never loads: name the reward to search with, as in AZ[100,{folder},ADJ]"
-        )
-    return restored
+    # Noise in the opening is enough to vary the games. Later it costs our strong networks draws.
+    noise = Noise(least_legal=2 / 3 if network.record["settings"].get("sharpness") else 0)
+    return SearchAgent(game, venue.evaluators[key], rollouts, noise), identity

@@ -1,29 +1,31 @@
 """The paper's experiment: how much weaker are agents whose reward is an approximation?"""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tangled import __version__
-from tangled.arena.ratings import elo_of_lead, games_needed
+from tangled.arena.ratings import Ratings, elo_of_lead, games_needed
 from tangled.core import storage
-from tangled.core.errors import TangledError
-from tangled.core.seeding import digest
+from tangled.core.errors import TangledError, require_count
 from tangled.core.storage import Record
+from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, short_name
 from tangled.game.board_files import BoardLike
 from tangled.game.tables import Table
 from tangled.studies.entrants import Entrant, Reward, enter
 from tangled.studies.judging import Comparison, compare_in, have_tables, judge_resumably, sample_for
+from tangled.studies.seeds import Replicate, pooled, twins
 from tangled.studies.tournaments import Lineup, Tournament, check_counts, write_tables
-from tangled.studies.training import Training, plan, train_in
+from tangled.studies.training import Plan, Training, plan, train_in
 from tangled.studies.venue import Venue
 
 _GAMES, _GAMES_WITHOUT_TABLES = 4000, 200
+_MOST_SEEDS = 20
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Experiment:
     report: Path
     comparison: Comparison
     tournament: Tournament = field(repr=False)
-    training: dict[str, Training] = field(repr=False)  # by the reward's short name
+    training: dict[str, Training] = field(repr=False)  # the first seed's, by short name
     gaps: list[Record]
+    twins: list[Record] = field(repr=False)
     reached: Record = field(repr=False)
     _about: Record = field(repr=False)
 
@@ -41,6 +44,7 @@ class Experiment:
             **self.comparison.to_json(),
             **self.tournament.to_json(),
             "gaps": self.gaps,
+            "twins": self.twins,
             "estimated_gap": elo_of_lead(self.comparison.estimated_loss),
             "reached": self.reached,
             "training": {name: run.to_json() for name, run in self.training.items()},
@@ -60,25 +64,37 @@ def experiment(
     preset: str = "default",
     iterations: int | None = None,
     minutes: float | None = None,
+    adjudications: int | None = None,
     rules: str = "fixed",
     draw_reward: float = 0.0,
     seed: int = 0,
-    workers: int = 1,
+    seeds: int = 1,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Experiment:
     """Compare two adjudicators, train on each, play under the truth, and report in `out`."""
-    folder, venue = Path(out).expanduser(), Venue(board, rules, workers)
+    folder, venue = Path(out).expanduser(), Venue(board, rules, workers, device)
     judges = venue.adjudicator(truth), venue.adjudicator(approx)
     names = _short_names(*judges)
-    rewards = {
-        name: Reward(judge, folder / role)
-        for name, judge, role in zip(names, judges, ("truth", "approx"), strict=True)
-    }
     tabled = have_tables(judges)
-    entrants = enter(venue, _default_agents(names, tabled) if agents is None else agents, rewards)
+    agents = _default_agents(names, tabled) if agents is None else agents
+    agents = list(agents) if isinstance(agents, Iterator) else agents  # each seed reads them
     games = (_GAMES if tabled else _GAMES_WITHOUT_TABLES) if games is None else games
     sample = sample_for(judges, sample)
     check_counts(games, seed)
-    settings, budget = plan(venue, preset, draw_reward, iterations, minutes)
+    require_count("seeds", seeds, most=_MOST_SEEDS)
+    if seeds > 1 and games < 2 * seeds:
+        raise TangledError(f"each seed needs a game in each seat: play at least {2 * seeds} games")
+    chosen = plan([venue], preset, draw_reward, iterations, minutes, adjudications)
+    runs = []
+    for number, share in enumerate(_shares(games, seeds)):
+        ending = f"-{seed + number}" if number else ""
+        rewards = {
+            name: Reward(judge, folder / f"{role}{ending}")
+            for name, judge, role in zip(names, judges, ("truth", "approx"), strict=True)
+        }
+        runs.append(Replicate(seed + number, rewards, enter(venue, agents, rewards), share))
+    rewards, entrants = runs[0].rewards, runs[0].entrants
     identity = {
         "kind": "experiment",
         **venue.identity,
@@ -87,31 +103,53 @@ def experiment(
         "agents": [entrant.name for entrant in entrants],
         "games": games,
         "sample": sample,
-        "training": asdict(settings) | asdict(budget),
+        "training": chosen.identity,
         "seed": seed,
+        "seeds": seeds if seeds > 1 else None,
     }
     with storage.run_folder(folder, identity):
         true, rough = (venue.game(judge).adjudicator or judge for judge in judges)
         comparison = compare_in(folder / "sample", true, rough, sample, seed, workers)
-        training = {
-            name: train_in(own.folder, venue, own.adjudicator, settings, budget, seed, judges[0])
-            for name, own in rewards.items()
-            if any(entrant.reward is own and entrant.kind.startswith("AZ") for entrant in entrants)
-        }
-        lineup = Lineup(venue, judges[0], entrants, games, seed)
+        trained = [_train(venue, run, chosen, judges[0]) for run in runs]
         anchor = _anchor(entrants, rewards[names[1]])
-        played = lineup.play(anchor, folder / "games" / digest(lineup.identity), disposable=False)
+        each = [
+            Lineup(venue, judges[0], run.entrants, run.games, run.seed).play_in(
+                folder / "games", anchor
+            )
+            for run in runs
+        ]
+        played, ratings = pooled(each), [tournament.ratings for tournament in each]
+        about: Record = {"short_names": names, "preset": chosen.preset, "release": __version__}
+        about["seeds"] = [run.seed for run in runs]
+        about["training_by_seed"] = {
+            name: [own[name].to_json() for own in trained] for name in trained[0]
+        }
         result = Experiment(
             folder / "report.html",
             comparison,
             played,
-            training,
-            _gaps(played, entrants, *rewards.values()),
+            trained[0],
+            _gaps(played, ratings, entrants, *rewards.values()),
+            twins(venue, judges[0], runs, ratings, folder / "games"),
             _reached(played, rough, workers),
-            {"short_names": names, "preset": preset.strip().lower(), "release": __version__},
+            about,
         )
         _write(folder, result)
     return result
+
+
+def _shares(games: int, seeds: int) -> list[int]:
+    """Each seed's games a pair. They are even where they can be, so that the seats are."""
+    shares = [2 * len(part) for part in np.array_split(np.arange(games // 2), seeds)]
+    return [*shares[:-1], shares[-1] + games % 2]
+
+
+def _train(venue: Venue, run: Replicate, chosen: Plan, truth: Adjudicator) -> dict[str, Training]:
+    return {
+        name: train_in(own.folder, [venue], [own.adjudicator], chosen, run.seed, truth)
+        for name, own in run.rewards.items()
+        if any(entrant.reward is own and entrant.trained_here for entrant in run.entrants)
+    }
 
 
 def _short_names(truth: Adjudicator, approx: Adjudicator) -> list[str]:
@@ -135,15 +173,19 @@ def _anchor(entrants: list[Entrant], approx: Reward) -> str:
 
 
 def _gaps(
-    played: Tournament, entrants: list[Entrant], truth: Reward, approx: Reward
+    played: Tournament,
+    by_seed: list[Ratings],
+    entrants: list[Entrant],
+    truth: Reward,
+    approx: Reward,
 ) -> list[Record]:
     """For each two agents that differ only in their reward, how far the truth's stands ahead."""
-    twins = {
+    others = {
         entrant.kind: entrant.name for entrant in reversed(entrants) if entrant.reward is approx
     }
     gaps = []
     for entrant in entrants:
-        if entrant.reward is truth and (twin := twins.pop(entrant.kind, None)):
+        if entrant.reward is truth and (twin := others.pop(entrant.kind, None)):
             gap = played.ratings.gap(entrant.name, twin)
             match = next(
                 m for m in played.matches if {m.player, m.opponent} == {entrant.name, twin}
@@ -153,13 +195,14 @@ def _gaps(
             gaps.append(
                 {"kind": entrant.kind, "player": entrant.name, "opponent": twin, **gap._asdict()}
                 | {"wins": wins, "losses": losses, "draws": match.draws, "games_needed": needed}
+                | {"by_seed": [ratings.gap(entrant.name, twin).elo for ratings in by_seed]}
             )
     return gaps
 
 
-def _reached(played: Tournament, approx: Adjudicator, workers: int) -> Record:
+def _reached(played: Tournament, approx: Adjudicator, workers: Workers) -> Record:
     """How often the approximation misjudges the terminal states that the games ended in."""
-    game, seatings = played._game, played._played
+    game, seatings = played.game, played.seatings
     finals = np.concatenate([games.final_states for games in seatings])
     states, ends = np.unique(finals, axis=0, return_inverse=True)
     colors, owners = game.colors(states), game.owners(states) if game.rules == "claim" else None
@@ -190,7 +233,8 @@ def _write(folder: Path, result: Experiment) -> None:
     write_tables(folder, result.tournament)
     confusion = [{"truth": winner, **row} for winner, row in data["confusion"].items()]
     storage.write_csv(folder / "confusion.csv", confusion, list(confusion[0]))
-    if result.gaps:
-        storage.write_csv(folder / "gaps.csv", result.gaps, list(result.gaps[0]))
+    for name, rows in ("gaps", result.gaps), ("twins", result.twins):
+        if rows:
+            storage.write_csv(folder / f"{name}.csv", rows, [k for k in rows[0] if k != "by_seed"])
     storage.write_json(folder / "results.json", storage.stamped("results", data))
     storage.write_text(result.report, experiment_report(data))

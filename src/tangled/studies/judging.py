@@ -13,7 +13,7 @@ from tangled.core.errors import require_count
 from tangled.core.intervals import share_interval
 from tangled.core.seeding import digest
 from tangled.core.storage import Record, fingerprint
-from tangled.core.workers import require_workers
+from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicator import Adjudicator, Verdicts, decide
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
@@ -33,7 +33,7 @@ def adjudicate(
     adjudicator: AdjudicatorLike = "schrodinger",
     *,
     file: str | Path | None = None,
-    workers: int = 1,
+    workers: Workers = 1,
 ) -> Verdicts:
     """Judge one finished state or many, as text or numbers, and then those in `file`."""
     judge = make_adjudicator(board, adjudicator)
@@ -49,7 +49,7 @@ def judge_resumably(
     owners: np.ndarray | None = None,
     *,
     correlations: bool = False,
-    workers: int = 1,
+    workers: Workers = 1,
     home: Path | None = None,
 ) -> Verdicts:
     """Judge states [N, E]. Finished shards stay in `home`, or in the cache until all are done."""
@@ -69,7 +69,7 @@ def judge_resumably(
 
 
 def table(
-    board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: int = 1
+    board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: Workers = 1
 ) -> Table:
     """Judge every terminal state."""
     require_workers(workers)
@@ -127,7 +127,7 @@ def compare(
     *,
     sample: int | None = None,
     seed: int = 0,
-    workers: int = 1,
+    workers: Workers = 1,
 ) -> Comparison:
     """Compare two adjudicators on every terminal state, or on a uniform `sample` of them."""
     board = load_board(board)
@@ -158,7 +158,7 @@ def compare_in(
     other: Adjudicator,
     sample: int | None,
     seed: int,
-    workers: int,
+    workers: Workers,
 ) -> Comparison:
     """`folder` keeps the verdicts on a sample for good."""
     board, judges = truth.board, (truth, other)

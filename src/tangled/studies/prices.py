@@ -9,7 +9,7 @@ from tangled.arena import expectations
 from tangled.arena.expectations import CHOICES, OPPONENTS, Question
 from tangled.core import cache
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards
+from tangled.core.workers import Workers, run_shards
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
 from tangled.search.agents import PerfectAgent
@@ -41,7 +41,7 @@ def bounds(
     approx: AdjudicatorLike = "sa",
     *,
     rules: str = "fixed",
-    workers: int = 1,
+    workers: Workers = 1,
 ) -> Bounds:
     """Exact results under `truth` of the players who are optimal under `approx`."""
     venue = Venue(board, rules, workers)

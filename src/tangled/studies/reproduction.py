@@ -11,6 +11,7 @@ from tangled.arena.ratings import rate
 from tangled.core import storage
 from tangled.core.progress import announce
 from tangled.core.storage import Record
+from tangled.core.workers import Workers
 from tangled.game.adjudicator_specs import make_adjudicator
 from tangled.studies import paper
 from tangled.studies.experiments import experiment
@@ -50,9 +51,10 @@ def reproduce(
     quick: bool = False,
     games: int | None = None,
     iterations: int | None = None,
-    preset: str = "default",
+    preset: str = "plain",
     seed: int = 0,
-    workers: int = 1,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Reproduction:
     """Write `out`/report.html. `quick` plays and trains far less, and says so."""
     folder, counts = Path(out).expanduser(), _QUICK if quick else _FULL
@@ -63,7 +65,7 @@ def reproduce(
         "seed": seed,
     }
     check_counts(settings["games"], seed)
-    plan(Venue("prism", "fixed", workers), preset, 0.0, settings["iterations"], None)
+    plan([Venue("prism", "fixed", workers, device)], preset, iterations=settings["iterations"])
     with storage.run_folder(folder, {"kind": "reproduction", **settings}):
         announce("Tables 1 to 3, and the figures' examples")
         corruption = [_corruption(n, name, workers) for n, name in enumerate(_APPROXIMATIONS, 1)]
@@ -71,7 +73,9 @@ def reproduce(
         tournaments = []
         for number, (name, approx) in enumerate(_APPROXIMATIONS.items(), 4):
             announce(f"Table {number}: the experiment on {name}")
-            ran = experiment(name, folder / name, approx=approx, workers=workers, **settings)
+            ran = experiment(
+                name, folder / name, approx=approx, workers=workers, device=device, **settings
+            )
             tournaments.append(_tournament(number, ran.to_json()))
         about = settings | {"referee": make_adjudicator("p3").about(), "release": __version__}
         about |= {"source": paper.published()["source"], "full": _is_full(settings)}
@@ -86,7 +90,7 @@ def _is_full(settings: Record) -> bool:
     return all(settings[key] >= count for key, count in _FULL.items())
 
 
-def _corruption(number: int, board: str, workers: int) -> Record:
+def _corruption(number: int, board: str, workers: Workers) -> Record:
     printed = paper.published()["confusion"][board]
     record = {"table": number, "board": board}
     record["paper"] = {
@@ -99,7 +103,7 @@ def _corruption(number: int, board: str, workers: int) -> Record:
     return record | {"states": found.states}
 
 
-def _example(board: str, state: str, workers: int) -> Record:
+def _example(board: str, state: str, workers: Workers) -> Record:
     """One board's figures: their data, and our value for each number that the paper gives."""
     inside, solved = spectrum(board, state).to_json(), solve(board, workers=workers)
     tables = [table(board, each, workers=workers) for each in ("schrodinger", "sa")]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tangled.core.storage import Record
+from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
@@ -77,7 +78,7 @@ def solve(
     adjudicator: AdjudicatorLike = "schrodinger",
     *,
     rules: str = "fixed",
-    workers: int = 1,
+    workers: Workers = 1,
 ) -> Position:
     """Solve the game from `state`, given as colors or moves, or else from the empty board."""
     venue = Venue(board, rules, workers)

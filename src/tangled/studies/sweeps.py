@@ -1,7 +1,7 @@
 """The misjudged share and the loss of strength, over a grid of settings."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from tangled.core import cache, storage
 from tangled.core.intervals import mean_result_interval
 from tangled.core.seeding import digest
 from tangled.core.storage import Arrays, Record
-from tangled.core.workers import run_shards
+from tangled.core.workers import Workers, run_shards
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike, load_board
 from tangled.studies.entrants import Reward, enter
@@ -40,12 +40,10 @@ class _Trial:
 
     def __init__(self, point: Point, folder: Path, options: Record) -> None:
         self._options = options
-        self.venue = Venue(point.board, options["rules"], options["workers"])
+        self.venue = Venue(point.board, options["rules"], options["workers"], options["device"])
         self.judges = [self.venue.adjudicator(each) for each in (options["truth"], point.approx)]
         self._sample = sample_for(self.judges, options["sample"])
-        settings, budget = self._training = plan(
-            self.venue, options["preset"], 0.0, options["iterations"], None
-        )
+        self._plan = plan([self.venue], options["preset"], iterations=options["iterations"])
         # Points that share a reward share its network.
         self._rewards = {
             role: Reward(judge, folder / "networks" / digest(self.venue.identity, judge.identity))
@@ -54,12 +52,12 @@ class _Trial:
         names = [*map(point.agent.format, _ROLES), "Random"]
         self._entrants = enter(self.venue, names, self._rewards)
         self.kind = self._entrants[0].kind
-        self._trains = self.kind.startswith("AZ")
+        self._trains = self._entrants[0].trained_here
         self.identity = self.venue.identity | {
             "judges": [digest(judge.identity) for judge in self.judges],
             "agent": self.kind,
             "sample": self._sample,
-            "training": [asdict(settings), asdict(budget)] if self._trains else None,
+            "training": self._plan.identity if self._trains else None,
         }
 
     def run(self) -> Arrays:
@@ -67,7 +65,7 @@ class _Trial:
         true, rough = (venue.game(judge).adjudicator or judge for judge in self.judges)
         found = compare_in(None, true, rough, self._sample, seed, venue.workers).to_json()
         for reward in self._rewards.values() if self._trains else []:
-            train_in(reward.folder, venue, reward.adjudicator, *self._training, seed)
+            train_in(reward.folder, [venue], [reward.adjudicator], self._plan, seed)
         lineup = Lineup(venue, self.judges[0], self._entrants, self._options["games"], seed)
         with cache.unfinished_work(lineup.identity) as folder:
             matches = lineup.play(None, folder, disposable=True).matches
@@ -92,14 +90,16 @@ def sweep(
     iterations: int | None = None,
     rules: str = "fixed",
     seed: int = 0,
-    workers: int = 1,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Sweep:
     """At each point of the grid `vary`, compare the rewards and play the agent under both."""
     folder, board, axes = Path(out).expanduser(), load_board(board), read_axes(vary)
     check_counts(games, seed)
     points = grid(axes, board, truth, approx, agent)
     options: Record = {"truth": truth, "games": games, "sample": sample, "preset": preset}
-    options |= {"iterations": iterations, "rules": rules, "seed": seed, "workers": workers}
+    options |= {"iterations": iterations, "rules": rules, "seed": seed}
+    options |= {"workers": workers, "device": device}
     trials = [_Trial(point, folder, options) for point in points]
     identity = {"kind": "sweep", "axes": list(axes.items()), "games": games, "seed": seed}
     with storage.run_folder(folder, identity | {"points": [trial.identity for trial in trials]}):

@@ -14,6 +14,7 @@ from tangled.core import cache, storage
 from tangled.core.errors import require_count
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
+from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
@@ -31,15 +32,15 @@ class Tournament:
     ratings: Ratings
     referee: Adjudicator
     seed: int
-    _game: Game = field(repr=False)
-    _played: list[Games] = field(repr=False)
+    game: Game = field(repr=False)
+    seatings: list[Games] = field(repr=False)
 
     def records(self) -> Iterator[Record]:
         """Every game, with its moves as players write them."""
-        names = self._game.move_names()
-        for games in self._played:
-            states = format_states(self._game.colors(games.final_states))
-            owners = self._game.owners(games.final_states).tolist()
+        names = self.game.move_names()
+        for games in self.seatings:
+            states = format_states(self.game.colors(games.final_states))
+            owners = self.game.owners(games.final_states).tolist()
             for number, actions in enumerate(games.actions.tolist()):
                 moves, winner = " ".join(names[a] for a in actions), WINNERS[games.rewards[number]]
                 row = games.first, games.second, number, moves, states[number], *owners[number]
@@ -49,8 +50,8 @@ class Tournament:
         return {
             "matches": [match.to_json() for match in self.matches],
             **self.ratings.to_json(),
-            "board": self._game.board.to_json(),
-            "rules": self._game.rules,
+            "board": self.game.board.to_json(),
+            "rules": self.game.rules,
             "referee": self.referee.about(),
             "seed": self.seed,
         }
@@ -66,10 +67,11 @@ def tournament(
     anchor: str | None = None,
     out: str | Path | None = None,
     seed: int = 0,
-    workers: int = 1,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Tournament:
     """A round robin with `games` games a pair. The folder `out` keeps results and games."""
-    venue = Venue(board, rules, workers)
+    venue = Venue(board, rules, workers, device)
     check_counts(games, seed)
     judge, entrants = venue.adjudicator(referee), enter(venue, agents, {})
     if anchor is not None:
@@ -113,6 +115,10 @@ class Lineup:
             "games": games,
             "seed": seed,
         }
+
+    def play_in(self, folder: Path, anchor: str | None = None) -> Tournament:
+        """Keep the games in a folder of their own inside `folder`."""
+        return self.play(anchor, folder / digest(self.identity), disposable=False)
 
     def play(self, anchor: str | None, folder: Path, disposable: bool) -> Tournament:
         game = self._venue.game(self._referee)

@@ -1,12 +1,14 @@
 """One board and rule set, under as many rewards as a study needs."""
 
+import re
+
 import numpy as np
 
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Evaluator
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
-from tangled.core.workers import require_workers
+from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike
@@ -19,8 +21,15 @@ SEATS = ("red", "blue")
 
 
 class Venue:
-    def __init__(self, board: BoardLike, rules: str, workers: int) -> None:
+    def __init__(self, board: BoardLike, rules: str, workers: Workers, device: str = "cpu") -> None:
         require_workers(workers)
+        self.device = str(device).strip().lower()  # where networks run
+        if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", self.device):
+            raise TangledError(f"unknown device {device!r}: choose cpu, cuda or cuda:N")
+        if self.device != "cpu":
+            from tangled.learn.networks import require_device
+
+            require_device(self.device)
         self.unrewarded = Game(board, None, rules)
         self.board, self.rules = self.unrewarded.board, self.unrewarded.rules
         self._workers = workers
@@ -34,7 +43,7 @@ class Venue:
         return {"board": self.board.identity, "rules": self.rules}
 
     @property
-    def workers(self) -> int:
+    def workers(self) -> Workers:
         """A paid adjudicator is called from the coordinating process alone."""
         paid = any(game.adjudicator and game.adjudicator.paid for game in self._games.values())
         return 1 if paid else self._workers

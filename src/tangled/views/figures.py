@@ -52,13 +52,16 @@ def score_histograms(histograms: Record, names: list[str], boundary: float) -> F
 
 
 def learning_curves(
-    histories: dict[str, list[Record]], referee: str | None, colors: dict[str, str] | None = None
+    histories: dict[str, list[list[Record]]],
+    referee: str | None,
+    colors: dict[str, str] | None = None,
 ) -> Figure:
-    """Losses, and the bare network's result against Random, for each reward's run."""
+    """Losses, and the bare network's result against Random, for each reward's runs."""
     figure, panels = new_figure(3.0, columns=3)
-    for name, history in histories.items():
+    for name, history in ((name, run) for name, runs in histories.items() for run in runs):
         color, iterations = (colors or {}).get(name, TRUTH), [row["iteration"] for row in history]
-        style: Record = {"color": color, "marker": "o", "markersize": 2.5}
+        style: Record = {"color": color, "marker": "o", "markersize": 2.5 * (len(history) < 40)}
+        style["linewidth"] = 1.5 if len(history) < 40 else 0.8
         for panel, key in zip(panels, ("policy_loss", "value_loss", "vs_random"), strict=True):
             panel.plot(iterations, [row[key] for row in history], label=plain(name), **style)
         if referee and referee != name and all("vs_random_refereed" in row for row in history):
@@ -70,7 +73,10 @@ def learning_curves(
         panel.set(title=title, xlabel="iteration")
         panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     panels[2].set_ylabel("mean result (+1 win, \u22121 loss)")
-    panels[2].legend(frameon=False, fontsize=8, title="reward", title_fontsize=8)
+    lines = {str(line.get_label()): line for line in panels[2].get_lines()}  # seeds share one
+    panels[2].legend(
+        lines.values(), lines, frameon=False, fontsize=8, title="reward", title_fontsize=8
+    )
     return figure
 
 
@@ -95,10 +101,14 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
     figure, (panel,) = new_figure(1.2 + 0.36 * len(gaps))
     _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
     panel.axvline(0, color="black", linewidth=0.8)
+    if len(gaps[0]["by_seed"]) > 1:
+        dots = [(elo, place + 0.25) for place, gap in enumerate(gaps) for elo in gap["by_seed"]]
+        panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
     if estimate is not None:
         label = "the paper's estimate from the corruption rate"
         panel.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
-        figure.legend(frameon=False, fontsize=9, loc="outside upper right")
+    if panel.get_legend_handles_labels()[1]:
+        figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
     panel.set_xlabel(
         plain(f"Elo gained by the true reward, with 95% interval (referee: {referee})")
     )

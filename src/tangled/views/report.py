@@ -18,7 +18,9 @@ def experiment_report(data: Record) -> str:
     colors = {truth: figures.TRUTH, approx: figures.APPROXIMATION}
     for gap in data["gaps"]:
         colors |= {gap["player"]: figures.TRUTH, gap["opponent"]: figures.APPROXIMATION}
-    histories = {name: run["history"] for name, run in data["training"].items()}
+    histories = {
+        name: [run["history"] for run in runs] for name, runs in data["training_by_seed"].items()
+    }
     drawn = {
         "board": boards.board_figure(data["board"]),
         "scores": figures.score_histograms(

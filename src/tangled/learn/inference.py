@@ -1,0 +1,53 @@
+"""A trained network as an Evaluator."""
+
+from functools import partial
+
+import numpy as np
+import torch
+
+from tangled.core.memo import Memo
+from tangled.core.protocols import Env, Evaluation
+from tangled.core.storage import Arrays
+from tangled.core.workers import slices
+from tangled.learn.networks import Architecture, Network, one_thread, require_device
+
+# Matrix products round differently in different shapes, so inference always uses one shape.
+_ROWS, _ROWS_ON_GPU = 64, 512
+
+
+def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
+    """float32 [N]: turns values from the first player's side to the mover's, and back."""
+    return 1 - 2 * env.player(states).astype(np.float32)
+
+
+class NetworkEvaluator:
+    """A frozen network, which evaluates a position once and then remembers it."""
+
+    def __init__(self, env: Env, shape: Architecture, weights: Arrays, device: str = "cpu") -> None:
+        require_device(device)  # also on a worker, which may be another machine
+        self.env, self.shape, self.weights, self.device = env, shape, weights, device
+        network = Network(shape).load(weights).to(device).eval()
+        rows = _ROWS if device == "cpu" else _ROWS_ON_GPU
+        self._memo = Memo(partial(_infer, env, network, rows), env.actions + 1)
+
+    def __reduce__(self) -> tuple:
+        return NetworkEvaluator, (self.env, self.shape, self.weights, self.device)
+
+    def evaluate(self, states: np.ndarray, keys: np.ndarray) -> Evaluation:
+        rows = self._memo(states, self.env.key(states))
+        return Evaluation(rows[:, :-1], rows[:, -1])
+
+
+def _infer(env: Env, network: Network, at_once: int, states: np.ndarray) -> np.ndarray:
+    """float32 [N, A + 1]: priors, then the value from the first player's side."""
+    padded = np.concatenate([states, states[:1].repeat(-len(states) % at_once, axis=0)])
+    seen, legal = env.observe(padded), env.legal(padded)
+    rows = np.empty((len(padded), env.actions + 1), dtype=np.float32)
+    with one_thread(), torch.inference_mode():
+        for piece in slices(len(padded), at_once):
+            part = seen._replace(nodes=seen.nodes[piece], edges=seen.edges[piece])
+            logits, values = network(part, legal[piece])
+            rows[piece, :-1] = logits.softmax(dim=1).cpu().numpy()
+            rows[piece, -1] = values.cpu().numpy()
+    rows[:, -1] *= mover_signs(env, padded)
+    return rows[: len(states)]

@@ -1,0 +1,109 @@
+"""Stored networks, a user's and those that ship with the package, and what each one fits."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tangled.core.errors import TangledError
+from tangled.core.storage import Arrays, Record, differences, load_arrays
+from tangled.game.adjudicator import Adjudicator
+from tangled.game.adjudicator_specs import is_built_in, restore_adjudicator
+from tangled.game.board import Board
+from tangled.learn.presets import NETWORK, Settings, preset_for_network
+from tangled.studies.venue import Venue
+
+SHIPPED = Path(__file__).parent / "data" / "agents"
+
+
+@dataclass(frozen=True)
+class Trained:
+    folder: Path
+    record: Record = field(repr=False)
+    weights: Arrays = field(repr=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Trained":
+        return cls(folder, *load_arrays(folder / NETWORK, "network"))
+
+    @property
+    def kind(self) -> str:
+        return str(self.record["architecture"]["kind"])
+
+    @property
+    def preset(self) -> str:
+        return preset_for_network(self.kind)
+
+    def require_shape(self, settings: Settings) -> None:
+        shape = self.record["architecture"]
+        if (self.kind, shape["width"], shape["blocks"]) != (
+            settings.network,
+            settings.width,
+            settings.blocks,
+        ):
+            raise TangledError(
+                f"the network in {self.folder} is not of this preset's kind and size: use the "
+                f"preset that it was trained with, such as --preset {self.preset}"
+            )
+
+    def require_fit(self, venue: Venue) -> None:
+        task = self.record["task"]
+        if self.kind != "graph" and (changed := _other_shape(task, venue)):
+            raise TangledError(
+                f"the network in {self.folder} was trained on another board (it differs in "
+                f"{changed[0]}): train one for this board, or one for any with --preset graph"
+            )
+        if task["rules"] != venue.rules:
+            raise TangledError(
+                f"the network in {self.folder} plays other rules: add --rules {task['rules']}"
+            )
+
+    def reward(self, venue: Venue) -> Adjudicator:
+        """The one that it was trained on. On a new board, that method with the board's settings."""
+        first = self.record["task"]
+        tasks = [t for t in (first, *first.get("others", [])) if not _other_shape(t, venue)]
+        if tasks:
+            exact = [task for task in tasks if not differences(task, venue.identity)]
+            task = (exact or tasks)[0]
+            board = Board(name=venue.board.name, **task["board"])
+            board = replace(board, red=venue.board.red, blue=venue.board.blue)
+            restored = restore_adjudicator(board, task["reward"])
+        else:
+            restored = restore_adjudicator(venue.board, _on_board(first["reward"], venue.board))
+        if restored is None:
+            raise TangledError(
+                f"the network in {self.folder} was trained on a user's own adjudicator, which a "
+                f"stored name never loads: name the reward to search with, as in "
+                f"AZ[100,{self.folder},ADJ]"
+            )
+        return restored
+
+
+def _other_shape(task: Record, venue: Venue) -> list[str]:
+    """Another draw boundary or anneal time is only another reward; the network still fits."""
+    shape = ["vertices", "edges", *(["red", "blue"] if venue.rules == "fixed" else [])]
+    return differences(task["board"], {key: venue.board.identity[key] for key in shape})
+
+
+def _on_board(reward: Record, board: Board) -> Record:
+    """A reward's identity with this board's anneal time, also where it is corrupted."""
+    changes: Record = {"anneal_ns": board.anneal_ns} if "anneal_ns" in reward else {}
+    return reward | changes | ({"of": _on_board(reward["of"], board)} if "of" in reward else {})
+
+
+def find_network(venue: Venue, name: str) -> Trained:
+    """The network in the folder `name`, or else the shipped one for that reward."""
+    folder = Path(name).expanduser()
+    if folder.name == NETWORK and folder.is_file():
+        folder = folder.parent
+    if (folder / NETWORK).is_file():
+        return Trained.load(folder)
+    command, then = f"run `tangled train {venue.board.name}", "--out DIR`, then use AZ[100,DIR]"
+    if not is_built_in(name):
+        raise TangledError(f"there is no trained network in {folder}: {command} {then}")
+    wanted = venue.identity | {"reward": venue.adjudicator(name).identity}
+    for path in sorted(SHIPPED.glob(f"*/{NETWORK}")):
+        if not differences((found := Trained.load(path.parent)).record["task"], wanted):
+            return found
+    raise TangledError(
+        f"no trained network for {name} on this board is shipped (those are for SE and SA on "
+        f"barbell, prism, moser and petersen, with every default): {command} --with {name} {then}"
+    )
