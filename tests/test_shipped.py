@@ -1,0 +1,42 @@
+import pytest
+
+from tangled import TangledError, audit, load_board, make_agent, tournament
+from tangled.studies.trained import SHIPPED, Trained, find_network
+from tangled.studies.venue import Venue
+
+
+@pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])
+@pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen"])
+def test_each_network_names_its_command_and_is_found(board, reward, name):
+    network = Trained.load(SHIPPED / f"{board}-{reward.lower()}")
+    assert network.record["command"].startswith(f"tangled train {board} --out DIR --with {reward} ")
+    assert network.record["task"]["reward"]["name"] == name
+    assert find_network(Venue(board, "fixed", 1), name).folder == network.folder
+
+
+def test_they_are_small():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 10**7
+
+
+@pytest.mark.parametrize(("board", "least"), [("barbell", 0.99), ("prism", 0.97), ("moser", 0.95)])
+def test_they_are_accurate_without_search(board, least):
+    assert audit(board, "AZ[0,SE]", games=1000).accuracy_low > least
+
+
+def test_one_plays_right_after_installation():
+    (match,) = tournament("prism", ["az[100,se]", "MCTS[100,SE]"], games=200).matches
+    assert match.wins > 10 > match.losses
+
+
+@pytest.mark.parametrize(
+    ("board", "agent", "rules"),
+    [
+        (load_board("prism", epsilon=0), "AZ[5,SE]", "fixed"),
+        ("prism", "AZ[5,sa:sweeps=4,reads=9]", "fixed"),
+        ("prism", "AZ[5,GS]", "fixed"),
+        ("prism", "AZ[5,SE]", "claim"),
+    ],
+)
+def test_none_stands_in_for_a_reward_that_it_never_had(board, agent, rules):
+    with pytest.raises(TangledError, match="tangled train prism --with"):
+        make_agent(board, agent, rules=rules)
