@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
 
-from tangled import TangledError, audit, load_board, make_agent, tournament
+from tangled import TangledError, load_board, make_agent, tournament
+from tangled.arena.accuracy import sampled_marks
+from tangled.core.intervals import share_interval
+from tangled.core.seeding import numbered_keys
 from tangled.studies.trained import SHIPPED, Trained, find_network
 from tangled.studies.venue import Venue
 
@@ -20,7 +24,9 @@ def test_they_are_small():
 
 @pytest.mark.parametrize(("board", "least"), [("barbell", 0.99), ("prism", 0.97), ("moser", 0.95)])
 def test_they_are_accurate_without_search(board, least):
-    assert audit(board, "AZ[0,SE]", games=1000).accuracy_low > least
+    truth, keys = make_agent(board, "Perfect[SE]").solution, numbered_keys(0, np.arange(20_000))
+    marks = sampled_marks(truth, make_agent(board, "AZ[0,SE]"), keys)
+    assert share_interval(marks["kept"][0], marks["critical"][0])[0] > least
 
 
 def test_one_plays_right_after_installation():

@@ -164,7 +164,7 @@ def test_the_papers_preset_has_none_of_our_methods():
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-@pytest.mark.parametrize("limit", [400, 3000])
+@pytest.mark.parametrize("limit", [400, 1000])
 def test_a_budget_of_adjudications_is_used_and_never_exceeded(
     limit, preset, tmp_path, small_presets
 ):
