@@ -220,4 +220,4 @@ def test_an_unreachable_scheduler_is_a_clear_error(address, cli, tmp_path):
 def test_without_dask_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(TangledError, match=r"tangled-lab\[cluster\]"):
-        Cluster("tcp://127.0.0.1:1")
+        Cluster("")

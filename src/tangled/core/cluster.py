@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from functools import cache, partial
+from importlib import metadata
 from pathlib import Path
 from typing import Self
 
-from tangled import __version__
 from tangled.core.errors import TangledError
 from tangled.core.pools import Pool
 from tangled.core.storage import atomic
@@ -89,7 +89,7 @@ class Cluster(Pool):
         return TangledError(f"the connection to {self.address} is closed or lost: {_GO_ON}")
 
     def preparation(self) -> Callable[[], None]:
-        return partial(_prepare, __version__, _own_modules())
+        return partial(_prepare, _release(), _own_modules())
 
     @contextmanager
     def executor(self) -> Iterator[futures.Executor]:
@@ -118,6 +118,11 @@ class Cluster(Pool):
                 executor.shutdown(wait=False)
 
 
+@cache
+def _release() -> str:
+    return metadata.version("tangled-lab")
+
+
 def _own_modules() -> dict[str, bytes]:
     """The source of each loaded one-file module that is not installed: a user's own code."""
     installed = {sys.prefix, sys.base_prefix, site.getusersitepackages()}
@@ -137,8 +142,8 @@ def _own_modules() -> dict[str, bytes]:
 
 
 def _prepare(release: str, modules: dict[str, bytes]) -> None:
-    if __version__ != release:
-        raise TangledError(f"a worker has tangled-lab {__version__}: install {release} there too")
+    if _release() != release:
+        raise TangledError(f"a worker has tangled-lab {_release()}: install {release} there too")
     for name, source in modules.items():
         path = Path(_module_folder().name, f"{name}.py")
         if not path.exists() or path.read_bytes() != source:

@@ -71,7 +71,7 @@ def learning_curves(
     titles = "Policy loss", "Value loss", "Against Random, no search"
     for panel, title in zip(panels, titles, strict=True):
         panel.set(title=title, xlabel="iteration")
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     panels[2].set_ylabel("mean result (+1 win, \u22121 loss)")
     lines = {str(line.get_label()): line for line in panels[2].get_lines()}  # seeds share one
     panels[2].legend(
