@@ -18,7 +18,11 @@ PEERS_ROLLOUTS = 100
 
 def rows():
     torch.set_num_threads(1)
-    game, settings = tangled.Game("moser", "se"), preset("default")
+    yield from map(row, ["plain", "default"])
+
+
+def row(preset_name):
+    game, settings = tangled.Game("moser", "se"), preset(preset_name)
     network, keys = Learner([game], settings, seed=0).network, numbered_keys(0, np.arange(512))
 
     def ours():
@@ -38,4 +42,5 @@ def rows():
 
     ours(), peer()
     name = "snowdrop-tangled-alphazero"
-    yield ratio_row("self-play, moser", "simulations/s", *race(ours, peer), name, 100)
+    work = f"self-play, moser, {preset_name} preset"
+    return ratio_row(work, "simulations/s", *race(ours, peer), name, 100)

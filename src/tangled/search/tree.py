@@ -111,7 +111,8 @@ def _search(
             priors[:games] = with_gumbel_noise(root_priors, fold(keys, 1))
         elif noise is not None:
             priors[:games] = with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
-    quotas = halving_quotas(halving if len(priors) else 0, rollouts)
+    # With None, the kernel is compiled without halving, which would slow plain rollouts by a fifth.
+    quotas = halving_quotas(halving, rollouts) if halving and len(priors) else None
     leaves, done, new, used_edges = roots, np.zeros(games, dtype=bool), slice(0, games), 0
     parents, actions, leaf_keys = (np.empty(games, kind) for kind in (int, int, np.uint64))
     while True:
@@ -227,7 +228,7 @@ def _back_up_and_select(
     ranges: np.ndarray,
     keys: np.ndarray,
     rollouts: int,
-    quotas: np.ndarray,
+    quotas: np.ndarray | None,
     players: int,
     used_edges: int,
     first_new: int,
@@ -288,7 +289,7 @@ def _back_up_and_select(
                     score = links[edge].mean + factor * links[edge].spread
                     best = edge if score > top else best
                     top = score if score > top else top
-                if len(quotas) and at < games:
+                if quotas is not None and at < games:
                     best = _next_in_round(nodes, moves, links, at, quotas, exploration)
                 if best == untried:
                     break
