@@ -45,6 +45,11 @@ class DamagedFile(TangledError):
         return DamagedFile, self._parts
 
 
+def joined(parts: Sequence[Arrays]) -> Arrays:
+    """Each name's arrays from all `parts`, end to end."""
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` once the block has finished."""

@@ -65,9 +65,9 @@ def run_shards(
         with suppress(FileNotFoundError, *harmless):
             results[number] = load_arrays(path, "shard")[1]
     todo = {number: shard for number, shard in enumerate(shards) if number not in results}
-    if isinstance(workers, Pool) and todo:
-        arrivals = workers.run(job, todo)
-    elif not isinstance(workers, Pool) and workers > 1 and len(todo) > 1:
+    if isinstance(workers, Pool):
+        arrivals = workers.run(job, todo) if todo else iter(())
+    elif workers > 1 and len(todo) > 1:
         arrivals = _in_threads(job, todo, workers) if threads else Processes(workers).run(job, todo)
     else:
         arrivals = ((number, job(shard)) for number, shard in todo.items())

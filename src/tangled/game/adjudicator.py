@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tangled.core.storage import Arrays, Record
+from tangled.core.storage import Arrays, Record, joined
 from tangled.core.workers import Workers, run_shards, slices
 from tangled.game.board import Board
 from tangled.game.notation import WINNERS, format_states, terminal_states
@@ -86,10 +86,10 @@ class Adjudicator(ABC):
             folder=folder,
             threads=self.releases_interpreter,
         ) or [{"scores": np.zeros(0), "errors": np.zeros(0)}]
-        joined = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-        winners = decide(joined["scores"], self.board)
+        found = joined(parts)
+        winners = decide(found["scores"], self.board)
         return Verdicts(
-            states, joined["scores"], joined["errors"], winners, joined.get("correlations")
+            states, found["scores"], found["errors"], winners, found.get("correlations")
         )
 
     def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:

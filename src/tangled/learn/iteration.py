@@ -13,7 +13,7 @@ from tangled.arena.episodes import play
 from tangled.arena.matches import shard_games
 from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import fold, fresh_noise, numbered_keys, seed_from
-from tangled.core.storage import Arrays, Record
+from tangled.core.storage import Arrays, Record, joined
 from tangled.core.workers import Workers, run_shards, spans
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
@@ -96,7 +96,7 @@ class Iteration:
             [part for (own, _), part in zip(shards, parts, strict=True) if own == task]
             for task in range(len(jobs))
         ]
-        return [{name: _all(own, name) for name in own[0]} for own in by_task]
+        return [joined(own) for own in by_task]
 
     def _passes_gate(self, new: list[NetworkEvaluator], old: list[NetworkEvaluator]) -> bool:
         settings = self.settings

@@ -11,7 +11,7 @@ import torch
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
 from tangled.core.seeding import seed_from
-from tangled.core.storage import Arrays, Record, differences, load_arrays, save_arrays
+from tangled.core.storage import Arrays, Record, differences, joined, load_arrays, save_arrays
 from tangled.learn.muon import Muon
 from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
 from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
@@ -58,10 +58,7 @@ class Learner:
     def learn(self) -> Record:
         """Train on the replay, in proportion to its newest examples. Returns the mean losses."""
         settings, iteration = self.settings, len(self.history)
-        pools = [
-            {name: np.concatenate([part[name] for part in replay]) for name in replay[0]}
-            for replay in self.replays
-        ]
+        pools = [joined(replay) for replay in self.replays]
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
         for group in (group for each in self.optimizers.values() for group in each.param_groups):
             group["lr"] = settings.learning_rate * max(settings.decay**iteration, 0.1)

@@ -16,7 +16,7 @@ from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import mean_result_interval, share_interval
 from tangled.core.protocols import Agent
 from tangled.core.seeding import digest, numbered_keys, seed_from
-from tangled.core.storage import Arrays, Record
+from tangled.core.storage import Arrays, Record, joined
 from tangled.core.workers import Workers, cores_here, run_shards, spans
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
@@ -153,7 +153,7 @@ def _summarize(
     truth: Solution, seats: list[Arrays], marked: list[Arrays], blunders: int, about: Record
 ) -> Audit:
     exact = about["method"] == "exact"
-    marks = {name: np.concatenate([part[name] for part in marked]) for name in marked[0]}
+    marks = joined(marked)
     kept, critical = marks["kept"].sum().item(), marks["critical"].sum().item()
     accuracy = min(round(kept / critical, 12), 1.0) if critical else 1.0
     if exact or not critical:
