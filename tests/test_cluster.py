@@ -6,7 +6,9 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -215,6 +217,19 @@ def test_an_unreachable_scheduler_is_a_clear_error(address, cli, tmp_path):
         outcome = cli("train", "k3", "--out", tmp_path / "n", "--scheduler", address)
     assert (outcome.status, outcome.err.count("\n"), (tmp_path / "n").exists()) == (2, 1, False)
     assert "cannot reach a Dask scheduler" in outcome.err
+
+
+def test_a_workers_threads_share_one_folder_of_modules(monkeypatch):
+    make, before = tempfile.TemporaryDirectory, list(sys.path)
+    monkeypatch.setattr(sys, "path", list(before))
+    monkeypatch.setattr(tempfile, "TemporaryDirectory", lambda **o: time.sleep(0.1) or make(**o))
+    cluster_module._module_folder.cache_clear()
+    with ThreadPoolExecutor(4) as threads:
+        list(
+            threads.map(cluster_module._prepare, [cluster_module._release()] * 4, [{"a": b""}] * 4)
+        )
+    (folder,) = set(sys.path) - set(before)
+    assert Path(folder, "a.py").exists()
 
 
 def test_without_dask_the_error_says_how_to_install_it(monkeypatch):

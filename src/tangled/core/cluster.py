@@ -5,6 +5,7 @@ import logging
 import site
 import sys
 import tempfile
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -22,6 +23,7 @@ from tangled.core.storage import atomic
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 60  # a killed worker may be on its way back
 _GO_ON = "run the same command again to go on"
+_installing = threading.Lock()  # a worker's threads share one folder of modules
 
 
 class Cluster(Pool):
@@ -144,6 +146,11 @@ def _own_modules() -> dict[str, bytes]:
 def _prepare(release: str, modules: dict[str, bytes]) -> None:
     if _release() != release:
         raise TangledError(f"a worker has tangled-lab {_release()}: install {release} there too")
+    with _installing:
+        _install(modules)
+
+
+def _install(modules: dict[str, bytes]) -> None:
     for name, source in modules.items():
         path = Path(_module_folder().name, f"{name}.py")
         if not path.exists() or path.read_bytes() != source:
