@@ -121,7 +121,7 @@ def _joined(
 
 def shard_games(env: Env) -> int:
     """Games in a shard: enough to batch well, and few enough to share out when they are long."""
-    return 512 if env.horizon <= 20 else 32
+    return 512 if env.horizon <= 20 else 64
 
 
 def _play_shard(referee: Env, agents: dict[str, Agent], seeds: dict, shard: tuple) -> Arrays:

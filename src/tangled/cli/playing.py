@@ -25,7 +25,7 @@ def experiment(
         Option(metavar="AGENT...", help="Not the usual nine. AZ[100,SE] is this run's network."),
     ] = None,
     games: Annotated[
-        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 200 without tables]")
+        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 1000 without tables]")
     ] = None,
     sample: o.Sample = None,
     preset: o.Preset = "default",

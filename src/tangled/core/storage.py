@@ -29,6 +29,7 @@ FORMAT_VERSIONS = {
     "results": 1,
     "network": 1,
     "checkpoint": 1,
+    "surrogate": 1,
 }
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -20,12 +20,14 @@ from tangled.physics.annealing import SimulatedAnnealing
 from tangled.physics.ground import GroundStates
 from tangled.physics.schedule import Schedule, load_schedule
 from tangled.physics.schrodinger import Schrodinger
+from tangled.physics.surrogate import Surrogate
+from tangled.physics.tensor import TensorNetwork
 
 AdjudicatorLike = Adjudicator | str | Callable[..., Any]
 
 _SIMULATORS: dict[str, Any] = {
     name.lower(): simulator
-    for simulator in (Schrodinger, SimulatedAnnealing, GroundStates)
+    for simulator in (Schrodinger, SimulatedAnnealing, GroundStates, Surrogate, TensorNetwork)
     for name in (simulator.name, simulator.short_name)
 }
 _BUILT_IN = [*_SIMULATORS, Corrupt.kind_name]

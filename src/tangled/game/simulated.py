@@ -19,7 +19,8 @@ class Simulated(Adjudicator):
 
     def __init__(self, board: Board, simulator: Simulator, name: str) -> None:
         self.board, self.simulator, self.name = board, simulator, name
-        self.description = simulator.description
+        caveat = simulator.caveat(board.graph) if hasattr(simulator, "caveat") else ""
+        self.description = simulator.description + (f"; {caveat}" if caveat else "")
 
     @cached_property
     def identity(self) -> Record:

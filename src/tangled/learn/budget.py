@@ -78,4 +78,5 @@ def _worst_case(settings: Settings, envs: Sequence[Env], first: bool) -> int:
     moves, alone = max(env.horizon for env in envs), envs[0].players == 1
     contests = settings.gating_games * (moves * settings.gating_rollouts + 1) + settings.probe_games
     contests += max(CALIBRATION_GAMES, len(envs)) * (first and alone)
-    return settings.games * (moves * settings.rollouts + 1) + contests * (2 if alone else 1)
+    searched = 0 if settings.frugal else moves * settings.rollouts
+    return settings.games * (searched + 1) + contests * (2 if alone else 1)

@@ -1,11 +1,11 @@
 """Message passing: one set of weights for any graph, however its nodes are numbered.
 
-Inside, the node or the edge comes before the batch, so that one matrix product moves every message.
+Inside, the node or the edge comes before the batch, so that a message is one contiguous block.
 """
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, one_hot, silu
+from torch.nn.functional import layer_norm, silu
 
 
 def normalized(hidden: Tensor) -> Tensor:
@@ -33,15 +33,14 @@ class _Round(nn.Module):
         self.think = Gated(width)
 
     def forward(self, nodes: Tensor, edges: Tensor, ends: Tensor) -> tuple[Tensor, Tensor]:
-        """`nodes` [V, N, W], `edges` [E, N, W], and `ends` [2, E, V]: each edge's two nodes."""
+        """`nodes` [V, N, W], `edges` [E, N, W], and `ends` [2, E]: each edge's two nodes."""
         seen = normalized(nodes)
-        sent = torch.tensordot(ends, self.send(seen), dims=1)
+        sent = self.send(seen).index_select(0, ends.flatten()).unflatten(0, ends.shape)
         first, second = sent.unbind()
         edges = edges + self.meet(first * second + first + second)  # the same either way round
-        arriving = torch.tensordot(
-            ends.flip(0) / 2, sent * self.gate(normalized(edges)), [[0, 1]] * 2
-        )
-        return self.think(nodes + arriving + self.broadcast(seen.mean(dim=0))), edges
+        messages = (sent * self.gate(normalized(edges))).flatten(0, 1)
+        nodes = nodes + self.broadcast(seen.mean(dim=0))
+        return self.think(nodes.index_add_(0, ends.flip(0).flatten(), messages, alpha=0.5)), edges
 
 
 class GraphTrunk(nn.Module):
@@ -57,7 +56,7 @@ class GraphTrunk(nn.Module):
         self, nodes: Tensor, edges: Tensor, endpoints: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """From features [N, V, F] and [N, E, G]: [V, N, W], [E, N, W] and a summary [N, W]."""
-        ends = one_hot(endpoints.T, nodes.shape[1]).to(nodes.dtype)
+        ends = endpoints.T.contiguous()
         first, second = self.read_nodes(nodes.transpose(0, 1)).chunk(2, dim=-1)
         nodes = first * second + first
         edges = self.read_edges(

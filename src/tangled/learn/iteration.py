@@ -22,6 +22,7 @@ from tangled.learn.selfplay import Counted, examples, self_play
 from tangled.search.agents import RandomAgent, SearchAgent
 
 Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
+_FRUGAL_SHARD = 512
 
 
 @dataclass
@@ -82,7 +83,7 @@ class Iteration:
         shards = [
             (task, range(share[0] + span.start, share[0] + span.stop))
             for task, share in enumerate(shares)
-            for span in spans(len(share), shard_games(self._envs[task]))
+            for span in spans(len(share), self._shard_games(self._envs[task]))
         ]
         seed = seed_from(purpose, self.learner.seed, len(self.learner.history))
         parts = run_shards(
@@ -97,6 +98,10 @@ class Iteration:
             for task in range(len(jobs))
         ]
         return [joined(own) for own in by_task]
+
+    def _shard_games(self, env: Env) -> int:
+        """Frugal games cost little but the network's calls, and those want full batches."""
+        return max(shard_games(env), _FRUGAL_SHARD if self.settings.frugal else 1)
 
     def _passes_gate(self, new: list[NetworkEvaluator], old: list[NetworkEvaluator]) -> bool:
         settings = self.settings

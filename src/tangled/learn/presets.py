@@ -38,6 +38,8 @@ class Settings:
     muon: bool = False
     averaging: int = 0  # the network that plays is a mean over about this many steps
     overlap: bool = False  # learn from earlier games while new ones are played
+    frugal: bool = False  # search asks the network who won, so a game costs one adjudication
+    sampled: bool = False  # the moves that search tried stand for all, in the policy target
 
     def recipe(self) -> Record:
         """All that decides what each iteration does. Methods are named only where they are on."""
@@ -48,7 +50,7 @@ class Settings:
         }
 
 
-_METHODS = ("sharpness", "halving", "wandering", "muon", "averaging", "overlap")
+_METHODS = ("sharpness", "halving", "wandering", "muon", "averaging", "overlap", "frugal", "sampled")
 
 
 _DEFAULT = Settings(
@@ -126,11 +128,13 @@ _PRESETS = {
     ),
 }
 # Where every reward is computed afresh. The paper's counts are those of its C60 run.
-_FEW_GAMES = {"iterations": 10, "games": 64, "probe_games": 64, "overlap": False}
+_FRUGAL = {"frugal": True, "sampled": True, "rollouts": 4, "halving": 4, "sharpness": 20.0}
+_FRUGAL |= {"value_from_search": False, "reuse": 1, "probe_games": 64}
 _WITH_COSTLY_REWARDS: dict[str, dict] = {
-    "default": _FEW_GAMES,
-    "graph": _FEW_GAMES,
-    "plain": _FEW_GAMES,
+    "default": _FRUGAL
+    | {"width": 64, "blocks": 2, "iterations": 100, "games": 2048, "window": 4, "decay": 0.98},
+    "graph": _FRUGAL | {"iterations": 20},
+    "plain": {"iterations": 10, "games": 64, "probe_games": 64},
     "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
 }
 

@@ -13,7 +13,7 @@ from tangled.learn.presets import Settings
 from tangled.search.exploration import Noise
 from tangled.search.tree import SearchResult, search
 
-_STRAY_SHARE = 0.25
+_STRAY_SHARE, _CAUTIOUS_STRAY_SHARE = 0.25, 0.1
 
 
 def self_play(
@@ -24,20 +24,20 @@ def self_play(
     `scale` is the usual spread of the rewards, which for a single player are unbounded.
     """
     noise = None if settings.noise is None else Noise(settings.noise)
+    searched: Any = _Guessed(env, evaluator) if settings.frugal else env
 
     def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
         found = search(
-            env, evaluator, states, fold(keys, 0), settings.rollouts, noise, settings.halving
+            searched, evaluator, states, fold(keys, 0), settings.rollouts, noise, settings.halving
         )
         weights, actions = found.visits, found.actions
         if settings.sharpness:
-            weights = _improved_priors(
-                env, evaluator, states, keys, found, settings.sharpness / scale
-            )
+            weights = _improved_priors(env, evaluator, states, keys, found, settings, scale)
         if move < env.horizon - settings.greedy_moves:
             actions = choose(weights, fold(keys, 1))
-        if settings.wandering:  # harmless, since no target depends on how the game goes on
-            strays = uniform(fold(keys, 2)) < _STRAY_SHARE
+        if settings.wandering:  # harmless, unless the value target is the game's result
+            share = _STRAY_SHARE if settings.value_from_search else _CAUTIOUS_STRAY_SHARE
+            strays = uniform(fold(keys, 2)) < share
             actions = np.where(strays, choose(env.legal(states), fold(keys, 3)), actions)
         policies = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
         return actions, {"policy": policies, "search_value": found.values}
@@ -56,7 +56,8 @@ def _improved_priors(
     states: np.ndarray,
     keys: np.ndarray,
     found: SearchResult,
-    sharpness: float,
+    settings: Settings,
+    scale: float,
 ) -> np.ndarray:
     """Weights [N, A]: each prior's square root, times exp(sharpness * the move's value).
 
@@ -70,21 +71,41 @@ def _improved_priors(
     guess = np.minimum(mean_of_tried, values * signs)[:, None]
     # A move with few visits may not have met its refutation, so none outranks the chosen one.
     means = np.minimum(np.where(tried, found.means, guess), (found.values * signs)[:, None])
-    logits = np.where(env.legal(states), np.log(priors) / 2 + sharpness * means, -np.inf)
+    logits, kept = np.log(priors) / 2 + settings.sharpness / scale * means, env.legal(states)
+    if settings.sampled:  # each is divided by about its chance of being drawn
+        logits, kept = logits - np.log(-np.expm1(-settings.halving * priors)), tried
+    logits = np.where(kept, logits, -np.inf)
     return np.exp(logits - logits.max(axis=1, keepdims=True))
 
 
 def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
     """One example a move: `states`, `policies` [K, A], and `values` [K] from the mover's side."""
     played = episodes.actions >= 0
-    states = episodes.states[:, :-1][played]
-    results = np.broadcast_to(episodes.rewards[:, None], played.shape)[played]
-    values = episodes.targets["search_value"][played] if settings.value_from_search else results
-    values = values * mover_signs(env, states)
+    # A frugal search needs the values of finished states too. They have no moves to learn.
+    kept = np.column_stack([played, np.full(len(played), settings.frugal)])
+    results = np.broadcast_to(episodes.rewards[:, None], kept.shape)
+    values = results.astype(np.float64)
+    if settings.value_from_search:
+        values[:, :-1] = episodes.targets["search_value"]
+    states = episodes.states[kept]
+    values = values[kept] * mover_signs(env, states)
     if env.players == 2:
-        values = values + settings.draw_reward * (results == 0)
-    policies = episodes.targets["policy"][played].astype(np.float16)
+        values = values + settings.draw_reward * (results[kept] == 0)
+    policies = np.pad(episodes.targets["policy"].astype(np.float16), [(0, 0), (0, 1), (0, 0)])[kept]
     return {"states": states, "policies": policies, "values": values.astype(np.float32)}
+
+
+class _Guessed:
+    """An Env whose rewards are an evaluator's guesses."""
+
+    def __init__(self, env: Env, evaluator: Evaluator) -> None:
+        self.env, self._evaluator = env, evaluator
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.env, name)
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        return self._evaluator.evaluate(states, self.env.key(states)).values
 
 
 class Counted:

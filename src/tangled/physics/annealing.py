@@ -52,14 +52,26 @@ class SimulatedAnnealing:
 
     def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
         endpoints = graph.endpoints()
-        keys = fold(hash_rows(couplings + 1), seed_from("sa", self.seed) >> 1)
+        keys = self._keys(couplings)
         reads = np.diff(np.arange(self.replicates + 1) * self.reads // self.replicates)
         labels = component_labels(graph.vertices, endpoints, couplings)
         shape = (len(couplings), self.replicates, graph.vertices, graph.vertices)
         matrices = np.zeros(shape, dtype=np.float32)
         for out, coupling, label, key in zip(matrices, couplings, labels, keys, strict=True):
-            _sample(endpoints, coupling, label, self.betas(coupling), reads, key, out)
+            lists = _neighbor_lists(graph.vertices, endpoints, coupling)
+            _sample(lists, label, self.betas(coupling), reads, key, out)
         return Correlations(matrices)
+
+    def final_spins(self, graph: Graph, coupling: np.ndarray) -> np.ndarray:
+        """int8 [reads, V]: where each read ends, for couplings [E]."""
+        words = np.empty((-(-self.reads // 64), graph.vertices), dtype=np.uint64)
+        lists = _neighbor_lists(graph.vertices, graph.endpoints(), coupling)
+        _anneal(lists, self.betas(coupling), self._keys(coupling[None])[0], words)
+        bits = np.unpackbits(words.T.copy().view(np.uint8), axis=1, count=self.reads)
+        return 1 - 2 * bits.T.view(np.int8)
+
+    def _keys(self, couplings: np.ndarray) -> np.ndarray:
+        return fold(hash_rows(couplings + 1), seed_from("sa", self.seed) >> 1)
 
     def distribution(self, graph: Graph, coupling: np.ndarray) -> np.ndarray:
         """[2^V]: where endless reads would end, found by following the Markov chain exactly."""
@@ -109,9 +121,51 @@ def _neighbor_lists(vertices: int, endpoints: np.ndarray, coupling: np.ndarray) 
 
 
 @njit(cache=True, nogil=True)
+def _anneal(lists: tuple, betas: np.ndarray, state: Any, spins: np.ndarray) -> Any:
+    """Fill `spins` (uint64 [words, V]) with 64 anneals a word. Returns the next random state."""
+    (degrees, neighbors, opposed), (words, vertices) = lists, spins.shape
+    exactly = np.empty(degrees.max() + 1, dtype=np.uint64)  # the reads with so many broken bonds
+    # A flip that breaks k more bonds than it mends has the chance chances[sweep, k] / 2^53.
+    chances = np.exp(-2 * np.outer(betas, np.arange(len(exactly)).astype(np.float64)))
+    thresholds = (chances * (2.0**_CHANCE_BITS - 1)).astype(np.uint64)
+    for word in range(words):
+        for spin in range(vertices):
+            state, spins[word, spin] = _next(state)
+        for sweep in range(len(betas)):
+            for _ in range(vertices):
+                state, pick = _next(state)
+                spin = (pick >> uint64(32)) * uint64(vertices) >> uint64(32)
+                degree, own = degrees[spin], spins[word, spin]
+                uphill_levels = (degree + 1) // 2
+                for level in range(uphill_levels):
+                    exactly[level] = uint64(0) if level else _ALL
+                for bond in range(degree):
+                    broken = own ^ spins[word, neighbors[spin, bond]] ^ opposed[spin, bond]
+                    carried = uint64(0)
+                    for level in range(uphill_levels):
+                        held = exactly[level]
+                        exactly[level], carried = held & ~broken | carried, held & broken
+                undecided = uint64(0)
+                for level in range(uphill_levels):
+                    undecided |= exactly[level]
+                flips, bit = ~undecided, _CHANCE_BITS
+                # Each read compares a random number of its own with its threshold, bit by bit.
+                while undecided and bit:
+                    bit -= 1
+                    ones = uint64(0)
+                    for level in range(uphill_levels):
+                        digit = thresholds[sweep, degree - 2 * level] >> uint64(bit) & uint64(1)
+                        ones |= exactly[level] & digit * _ALL
+                    state, draw = _next(state)
+                    flips |= undecided & ones & ~draw
+                    undecided &= ~(ones ^ draw)
+                spins[word, spin] = own ^ flips
+    return state
+
+
+@njit(cache=True, nogil=True)
 def _sample(
-    endpoints: np.ndarray,
-    coupling: np.ndarray,
+    lists: tuple,
     label: np.ndarray,
     betas: np.ndarray,
     reads: np.ndarray,
@@ -119,47 +173,10 @@ def _sample(
     out: np.ndarray,
 ) -> None:
     """Add the correlations of `reads` [R] anneals to `out` [R, V, V]."""
-    vertices = len(label)
-    degrees, neighbors, opposed = _neighbor_lists(vertices, endpoints, coupling)
-    words = (reads.max() + 63) // 64
+    vertices, words = len(label), (reads.max() + 63) // 64
     spins = np.empty((words, vertices), dtype=np.uint64)
-    exactly = np.empty(degrees.max() + 1, dtype=np.uint64)  # the reads with so many broken bonds
-    # A flip that breaks k more bonds than it mends has the chance chances[sweep, k] / 2^53.
-    chances = np.exp(-2 * np.outer(betas, np.arange(len(exactly)).astype(np.float64)))
-    thresholds = (chances * (2.0**_CHANCE_BITS - 1)).astype(np.uint64)
     for replicate, count in enumerate(reads):
-        for word in range(words):
-            for spin in range(vertices):
-                state, spins[word, spin] = _next(state)
-            for sweep in range(len(betas)):
-                for _ in range(vertices):
-                    state, pick = _next(state)
-                    spin = (pick >> uint64(32)) * uint64(vertices) >> uint64(32)
-                    degree, own = degrees[spin], spins[word, spin]
-                    uphill_levels = (degree + 1) // 2
-                    for level in range(uphill_levels):
-                        exactly[level] = uint64(0) if level else _ALL
-                    for bond in range(degree):
-                        broken = own ^ spins[word, neighbors[spin, bond]] ^ opposed[spin, bond]
-                        carried = uint64(0)
-                        for level in range(uphill_levels):
-                            held = exactly[level]
-                            exactly[level], carried = held & ~broken | carried, held & broken
-                    undecided = uint64(0)
-                    for level in range(uphill_levels):
-                        undecided |= exactly[level]
-                    flips, bit = ~undecided, _CHANCE_BITS
-                    # Each read compares a random number of its own with its threshold, bit by bit.
-                    while undecided and bit:
-                        bit -= 1
-                        ones = uint64(0)
-                        for level in range(uphill_levels):
-                            digit = thresholds[sweep, degree - 2 * level] >> uint64(bit) & uint64(1)
-                            ones |= exactly[level] & digit * _ALL
-                        state, draw = _next(state)
-                        flips |= undecided & ones & ~draw
-                        undecided &= ~(ones ^ draw)
-                    spins[word, spin] = own ^ flips
+        state = _anneal(lists, betas, state, spins)
         for word in range(words):
             spare = min(64 * (word + 1) - count, 64)
             if spare > 0:

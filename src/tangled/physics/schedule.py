@@ -78,3 +78,10 @@ def load_schedule(path: str | Path) -> Schedule:
         return Schedule(np.array(points))
     except TangledError as error:
         raise TangledError(f"{path}: {error}") from None
+
+
+def integral(s: np.ndarray, values: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The integral from 0 to each of `ends` of the broken line through (s, values)."""
+    at_points = np.append(0, np.cumsum(np.diff(s) * (values[1:] + values[:-1]) / 2))
+    left = np.clip(np.searchsorted(s, ends) - 1, 0, len(s) - 1)
+    return at_points[left] + (ends - s[left]) * (values[left] + np.interp(ends, s, values)) / 2

@@ -11,8 +11,8 @@ import numpy as np
 from tangled.core.errors import TangledError, memory_size, require_number
 from tangled.core.progress import progress
 from tangled.physics import evolution
-from tangled.physics.schedule import Schedule, default_schedule
-from tangled.physics.simulator import Correlations, Graph, component_labels
+from tangled.physics.schedule import Schedule, default_schedule, integral
+from tangled.physics.simulator import Correlations, Graph, component_labels, coupled_parts
 
 MOST_SPINS = 24
 _DEFAULT_TOLERANCE = 1e-4
@@ -79,16 +79,12 @@ class Schrodinger:
         return int(np.clip(2**19 / self.anneal_ns * 0.5**graph.vertices, 1, 64))
 
     def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
-        endpoints = graph.endpoints()
-        labels = component_labels(graph.vertices, endpoints, couplings)
+        labels = component_labels(graph.vertices, graph.endpoints(), couplings)
         _require_room(max((np.bincount(label).max() for label in labels), default=0))
         matrices = np.tile(np.eye(graph.vertices), (len(couplings), 1, 1))
-        for matrix, label, coupling in zip(matrices, labels, couplings, strict=True):
-            for root in np.flatnonzero(np.bincount(label) > 1):
-                members = np.flatnonzero(label == root)
-                inside = (coupling != 0) & (label[endpoints[:, 0]] == root)
-                bonds = np.searchsorted(members, endpoints[inside])
-                matrix[members[:, None], members] = self._converge(bonds, coupling[inside])
+        for matrix, coupling in zip(matrices, couplings, strict=True):
+            for members, bonds, signs in coupled_parts(graph, coupling):
+                matrix[members[:, None], members] = self._converge(bonds, signs)
         return Correlations(matrices[:, None], self.tolerance)
 
     def snapshots(
@@ -151,7 +147,7 @@ def _require_room(spins: int) -> None:
         raise TangledError(
             f"exact simulation of {spins} coupled spins would need "
             f"{memory_size(_BYTES_PER_AMPLITUDE << (int(spins) - 1))} of memory, and the limit is "
-            f"{MOST_SPINS} spins: use the classical approximations sa or ground"
+            f"{MOST_SPINS} spins: use an approximation: tensor, surrogate, sa or ground"
         )
 
 
@@ -209,7 +205,7 @@ def _stages(
     def angles(rate: np.ndarray, shares: np.ndarray) -> np.ndarray:
         # Each part of H runs on a clock of its own, and is integrated exactly: [steps, shares].
         clock = grid[:-1, None] + np.diff(grid)[:, None] * np.append(0, np.cumsum(shares))
-        return np.diff(_integral(s, rate, clock), axis=1)
+        return np.diff(integral(s, rate, clock), axis=1)
 
     x_angles, zz_angles = angles(field_rate, _X_SHARES).ravel(), angles(bond_rate, _ZZ_SHARES)
     # A step's last ZZ stage merges with the next one's first. The final one changes no probability.
@@ -235,15 +231,8 @@ def _time_grid(
         log_ratio = np.log(field_rate) - np.log(bond_rate + 1e-300)
     radians = np.interp(log_ratio, np.log(_FIELD_RATIOS), _RADIANS_PER_STEP)
     density = 2 * np.hypot(field_rate, bond_rate) / radians
-    density *= 1 + np.exp(-((_integral(fine, 2 * field_rate, fine) / _RAMP_RADIANS) ** 2))
+    density *= 1 + np.exp(-((integral(fine, 2 * field_rate, fine) / _RAMP_RADIANS) ** 2))
     density = np.minimum(density, field_rate / _LEAST_FIELD_ANGLE) + _LEAST_STEPS
-    counts = _integral(fine, density, fine) * _REFINEMENT**refinement
+    counts = integral(fine, density, fine) * _REFINEMENT**refinement
     steps = int(min(counts[-1], _MOST_STEPS)) + 1
     return np.interp(np.linspace(0, counts[-1], steps + 1), counts, fine)
-
-
-def _integral(s: np.ndarray, values: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The integral from 0 to each of `ends` of the broken line through (s, values)."""
-    at_points = np.append(0, np.cumsum(np.diff(s) * (values[1:] + values[:-1]) / 2))
-    left = np.clip(np.searchsorted(s, ends) - 1, 0, len(s) - 1)
-    return at_points[left] + (ends - s[left]) * (values[left] + np.interp(ends, s, values)) / 2

@@ -1,5 +1,6 @@
 """What every simulator takes and gives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Protocol
 
@@ -35,10 +36,19 @@ class Correlations(NamedTuple):
     tolerance: float = 0.0  # bounds the numerical error in a difference of two row sums
 
 
+def bracketed(fine: np.ndarray, coarse: np.ndarray) -> Correlations:
+    """For a method that converges with effort: correlations [N, V, V] at full and at half effort.
+
+    The two replicates have the mean `fine`, and any score's standard error is its change.
+    """
+    return Correlations(np.stack([coarse, 2 * fine - coarse], axis=1))
+
+
 class Simulator(Protocol):
     """A frozen dataclass whose fields are all that determines its answers.
 
-    Its physics must respect gauge changes and automorphisms, because tables rely on that.
+    Its physics must respect gauge changes and automorphisms, because tables rely on that. It may
+    offer `caveat(graph)`: words to add to its description on that board.
     """
 
     name: ClassVar[str]
@@ -56,6 +66,24 @@ class Simulator(Protocol):
 
     def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
         """Anneal each row of `couplings` (int8 [N, E], each -1, 0 or 1), whatever its batch."""
+
+
+class Part(NamedTuple):
+    """A connected component of the coupled edges."""
+
+    members: np.ndarray  # int64 [n]: its vertices, in order
+    bonds: np.ndarray  # int64 [m, 2]: places in `members`
+    couplings: np.ndarray  # int8 [m], none of them 0
+
+
+def coupled_parts(graph: Graph, coupling: np.ndarray) -> Iterator[Part]:
+    """The parts of two or more spins that couplings [E] leave. They evolve apart."""
+    endpoints = graph.endpoints()
+    label = component_labels(graph.vertices, endpoints, coupling[None])[0]
+    for root in np.flatnonzero(np.bincount(label) > 1):
+        members = np.flatnonzero(label == root)
+        inside = (coupling != 0) & (label[endpoints[:, 0]] == root)
+        yield Part(members, np.searchsorted(members, endpoints[inside]), coupling[inside])
 
 
 def configurations(vertices: int) -> np.ndarray:

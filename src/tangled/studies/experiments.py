@@ -24,7 +24,7 @@ from tangled.studies.tournaments import Lineup, Tournament, check_counts, write_
 from tangled.studies.training import Plan, Training, plan, train_in
 from tangled.studies.venue import Venue
 
-_GAMES, _GAMES_WITHOUT_TABLES = 4000, 200
+_GAMES, _GAMES_WITHOUT_TABLES = 4000, 1000
 _MOST_SEEDS = 20
 
 

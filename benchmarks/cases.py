@@ -1,0 +1,30 @@
+"""States on boards too large for a table, and verdicts on them that are slow to get."""
+
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+
+import tangled
+from tangled.studies.judging import judge_resumably
+
+KEPT = Path(__file__).parents[1] / "runs" / "benchmarks"  # delete it to compute them again
+
+
+def heawood():
+    return tangled.load_board(nx.heawood_graph())
+
+
+def dense_states(board, count):
+    """Random states with about one edge in seven gray. A shorter list starts a longer one."""
+    generator = np.random.default_rng(2025)
+    return generator.choice([1, 2, 3], (count, len(board.edges)), p=[1 / 7, 3 / 7, 3 / 7])
+
+
+def kept_verdicts(board, states, adjudicator):
+    judge = tangled.make_adjudicator(board, adjudicator)
+    return judge_resumably(judge, states.astype(np.int8), correlations=True, home=KEPT)
+
+
+def rms(errors):
+    return float(np.sqrt(np.mean(np.square(errors))))

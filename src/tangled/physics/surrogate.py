@@ -1,0 +1,106 @@
+"""A fast model of the quantum anneal, taught by exact simulations.
+
+It has two parts: which low configurations fluctuations prefer, and the defects that the anneal's
+speed leaves between them.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+
+from tangled.core.errors import require_count, require_number
+from tangled.core.storage import Arrays, load_arrays
+from tangled.physics import valleys
+from tangled.physics.annealing import SimulatedAnnealing
+from tangled.physics.simulator import Correlations, Graph, Part, bracketed, coupled_parts
+
+MODEL = Path(__file__).parent / "data" / "surrogate.safetensors"
+ANNEAL_NS = 40.0  # of the simulations that taught it
+_CHECKED_SPINS, _CHECKED_DEGREE = 20, 3
+_SWEEPS, _BETA = 32, 2.0
+
+
+@dataclass(frozen=True)
+class Surrogate:
+    """Annealing finds low configurations, a search adds more, and the model weighs them all."""
+
+    name: ClassVar[str] = "surrogate"
+    short_name: ClassVar[str] = "surrogate"
+    description: ClassVar[str] = "a classical model taught by exact simulations, an approximation"
+    replicates: ClassVar[int] = 2
+
+    anneal_ns: float
+    reads: int = 1024
+    explore: int = 8192  # the most configurations that the search adds, in each connected part
+    seed: int = 0
+    edition: int = 1  # of the shipped model, so that what is stored names the one that made it
+
+    def __post_init__(self) -> None:
+        require_number("anneal_ns", self.anneal_ns, positive=True)
+        require_count("reads", self.reads, least=2, most=10**6)
+        require_count("explore", self.explore, least=0, most=10**6)
+        require_count("seed", self.seed, least=0)
+        require_count("edition", self.edition, most=1)
+
+    def check(self, graph: Graph) -> None:
+        """Any graph will do."""
+
+    def caveat(self, graph: Graph) -> str:
+        """What sets this problem apart from those on which the model was checked, if anything."""
+        degree = np.bincount(graph.endpoints().ravel()).max()
+        beyond = {
+            f"above {_CHECKED_SPINS} spins": graph.vertices > _CHECKED_SPINS,
+            f"above {_CHECKED_DEGREE} edges a vertex": degree > _CHECKED_DEGREE,
+            f"at {self.anneal_ns:g} ns": self.anneal_ns != ANNEAL_NS,
+        }
+        reasons = [reason for reason, applies in beyond.items() if applies]
+        return f"not validated {' or '.join(reasons)}" if reasons else ""
+
+    def shard_size(self, graph: Graph) -> int:
+        return max(1, min(2**23 // (self.reads * graph.vertices), 2**20 // graph.vertices**2, 256))
+
+    def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
+        annealer, model = SimulatedAnnealing(self.reads, _SWEEPS, _BETA, self.seed), _model()
+        found = np.tile(np.eye(graph.vertices), (2, len(couplings), 1, 1))
+        for fine, coarse, coupling in zip(*found, couplings, strict=True):
+            starts = annealer.final_spins(graph, coupling)
+            for part in coupled_parts(graph, coupling):
+                own = np.ascontiguousarray(starts[:, part.members])
+                spins, logs, half = valleys.heavy_configurations(
+                    valleys.Clusters.of(part), model["terms"], own, self.explore // 2
+                )
+                ordered = valleys.weighted_correlations(spins, logs)
+                left = order_left(part, ordered, float(model["diffusion"][0]) * self.anneal_ns)
+                block = part.members[:, None], part.members
+                fine[block] = left * ordered
+                coarse[block] = left * valleys.weighted_correlations(spins[:half], logs[:half])
+        return bracketed(*found)
+
+
+def order_left(part: Part, ordered: np.ndarray, duration: float) -> np.ndarray:
+    """[n, n]: the share of the correlations `ordered` [n, n] that defects leave.
+
+    Random noise diffuses along the bonds for a `duration`, and its sign marks the domains, as in
+    the theory of Ohta, Jasnow and Kawasaki (1982). So domains grow as the root of the anneal time,
+    as Kibble-Zurek scaling says, and a small part has only one.
+    """
+    first, second = part.bonds.T
+    conductances = np.zeros_like(ordered)
+    satisfied = (1 - part.couplings * ordered[first, second]) / 2
+    conductances[first, second] = conductances[second, first] = satisfied
+    rates, modes = np.linalg.eigh(np.diag(conductances.sum(axis=1)) - conductances)
+    field = modes * np.exp(-duration / 2 * (rates - rates[0]))
+    field /= np.linalg.norm(field, axis=1, keepdims=True)
+    left = 2 / np.pi * np.arcsin((field @ field.T).clip(-1, 1))
+    np.fill_diagonal(left, 1)
+    return left
+
+
+@cache
+def _model() -> Arrays:
+    model = load_arrays(MODEL, "surrogate")[1]
+    assert len(model["terms"]) == valleys.PATTERNS + 1, "the patterns changed: teach it again"
+    return model
