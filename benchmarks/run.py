@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 
-BENCHMARKS = ["exact", "annealing", "uct", "selfplay", "solver", "strength", "cores"]
+BENCHMARKS = ["exact", "annealing", "uct", "selfplay", "solver", "strength", "cores", "cages"]
 
 
 def main():

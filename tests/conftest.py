@@ -21,6 +21,17 @@ def shared_cache(tmp_path_factory):
     os.environ.pop("TANGLED_CACHE_MB", None)
 
 
+@pytest.fixture(autouse=True, scope="session")
+def no_account(tmp_path_factory):
+    """No test can reach a developer's own Leap account or ledger."""
+    folder = tmp_path_factory.mktemp("ocean")
+    for name in [name for name in os.environ if name.startswith(("DWAVE_", "TANGLED_QPU"))]:
+        del os.environ[name]
+    (folder / "dwave.conf").write_text("[defaults]\n")
+    os.environ["DWAVE_CONFIG_FILE"] = str(folder / "dwave.conf")
+    os.environ["TANGLED_LEDGER"] = str(folder / "ledger.sqlite")
+
+
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TANGLED_CACHE", str(tmp_path / "cache"))

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,10 @@ import pytest
 from tangled import (
     Game,
     TangledError,
+    adjudicate,
     elo,
     experiment,
+    ledger_info,
     make_agent,
     solve,
     sweep,
@@ -22,6 +26,7 @@ from tangled import (
 from tangled.arena import matches
 from tangled.core import storage
 from tangled.learn import presets
+from tangled.physics import surrogate
 from tangled.physics.ground import GroundStates
 
 
@@ -34,6 +39,11 @@ def test_every_format_has_a_sample_of_its_current_version(samples):
     records = [json.loads(path.read_text()) for path in samples.rglob("*.json")]
     for path in samples.rglob("*.safetensors"):
         records.append(storage.load_arrays(path, path.stem.split("-")[0])[0])
+    for path in samples.rglob("*.sqlite"):
+        with closing(sqlite3.connect(path)) as ledger:
+            (version,) = ledger.execute("PRAGMA user_version").fetchone()
+        records.append({"format": "tangled-ledger", "version": version})
+    records.append(storage.load_arrays(surrogate.MODEL, "surrogate")[0])  # no user stores one
     found = {(record["format"], record["version"]) for record in records}
     assert found == {(f"tangled-{kind}", n) for kind, n in storage.FORMAT_VERSIONS.items()}
 
@@ -93,6 +103,15 @@ def test_a_stored_sweep_is_not_run_again(samples, monkeypatch):
     stored = json.loads((samples / "sweep" / "results.json").read_text())["points"]
     found = sweep("k3", "rate=0.5", samples / "sweep", truth="gs", agent="MCTS[3]", games=6)
     assert found.points == [pytest.approx(point) for point in stored]
+
+
+def test_stored_answers_need_no_token(samples, monkeypatch):
+    """The sample came from the mock service of these tests, as its solver's name says."""
+    monkeypatch.setenv("TANGLED_LEDGER", str(samples / "ledger.sqlite"))
+    stored = json.loads((samples / "ledger-scores.txt").read_text())
+    assert adjudicate("k3", [*stored], "dwave:reads=64").scores == pytest.approx([*stored.values()])
+    (request,) = ledger_info()["requests"]
+    assert (request["solver"], request["status"]) == ("Mock_Zephyr", "answered")
 
 
 def test_a_stored_tree_has_the_keys_and_values_of_a_new_one(samples):

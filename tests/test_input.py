@@ -169,7 +169,7 @@ def test_a_label_shows_the_parameters_that_are_not_the_defaults(text, label):
         ("sa:beta=nan", "finite"),
         ("sa:reads=1", "2 or more"),
         ("ground:seed=1", "none to set"),
-        ("QA", "hardware"),
+        ("QA:gauges=1", "gauges"),
         ("no_such_module:judge", "cannot import"),
     ],
 )

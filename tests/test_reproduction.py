@@ -4,7 +4,8 @@ import re
 import pytest
 
 from tangled.arena import appendix_a
-from tangled.studies import paper
+from tangled.learn import presets
+from tangled.studies import judging, paper
 
 
 def test_the_published_tables_add_up_as_the_paper_says():
@@ -21,7 +22,13 @@ def test_the_published_tables_add_up_as_the_paper_says():
 def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_presets, monkeypatch):
     monkeypatch.setattr(appendix_a, "_SEQUENCES", 100)
     command = ["reproduce", "--out", tmp_path, "--games", 2, "--iterations", 1, "--workers", 1]
-    data = cli(*command, "--json").json
+    few = presets._WITH_COSTLY_REWARDS["default"] | {"games": 4, "probe_games": 2}
+    monkeypatch.setitem(presets._WITH_COSTLY_REWARDS, "default", few)
+    monkeypatch.setattr(judging, "_SAMPLE", 10)
+    assert cli(*command, "--c60", "dwave", "--dry-run", "--json").json["requests"] > 0
+    data = cli(*command, "--c60", "surrogate", "--json").json
+    assert [gap["paper_elo"] for gap in data["tournaments"][3]["gaps"]] == [670]
+    assert (tmp_path / "table7.csv").read_text().splitlines()[1].endswith(",4,996,0,surrogate")
     assert [each["ground"]["misjudged"] for each in data["corruption"]] == [36, 542, 11050]
     assert [gap["paper_elo"] for gap in data["tournaments"][2]["gaps"]] == [79.1, 95.2, 98.4, 108.4]
     assert {path.name for path in tmp_path.glob("*.png")} == {
@@ -37,10 +44,11 @@ def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_pr
 
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.findall(r"<b>Figure (\d+)", report) == [str(n) for n in range(3, 13)]
-    assert set(re.findall(r"Table (\d):", report)) == set("123456")
+    assert set(re.findall(r"Table (\d):", report)) == set("1234567")
     for words in (
         "Our referee is a simulation",
         "shortened run",
+        "not about quantum advantage",
         "1641-1421-6922",
         "1421-1641-6922",
     ):

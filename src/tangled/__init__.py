@@ -33,6 +33,9 @@ _HOMES = {
     "spectrum": "studies.spectra",
     "reproduce": "studies.reproduction",
     "cache_info": "core.cache",
+    "dry_run": "studies.costs",
+    "qpu_budget": "physics.hardware.budget",
+    "ledger_info": "physics.hardware.ledger",
 }
 __all__ = [
     "Board",
@@ -45,12 +48,15 @@ __all__ = [
     "bounds",
     "cache_info",
     "compare",
+    "dry_run",
     "elo",
     "experiment",
     "games_needed",
+    "ledger_info",
     "load_board",
     "make_adjudicator",
     "make_agent",
+    "qpu_budget",
     "reproduce",
     "solve",
     "spectrum",
@@ -69,7 +75,10 @@ if TYPE_CHECKING:
     from tangled.game.board import Board, boards
     from tangled.game.board_files import load_board
     from tangled.game.rules import Game
+    from tangled.physics.hardware.budget import qpu_budget
+    from tangled.physics.hardware.ledger import ledger_info
     from tangled.studies.audits import audit
+    from tangled.studies.costs import dry_run
     from tangled.studies.entrants import make_agent
     from tangled.studies.experiments import experiment
     from tangled.studies.judging import adjudicate, compare, table

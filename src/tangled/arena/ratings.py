@@ -89,6 +89,11 @@ def elo_of_lead(lead: float) -> float | None:
     return ELO_PER_LOGIT * math.log((0.5 + lead) / (0.5 - lead)) if abs(lead) < 0.5 else None
 
 
+def lead_of_elo(gap: float) -> float:
+    """The inverse. The paper reads this lead as the corruption rate of the weaker one's reward."""
+    return math.tanh(gap / ELO_PER_LOGIT / 2) / 2
+
+
 def games_needed(gap: float, players: int = 2) -> int:
     """Appendix A's estimate of the games a pair that tell apart two ratings `gap` Elo apart."""
     require_number("the gap", gap, positive=True)

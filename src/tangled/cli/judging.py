@@ -75,13 +75,14 @@ def adjudicate(
 
     def compute() -> list[Record]:
         judge = tangled.make_adjudicator(loaded, adjudicator)
-        about.update(judge.about())
         # Each in a list of its own: one-letter states must not be joined into one.
         listed = [[*state] for state in states or []]
         verdicts = tangled.adjudicate(
             loaded, listed, judge, file=file, workers=o.cores(workers, scheduler)
         )
-        return [row | {"adjudicator": judge.name} for row in verdicts.to_json()]
+        about.update(judge.about())
+        source = {"adjudicator" if key == "name" else key: said for key, said in about.items()}
+        return [row | source for row in verdicts.to_json()]
 
     def show(data: list[Record]) -> None:
         print(f"Judged by {described(about)}")

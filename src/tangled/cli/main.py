@@ -14,9 +14,10 @@ import typer
 
 import tangled
 from tangled.cli import judging, playing, solving, studying, training
+from tangled.cli.spending import ledger, with_budget
 from tangled.core.errors import TangledError
 
-_SWITCHES = ("--json", "--unmerged")  # of the commands that take a state
+_SWITCHES = ("--json", "--unmerged", "--dry-run")  # of the commands that take a state
 
 app = typer.Typer(
     add_completion=False,
@@ -25,21 +26,22 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    playing.experiment,
+    with_budget(playing.experiment),
     judging.boards,
-    judging.adjudicate,
-    judging.table,
-    judging.compare,
-    playing.tournament,
+    with_budget(judging.adjudicate),
+    with_budget(judging.table),
+    with_budget(judging.compare),
+    with_budget(playing.tournament),
     playing.elo,
-    training.train,
+    with_budget(training.train),
     solving.solve,
-    solving.audit,
+    with_budget(solving.audit, dry_run=False),
     solving.bounds,
-    studying.sweep,
+    with_budget(studying.sweep),
     studying.spectrum,
-    studying.reproduce,
+    with_budget(studying.reproduce),
     judging.cache,
+    ledger,
 ):
     app.command()(command)
 

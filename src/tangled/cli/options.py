@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from tangled.game.board import Board
 
 ADJUDICATORS = (
-    "schrodinger (SE), sa, ground (GS), corrupt or module:function; parameters as sa:sweeps=64."
+    "schrodinger (SE), sa, ground (GS), surrogate, tensor, dwave (QA), standin, corrupt or "
+    "module:object; parameters as sa:sweeps=64."
 )
 AGENTS = "Random, MCTS[100,SA], Perfect[SE], AZ[100,SE], AZ[100,DIR] or module:object."
 STATE = "One color an edge: 1/Z gray, 2/G green, 3/P purple."
@@ -25,7 +26,7 @@ GAMES = "Games a pair, half in each seat."
 BoardName = Annotated[
     str,
     Argument(
-        metavar="BOARD", help="A name from `tangled boards`, or a JSON, GraphML or edge file."
+        metavar="BOARD", help="A name from `tangled boards`, or a JSON, GraphML, XYZ or edge file."
     ),
 ]
 Red = Annotated[str | None, Option(metavar="VERTEX", help="Red's vertex, as the board names it.")]

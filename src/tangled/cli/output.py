@@ -41,7 +41,8 @@ def signed(number: float, decimals: int = 3) -> str:
 
 
 def described(adjudicator: Record) -> str:
-    return f"{adjudicator['name']} ({adjudicator['description']})"
+    solver = f", {adjudicator['solver']}" if adjudicator.get("solver") else ""
+    return f"{adjudicator['name']} ({adjudicator['description']}{solver})"
 
 
 def show_comparison(data: Record) -> None:

@@ -93,10 +93,14 @@ def _show_experiment(data: Record) -> None:
     output.show_ratings(data)
     if data["gaps"]:
         rows = [
-            [gap["player"], gap["opponent"], *output.interval_cells(gap)] for gap in data["gaps"]
+            [gap["player"], gap["opponent"], *output.interval_cells(gap)]
+            + [f"{gap['implied_corruption']:.1%}"]
+            for gap in data["gaps"]
         ]
         print()
-        print_table(["agent", "above", "Elo gap", "95% interval"], rows, left=2)
+        print_table(
+            ["agent", "above", "Elo gap", "95% interval", "implied corruption"], rows, left=2
+        )
     if data["twins"]:
         widest = max(data["twins"], key=lambda twin: abs(twin["elo"]))
         print(

@@ -183,6 +183,10 @@ def reproduce(
         int | None, Option(metavar="N", help="For each network.  [default: 50, or 5 if quick]")
     ] = None,
     preset: o.Preset = "plain",
+    c60: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="Add Table 7, with this truth: surrogate or dwave."),
+    ] = None,
     seed: o.Seed = 0,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
@@ -192,7 +196,7 @@ def reproduce(
     """Redo the paper's Tables 1 to 6 and Figures 3 to 12, beside its numbers.
 
     The referee is an exact simulation, where the paper's is D-Wave hardware. It takes under 90
-    minutes on two cores, and writes DIR/report.html.
+    minutes on two cores, or two hours more with Table 7, and writes DIR/report.html.
 
     \b
     Example:
@@ -206,13 +210,17 @@ def reproduce(
             games=games,
             iterations=iterations,
             preset=preset,
+            c60=c60,
             seed=seed,
             workers=o.cores(workers, scheduler),
             device=device,
         ).to_json()
 
     def show(data: Record) -> None:
-        print(f"Our referee: {described(data['referee'])}. The paper's: D-Wave hardware.\n")
+        print(f"Our referee: {described(data['referee'])}. The paper's: D-Wave hardware.")
+        for row in data["tournaments"][3:]:
+            print(f"Our referee on {row['board']}: {described(row['referee'])}.")
+        print()
         rows = [
             [f"Table {row['table']}", row["board"]]
             + [row[key]["misjudged"] for key in ("paper", "sa", "ground")]
@@ -232,7 +240,7 @@ def reproduce(
         ]
         print()
         print_table(["board", "agent", "above", "paper's Elo gap", "ours", "95%"], rows, left=3)
-        print(f"\n{data['games']:,} games a pair, and {data['iterations']} iterations a network.")
+        print(f"\nTables 4 to 6: {data['games']:,} games a pair, {data['iterations']} iterations.")
         print(f"Every table and figure, and where we differ: {data['report']}")
 
     deliver(compute, show, as_json)

@@ -14,6 +14,11 @@ from tangled.core.storage import Arrays, Record, differences, load_arrays, save_
 from tangled.core.text import parse_number
 
 _DEFAULT_CAP_MB = 2000
+_ENTRIES = (
+    "tables/table-*.safetensors",
+    "unfinished/*/shard-*.safetensors",
+    "rehearsals/ledger-*.sqlite",
+)
 
 
 def cache_folder() -> Path:
@@ -33,7 +38,7 @@ def cache_cap() -> int:
 def cached_files() -> dict[Path, os.stat_result]:
     """Our own entries, least recently used first. Other files in the folder are never touched."""
     found = {}
-    for pattern in ("tables/table-*.safetensors", "unfinished/*/shard-*.safetensors"):
+    for pattern in _ENTRIES:
         for path in cache_folder().glob(pattern):
             with suppress(OSError):  # another process may evict it at any moment
                 found[path] = path.stat()

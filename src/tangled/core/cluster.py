@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Self
 
 from tangled.core.errors import TangledError
+from tangled.core.extras import require_extra
 from tangled.core.pools import Pool
 from tangled.core.storage import atomic
 
@@ -30,12 +31,9 @@ class Cluster(Pool):
     """A connection to the Dask scheduler at `address`. Pass it as `workers`."""
 
     def __init__(self, address: str) -> None:
-        try:
-            import distributed
-        except ImportError:
-            raise TangledError(
-                "a scheduler needs Dask: run pip install 'tangled-lab[cluster]'"
-            ) from None
+        require_extra("cluster", "distributed")
+        import distributed
+
         self.address, self._threads, self._asked_at = str(address).strip(), 0, 0.0
         # Failures reach the user as one line, not as Dask's logs.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)

@@ -10,11 +10,12 @@ import uuid
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NewType
 
 from tangled.core.errors import TangledError, unknown
 
 Parser = Callable[[str, str], Any]  # (text, the parameter's name) -> value
+Verbatim = NewType("Verbatim", str)  # a parameter whose letter case matters
 
 
 def split_outside_brackets(text: str, most: int = -1) -> list[str]:

@@ -30,6 +30,7 @@ FORMAT_VERSIONS = {
     "network": 1,
     "checkpoint": 1,
     "surrogate": 1,
+    "ledger": 1,
 }
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -143,5 +143,8 @@ class Wrapper(Adjudicator):
     def shard_size(self) -> int:
         return self.inner.shard_size
 
+    def about(self) -> Record:
+        return self.inner.about()
+
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         return self.inner.measure(states, owners)

@@ -18,6 +18,8 @@ from tangled.game.custom import Custom
 from tangled.game.simulated import Simulated
 from tangled.physics.annealing import SimulatedAnnealing
 from tangled.physics.ground import GroundStates
+from tangled.physics.hardware.annealers import DWave, StandIn
+from tangled.physics.hardware.samplers import is_sampler, simulator_for
 from tangled.physics.schedule import Schedule, load_schedule
 from tangled.physics.schrodinger import Schrodinger
 from tangled.physics.surrogate import Surrogate
@@ -25,9 +27,10 @@ from tangled.physics.tensor import TensorNetwork
 
 AdjudicatorLike = Adjudicator | str | Callable[..., Any]
 
+_CLASSICAL = Schrodinger, SimulatedAnnealing, GroundStates, Surrogate, TensorNetwork
 _SIMULATORS: dict[str, Any] = {
     name.lower(): simulator
-    for simulator in (Schrodinger, SimulatedAnnealing, GroundStates, Surrogate, TensorNetwork)
+    for simulator in (*_CLASSICAL, DWave, StandIn)
     for name in (simulator.name, simulator.short_name)
 }
 _BUILT_IN = [*_SIMULATORS, Corrupt.kind_name]
@@ -35,19 +38,20 @@ _PARSERS: dict[Any, spec.Parser] = {
     int: text.parse_count,
     float: text.parse_number,
     str: lambda word, _: word.lower(),
+    spec.Verbatim: lambda word, _: word,
     Schedule: lambda path, _: load_schedule(path),
 }
 
 
 def make_adjudicator(board: BoardLike, source: AdjudicatorLike = "schrodinger") -> Adjudicator:
-    """An adjudicator from `name:key=value,...`, `module:object`, or a function (board, states)."""
+    """From `name:key=value,...`, `module:object`, a function (board, states) or a dimod sampler."""
     board = load_board(board)
     if isinstance(source, Adjudicator):
         if source.board != board:
             raise TangledError(f"{source.name} was made for another board: make one for this board")
         return source
     if not isinstance(source, str):
-        return Custom(board, source)
+        return _users(board, source)
     source = spec.unwrap(source)
     name, _, parameters = source.partition(":")
     name = name.strip().lower().replace("ö", "o")
@@ -56,10 +60,15 @@ def make_adjudicator(board: BoardLike, source: AdjudicatorLike = "schrodinger") 
     if name == Corrupt.kind_name:
         return _corrupt(board, parameters)
     if spec.names_user_object(source):
-        return Custom(board, source)
-    if name in ("dwave", "qa"):
-        raise TangledError(f"{name} means D-Wave hardware, which is not supported: use schrodinger")
+        return _users(board, source)
     raise TangledError(f"{unknown('adjudicator', name, _BUILT_IN)}, or module:function")
+
+
+def _users(board: Board, source: Any) -> Adjudicator:
+    if not is_sampler(spec.user_object(source)):
+        return Custom(board, source)
+    simulator, name = simulator_for(source, board.anneal_ns), spec.user_name(source)
+    return Simulated(board, simulator, DWave.short_name if isinstance(simulator, DWave) else name)
 
 
 def short_name(adjudicator: Adjudicator) -> str:
@@ -81,9 +90,9 @@ def _simulated(board: Board, kind: Any, parameters: str) -> Simulated:
     simulator = dataclasses.replace(plain, **spec.parse_parameters(parameters, kind.name, parsers))
     as_written = spec.parse_parameters(parameters, kind.name, dict.fromkeys(parsers, _short_text))
     changed = [
-        f"{key}={as_written[key]}"
-        for key in parsers
-        if getattr(simulator, key) != getattr(plain, key)
+        f"{field.name}={as_written[field.name]}"
+        for field in dataclasses.fields(kind)
+        if field.compare and getattr(simulator, field.name) != getattr(plain, field.name)
     ]
     return Simulated(board, simulator, kind.short_name + ":" * bool(changed) + ",".join(changed))
 
@@ -114,14 +123,15 @@ def _short_text(value: str, key: str) -> str:
 
 
 def restore_adjudicator(board: Board, identity: Record) -> Adjudicator | None:
-    """The built-in adjudicator that a file describes, or None: a stored name never runs code."""
+    """The built-in adjudicator that a file describes, or None: a stored name never runs code,
+    and never spends money."""
     parameters = dict(identity)
     name = parameters.pop("name")
     if name == Corrupt.kind_name:
         inner = restore_adjudicator(board, parameters.pop("of"))
         return inner and _named_corrupt(inner, Corruption(**parameters))
-    kind = _SIMULATORS.get(name)
-    if kind is None:
+    kind: Any = _SIMULATORS.get(name)
+    if kind not in _CLASSICAL:
         return None
     if "schedule" in parameters:
         parameters["schedule"] = Schedule(np.array(parameters["schedule"]))

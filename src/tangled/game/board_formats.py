@@ -1,4 +1,4 @@
-"""What JSON, GraphML and edge lists say about a board, in their own vertex names."""
+"""What JSON, GraphML, XYZ files and edge lists say about a board, in their own vertex names."""
 
 import json
 import re
@@ -13,6 +13,7 @@ import numpy as np
 
 from tangled.core import text
 from tangled.core.errors import TangledError, unknown
+from tangled.game import xyz
 
 SETTINGS = ("red", "blue", "epsilon", "anneal_ns")
 _KEYS = ("vertices", "edges", *SETTINGS, "name", "notes", "description", "snowdrop_id")
@@ -44,6 +45,9 @@ def read_draft(contents: str) -> Draft:
             return draft_from_graph(json.loads(body, object_pairs_hook=_unique_keys))
         except (json.JSONDecodeError, RecursionError) as error:
             raise TangledError(f"this is not valid JSON ({error}): correct it") from None
+    if xyz.looks_like_xyz(contents):
+        atoms, bonds, notes = xyz.read_cage(contents)
+        return Draft(bonds, list(range(atoms)), notes=notes)
     # An edge may stand in brackets, as Python prints it.
     return _from_rows(text.split_rows(re.sub(r"(?m)^\s*[(\[](.*)[)\]],?\s*$", r"\1", contents)))
 

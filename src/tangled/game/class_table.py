@@ -78,6 +78,8 @@ def _class_correlations(adjudicator: Simulated, workers: Workers) -> Correlation
         found = simulator.simulate(board.graph, problems[piece])
         return {"replicates": found.replicates, "tolerance": np.array([found.tolerance])}
 
+    if adjudicator.paid:  # its ledger keeps the answers, and knows which solver gave them
+        return simulator.simulate(board.graph, problems)
     table = cache.read_table(identity)
     if table is None or not np.array_equal(table["couplings"], problems):
         with cache.unfinished_work(identity) as folder:
@@ -87,7 +89,7 @@ def _class_correlations(adjudicator: Simulated, workers: Workers) -> Correlation
                 workers=workers,
                 label=f"Table of {adjudicator.name} on {board.name}",
                 folder=folder,
-                threads=True,
+                threads=adjudicator.releases_interpreter,
             )
             table = {
                 "couplings": problems,

@@ -15,20 +15,28 @@ from tangled.physics.symmetry import MOST_EDGES, Places, symmetry_classes
 
 
 class Simulated(Adjudicator):
-    symmetric = releases_interpreter = True
+    symmetric = True
 
     def __init__(self, board: Board, simulator: Simulator, name: str) -> None:
         self.board, self.simulator, self.name = board, simulator, name
         caveat = simulator.caveat(board.graph) if hasattr(simulator, "caveat") else ""
         self.description = simulator.description + (f"; {caveat}" if caveat else "")
+        self.paid = getattr(simulator, "paid", False)
+        self.deterministic = getattr(simulator, "deterministic", True)
+        self.releases_interpreter = getattr(simulator, "thread_safe", True)
 
     @cached_property
     def identity(self) -> Record:
         record: Record = {"name": self.simulator.name}
         for field in dataclasses.fields(self.simulator):  # type: ignore[arg-type]
-            value = getattr(self.simulator, field.name)
-            record[field.name] = value.points.tolist() if isinstance(value, Schedule) else value
+            if field.compare:
+                value = getattr(self.simulator, field.name)
+                record[field.name] = value.points.tolist() if isinstance(value, Schedule) else value
         return record
+
+    def about(self) -> Record:
+        solver = getattr(self.simulator, "solver_name", None)
+        return super().about() | ({"solver": solver()} if solver else {})
 
     @property
     def shard_size(self) -> int:
@@ -37,9 +45,19 @@ class Simulated(Adjudicator):
     def check(self) -> None:
         self.simulator.check(self.board.graph)
 
+    def problems(self, states: np.ndarray | None) -> np.ndarray:
+        """The distinct couplings [K, E] that judging `states` [N, E] takes, or else all states."""
+        graph = self.board.graph
+        if states is None:
+            return symmetry_classes(graph).representatives
+        if len(graph.edges) > MOST_EDGES:
+            return np.unique(COUPLINGS[states], axis=0)
+        classes = symmetry_classes(graph)
+        return classes.representatives[np.unique(classes.locate(COUPLINGS[states]).classes)]
+
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         graph, couplings = self.board.graph, COUPLINGS[states]
-        if len(graph.edges) > MOST_EDGES:
+        if len(graph.edges) > MOST_EDGES or not self.deterministic:
             return score(self.simulator.simulate(graph, couplings), owners)
         # Simulate what a table would, so that the two agree to the last digit, samplers included.
         classes = symmetry_classes(graph)

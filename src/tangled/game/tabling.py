@@ -85,17 +85,22 @@ def for_play(adjudicator: Adjudicator, workers: Workers = 1) -> Adjudicator:
         return adjudicator.prepared(partial(for_play, workers=workers))
     if isinstance(adjudicator, Wrapper) or not adjudicator.deterministic:
         return adjudicator
-    if isinstance(adjudicator, Simulated) and not obstacle_to_table(adjudicator):
-        return ClassTable(adjudicator, workers)
+    if _gets_table_unasked(adjudicator):
+        return make_table(adjudicator, workers)
     return Remembered(adjudicator)
+
+
+def _gets_table_unasked(adjudicator: Adjudicator) -> bool:
+    free = isinstance(adjudicator, Simulated) and not adjudicator.paid
+    return free and not obstacle_to_table(adjudicator)
 
 
 def for_batch(adjudicator: Adjudicator, states: int, workers: Workers = 1) -> Adjudicator:
     """The same judge, through its table if that takes fewer simulations than these many states."""
     if isinstance(adjudicator, Corrupt):
         return adjudicator.prepared(partial(for_batch, states=states, workers=workers))
-    if states > 1 and isinstance(adjudicator, Simulated) and not obstacle_to_table(adjudicator):
+    if states > 1 and _gets_table_unasked(adjudicator):
         classes = symmetry_classes(adjudicator.board.graph)
         if states >= len(classes.representatives):
-            return ClassTable(adjudicator, workers)
+            return make_table(adjudicator, workers)
     return adjudicator

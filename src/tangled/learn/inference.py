@@ -28,7 +28,8 @@ class NetworkEvaluator:
         self.env, self.shape, self.weights, self.device = env, shape, weights, device
         network = Network(shape).load(weights).to(device).eval()
         rows = _ROWS if device == "cpu" else _ROWS_ON_GPU
-        self._memo = Memo(partial(_infer, env, network, rows), env.actions + 1)
+        self.infer = partial(_infer, env, network, rows)
+        self._memo = Memo(self.infer, env.actions + 1)
 
     def __reduce__(self) -> tuple:
         return NetworkEvaluator, (self.env, self.shape, self.weights, self.device)

@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from tangled.arena.episodes import play
-from tangled.arena.matches import shard_games
 from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import fold, fresh_noise, numbered_keys, seed_from
 from tangled.core.storage import Arrays, Record, joined
@@ -22,7 +21,6 @@ from tangled.learn.selfplay import Counted, examples, self_play
 from tangled.search.agents import RandomAgent, SearchAgent
 
 Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
-_FRUGAL_SHARD = 512
 
 
 @dataclass
@@ -83,7 +81,7 @@ class Iteration:
         shards = [
             (task, range(share[0] + span.start, share[0] + span.stop))
             for task, share in enumerate(shares)
-            for span in spans(len(share), self._shard_games(self._envs[task]))
+            for span in spans(len(share), self.settings.shard_games(self._envs[task]))
         ]
         seed = seed_from(purpose, self.learner.seed, len(self.learner.history))
         parts = run_shards(
@@ -98,10 +96,6 @@ class Iteration:
             for task in range(len(jobs))
         ]
         return [joined(own) for own in by_task]
-
-    def _shard_games(self, env: Env) -> int:
-        """Frugal games cost little but the network's calls, and those want full batches."""
-        return max(shard_games(env), _FRUGAL_SHARD if self.settings.frugal else 1)
 
     def _passes_gate(self, new: list[NetworkEvaluator], old: list[NetworkEvaluator]) -> bool:
         settings = self.settings

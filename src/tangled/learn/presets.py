@@ -3,11 +3,14 @@
 import dataclasses
 from dataclasses import dataclass
 
+from tangled.arena.matches import shard_games
 from tangled.core.errors import unknown
+from tangled.core.protocols import Env
 from tangled.core.storage import Record
 
 CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
 CALIBRATION_GAMES = 64  # random ones, from which a single player learns the scale of its rewards
+_FRUGAL_SHARD = 512
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Settings:
     frugal: bool = False  # search asks the network who won, so a game costs one adjudication
     sampled: bool = False  # the moves that search tried stand for all, in the policy target
 
+    def shard_games(self, env: Env) -> int:
+        """Frugal games cost little but the network's calls, and those want full batches."""
+        return max(shard_games(env), _FRUGAL_SHARD if self.frugal else 1)
+
     def recipe(self) -> Record:
         """All that decides what each iteration does. Methods are named only where they are on."""
         return {
@@ -50,7 +57,16 @@ class Settings:
         }
 
 
-_METHODS = ("sharpness", "halving", "wandering", "muon", "averaging", "overlap", "frugal", "sampled")
+_METHODS = (
+    "sharpness",
+    "halving",
+    "wandering",
+    "muon",
+    "averaging",
+    "overlap",
+    "frugal",
+    "sampled",
+)
 
 
 _DEFAULT = Settings(
@@ -137,15 +153,19 @@ _WITH_COSTLY_REWARDS: dict[str, dict] = {
     "plain": {"iterations": 10, "games": 64, "probe_games": 64},
     "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
 }
+_WITH_SLOW_REWARDS = {"iterations": 10, "games": 256, "probe_games": 16}
 
 
 def preset_for_network(kind: str) -> str:
     return next(name for name, settings in _PRESETS.items() if settings.network == kind)
 
 
-def preset(name: str, costly_rewards: bool = False) -> Settings:
+def preset(name: str, costly_rewards: bool = False, slow_rewards: bool = False) -> Settings:
+    """Costly rewards have no table. Slow ones take seconds for each state, besides."""
     name = name.strip().lower()
     if name not in _PRESETS:
         raise unknown("preset", name, _PRESETS)
     changes = _WITH_COSTLY_REWARDS[name] if costly_rewards else {}
+    if slow_rewards and changes.get("frugal"):
+        changes = changes | _WITH_SLOW_REWARDS
     return dataclasses.replace(_PRESETS[name], **changes)

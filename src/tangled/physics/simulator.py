@@ -48,7 +48,9 @@ class Simulator(Protocol):
     """A frozen dataclass whose fields are all that determines its answers.
 
     Its physics must respect gauge changes and automorphisms, because tables rely on that. It may
-    offer `caveat(graph)`: words to add to its description on that board.
+    offer `caveat(graph)`, words to add to its description on that board, and `solver_name()`. It
+    may say that it is `paid`, or not `deterministic` or `thread_safe`. A field that is left out of
+    comparisons changes no answer.
     """
 
     name: ClassVar[str]

@@ -63,21 +63,31 @@ class Surrogate:
         return max(1, min(2**23 // (self.reads * graph.vertices), 2**20 // graph.vertices**2, 256))
 
     def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
-        annealer, model = SimulatedAnnealing(self.reads, _SWEEPS, _BETA, self.seed), _model()
+        duration = float(_model()["diffusion"][0]) * self.anneal_ns
         found = np.tile(np.eye(graph.vertices), (2, len(couplings), 1, 1))
         for fine, coarse, coupling in zip(*found, couplings, strict=True):
-            starts = annealer.final_spins(graph, coupling)
+            starts = self._annealer.final_spins(graph, coupling)
             for part in coupled_parts(graph, coupling):
-                own = np.ascontiguousarray(starts[:, part.members])
-                spins, logs, half = valleys.heavy_configurations(
-                    valleys.Clusters.of(part), model["terms"], own, self.explore // 2
-                )
+                spins, logs, half = self._search(part, starts[:, part.members])
                 ordered = valleys.weighted_correlations(spins, logs)
-                left = order_left(part, ordered, float(model["diffusion"][0]) * self.anneal_ns)
+                left = order_left(part, ordered, duration)
                 block = part.members[:, None], part.members
                 fine[block] = left * ordered
                 coarse[block] = left * valleys.weighted_correlations(spins[:half], logs[:half])
         return bracketed(*found)
+
+    def configurations(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
+        """Where a part can end (int8 [K, n]) and the log weights [K], without any defects."""
+        graph = Graph(len(part.members), tuple(map(tuple, part.bonds.tolist())))
+        return self._search(part, self._annealer.final_spins(graph, part.couplings))[:2]
+
+    @property
+    def _annealer(self) -> SimulatedAnnealing:
+        return SimulatedAnnealing(self.reads, _SWEEPS, _BETA, self.seed)
+
+    def _search(self, part: Part, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+        clusters, starts = valleys.Clusters.of(part), np.ascontiguousarray(starts)
+        return valleys.heavy_configurations(clusters, _model()["terms"], starts, self.explore // 2)
 
 
 def order_left(part: Part, ordered: np.ndarray, duration: float) -> np.ndarray:

@@ -14,7 +14,9 @@ _MOST_KRYLOV = 48
 _KRYLOV_ERROR = 1e-5
 
 
-def sweep(sites: list[np.ndarray], operators: list[np.ndarray], duration: float) -> list[np.ndarray]:
+def sweep(
+    sites: list[np.ndarray], operators: list[np.ndarray], duration: float
+) -> list[np.ndarray]:
     """The state after exp(-i H duration), as `mirrored` gives it, ready for the next sweep.
 
     All sites but the first must be isometries from their right.

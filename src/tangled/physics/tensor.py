@@ -74,7 +74,9 @@ class TensorNetwork:
         with progress(f"Simulating {len(sites)} spins at bond {bond}", len(angles)) as advance:
             for step, (field_angle, bond_angle) in enumerate(angles):
                 hamiltonian = _hamiltonian(operators, field_angle, bond_angle)
-                sites = tdvp.sweep(sites, tdvp.mirrored(hamiltonian) if step % 2 else hamiltonian, 1)
+                sites = tdvp.sweep(
+                    sites, tdvp.mirrored(hamiltonian) if step % 2 else hamiltonian, 1
+                )
                 advance(1)
         return _measure(sites)
 

@@ -36,7 +36,9 @@ class Clusters(NamedTuple):
     @classmethod
     def of(cls, part: Part) -> "Clusters":
         spins, bonds = len(part.members), part.bonds.astype(np.uint32)
-        return cls(numbered_keys(0, np.arange(spins)), bonds, part.couplings, _triples(spins, bonds))
+        return cls(
+            numbered_keys(0, np.arange(spins)), bonds, part.couplings, _triples(spins, bonds)
+        )
 
 
 @njit(cache=True)
@@ -46,7 +48,10 @@ def _triples(spins: int, bonds: np.ndarray) -> np.ndarray:
     for bond in range(len(bonds)):
         for end in range(2):
             spin = bonds[bond, end]
-            around[spin, filled[spin], 0], around[spin, filled[spin], 1] = bonds[bond, 1 - end], bond
+            around[spin, filled[spin], 0], around[spin, filled[spin], 1] = (
+                bonds[bond, 1 - end],
+                bond,
+            )
             filled[spin] += 1
     triples, count = np.empty(((degrees * (degrees - 1)).sum() // 2, 7), np.uint32), 0
     for middle in range(spins):
@@ -166,7 +171,10 @@ def heavy_configurations(
     """
     keys, capacity, scratch = clusters.keys, len(starts) + 2 * most, _scratch(clusters)
     found, logs = np.empty((capacity, len(keys)), np.int8), np.empty(capacity)
-    seen, flipped = np.zeros(4 << int(np.log2(capacity)), np.uint64), _hash(keys, np.ones(len(keys)))
+    seen, flipped = (
+        np.zeros(4 << int(np.log2(capacity)), np.uint64),
+        _hash(keys, np.ones(len(keys))),
+    )
     flips, waiting = np.empty((len(scratch[2]), 3), np.int64), [(np.inf, 0)]
     count, weighed, halfway, best = 0, 0, 0, -np.inf
     for half in (starts[: len(starts) // 2], starts[len(starts) // 2 :]):

@@ -42,6 +42,8 @@ class Entrant:
     build: Callable[[], tuple[Agent, Record]] = field(repr=False)  # and all that its play rests on
     kind: str = ""  # such as MCTS[10]: all but the reward
     reward: Reward | None = None  # the experiment's own, if it thinks with one
+    judge: Adjudicator | None = None  # that its search asks
+    rollouts: int = 0
 
     @property
     def trained_here(self) -> bool:
@@ -107,10 +109,13 @@ def entrant_for(venue: Venue, source: Any, known: Mapping[str, Reward] | None = 
     kind, own = f"{family}[{rollouts}]", known.get(name_key(rest))
     if family == "MCTS":
         judge = own.adjudicator if own else venue.adjudicator(rest)
-        return Entrant(name, lambda: _mcts(venue, rollouts, judge), kind, own)
+        return Entrant(name, lambda: _mcts(venue, rollouts, judge), kind, own, judge, rollouts)
     if own:
+        judge = own.adjudicator
         return Entrant(
-            name, lambda: _az(venue, rollouts, Trained.load(own.folder), own.adjudicator), kind, own
+            name,
+            lambda: _az(venue, rollouts, Trained.load(own.folder), judge),
+            *(kind, own, judge, rollouts),
         )
     parts = [rest] if Path(rest).is_dir() else spec.split_outside_brackets(rest, most=1)
     if is_built_in(parts[0]) and ":" in parts[0] and re.match(r"[\w-]+\s*=", parts[-1]):
@@ -118,7 +123,7 @@ def entrant_for(venue: Venue, source: Any, known: Mapping[str, Reward] | None = 
     network = find_network(venue, parts[0])
     network.require_fit(venue)
     judge = venue.adjudicator(parts[1]) if parts[1:] else network.reward(venue)
-    return Entrant(name, lambda: _az(venue, rollouts, network, judge), kind)
+    return Entrant(name, lambda: _az(venue, rollouts, network, judge), kind, None, judge, rollouts)
 
 
 def _perfect(venue: Venue, judge: Adjudicator) -> tuple[Agent, Record]:

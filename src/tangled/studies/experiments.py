@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tangled import __version__
-from tangled.arena.ratings import Ratings, elo_of_lead, games_needed
+from tangled.arena.ratings import Ratings, elo_of_lead, games_needed, lead_of_elo
 from tangled.core import storage
 from tangled.core.errors import TangledError, require_count
 from tangled.core.storage import Record
@@ -17,9 +17,17 @@ from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, short_name
 from tangled.game.board_files import BoardLike
 from tangled.game.tables import Table
+from tangled.studies import costs
 from tangled.studies.entrants import Entrant, Reward, enter
-from tangled.studies.judging import Comparison, compare_in, have_tables, judge_resumably, sample_for
-from tangled.studies.seeds import Replicate, pooled, twins
+from tangled.studies.judging import (
+    Comparison,
+    compare_in,
+    cost_of_comparison,
+    have_tables,
+    judge_resumably,
+    sample_for,
+)
+from tangled.studies.seeds import Replicate, cost_of_run, pooled, twins
 from tangled.studies.tournaments import Lineup, Tournament, check_counts, write_tables
 from tangled.studies.training import Plan, Training, plan, train_in
 from tangled.studies.venue import Venue
@@ -85,7 +93,7 @@ def experiment(
     require_count("seeds", seeds, most=_MOST_SEEDS)
     if seeds > 1 and games < 2 * seeds:
         raise TangledError(f"each seed needs a game in each seat: play at least {2 * seeds} games")
-    chosen = plan([venue], preset, draw_reward, iterations, minutes, adjudications)
+    chosen = plan([venue], judges, preset, draw_reward, iterations, minutes, adjudications)
     runs = []
     for number, share in enumerate(_shares(games, seeds)):
         ending = f"-{seed + number}" if number else ""
@@ -107,6 +115,16 @@ def experiment(
         "seed": seed,
         "seeds": seeds if seeds > 1 else None,
     }
+    costs.stop_if_dry(
+        cost_of_comparison(judges, sample, seed),
+        *(cost_of_run(venue, run, chosen, judges[0]) for run in runs),
+        *(
+            costs.of_games(venue.unrewarded, judges[0], [entrant] * seeds, runs[0].games)
+            for entrant in entrants
+            if entrant.trained_here and seeds > 1  # its twins
+        ),
+        [costs.Demand(judges[1], games * len(entrants) * (len(entrants) - 1) / 2, 1)],  # `_reached`
+    )
     with storage.run_folder(folder, identity):
         true, rough = (venue.game(judge).adjudicator or judge for judge in judges)
         comparison = compare_in(folder / "sample", true, rough, sample, seed, workers)
@@ -147,8 +165,7 @@ def _shares(games: int, seeds: int) -> list[int]:
 def _train(venue: Venue, run: Replicate, chosen: Plan, truth: Adjudicator) -> dict[str, Training]:
     return {
         name: train_in(own.folder, [venue], [own.adjudicator], chosen, run.seed, truth)
-        for name, own in run.rewards.items()
-        if any(entrant.reward is own and entrant.trained_here for entrant in run.entrants)
+        for name, own in run.to_train.items()
     }
 
 
@@ -192,9 +209,11 @@ def _gaps(
             )
             wins, losses = (match.wins, match.losses)[:: 1 if match.opponent == twin else -1]
             needed = games_needed(abs(gap.elo), len(entrants)) if abs(gap.elo) > 0.01 else None
+            ends = {"corruption": gap.elo, "low": gap.low, "high": gap.high}
             gaps.append(
                 {"kind": entrant.kind, "player": entrant.name, "opponent": twin, **gap._asdict()}
                 | {"wins": wins, "losses": losses, "draws": match.draws, "games_needed": needed}
+                | {f"implied_{key}": lead_of_elo(elo) for key, elo in ends.items()}
                 | {"by_seed": [ratings.gap(entrant.name, twin).elo for ratings in by_seed]}
             )
     return gaps

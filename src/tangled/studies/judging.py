@@ -1,6 +1,6 @@
 """Questions about terminal states: who won, and how often two adjudicators disagree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,8 +19,10 @@ from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, load_board
 from tangled.game.notation import WINNERS, random_states, read_states, terminal_states
+from tangled.game.simulated import Simulated
 from tangled.game.tables import Table
 from tangled.game.tabling import for_batch, make_table, obstacle_to_table, require_table
+from tangled.studies import costs
 
 _MOST_SAMPLED_COLORS = 10**8
 _SAMPLE = 1000
@@ -40,6 +42,7 @@ def adjudicate(
     colors = terminal_states(states, judge.board)
     if file is not None:
         colors = np.concatenate([colors, read_states(file, judge.board)])
+    costs.stop_if_dry(costs.of_states([judge], colors))
     return judge_resumably(judge, colors, correlations=True, workers=workers)
 
 
@@ -54,7 +57,8 @@ def judge_resumably(
 ) -> Verdicts:
     """Judge states [N, E]. Finished shards stay in `home`, or in the cache until all are done."""
     judge = for_batch(judge, len(states), workers)
-    if len(states) <= judge.shard_size or isinstance(judge, Table):
+    has_ledger = isinstance(judge, Simulated) and judge.paid
+    if len(states) <= judge.shard_size or isinstance(judge, Table) or has_ledger:
         return judge.judge(states, owners, correlations=correlations)
     work = {
         "board": judge.board.identity,
@@ -73,7 +77,10 @@ def table(
 ) -> Table:
     """Judge every terminal state."""
     require_workers(workers)
-    return make_table(make_adjudicator(board, adjudicator), workers)
+    judge = make_adjudicator(board, adjudicator)
+    require_table(judge)
+    costs.stop_if_dry(costs.of_states([judge], None))
+    return make_table(judge, workers)
 
 
 @dataclass(frozen=True)
@@ -134,7 +141,20 @@ def compare(
     judges = make_adjudicator(board, truth), make_adjudicator(board, other)
     require_count("seed", seed, least=0)
     require_workers(workers)
+    costs.stop_if_dry(cost_of_comparison(judges, sample, seed))
     return compare_in(None, *judges, sample, seed, workers)
+
+
+def cost_of_comparison(
+    judges: Sequence[Adjudicator], sample: int | None, seed: int
+) -> Iterator[costs.Demand]:
+    board = judges[0].board
+    _check_sample(sample, board)
+    for judge in judges if sample is None else ():
+        require_table(judge)
+    yield from costs.of_states(
+        judges, None if sample is None else random_states(board, sample, seed)
+    )
 
 
 def have_tables(judges: Sequence[Adjudicator]) -> bool:

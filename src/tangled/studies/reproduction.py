@@ -1,4 +1,4 @@
-"""The paper's Tables 1 to 6 and Figures 3 to 12, with a simulation in place of its hardware."""
+"""The paper's tables and Figures 3 to 12, with a simulation in place of its hardware."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,10 +10,12 @@ from tangled.arena.matches import Match
 from tangled.arena.ratings import rate
 from tangled.core import storage
 from tangled.core.progress import announce
+from tangled.core.seeding import digest
 from tangled.core.storage import Record
 from tangled.core.workers import Workers
-from tangled.game.adjudicator_specs import make_adjudicator
-from tangled.studies import paper
+from tangled.game.adjudicator import Adjudicator
+from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
+from tangled.studies import costs, paper
 from tangled.studies.experiments import experiment
 from tangled.studies.judging import compare, table
 from tangled.studies.results import PlainResult
@@ -24,6 +26,7 @@ from tangled.studies.training import plan
 from tangled.studies.venue import Venue
 
 _FULL, _QUICK = {"games": 9984, "iterations": 50}, {"games": 500, "iterations": 5}
+_QUICK_C60 = {"games": 100, "iterations": 5}
 # The paper's annealer misjudges the barbell exactly as `ground` does, so that plays its part there.
 _APPROXIMATIONS = {"barbell": "ground", "prism": "sa", "moser": "sa"}
 _EXAMPLES = {
@@ -41,7 +44,7 @@ _BINS_PER_UNIT = 100  # as in the paper
 class Reproduction(PlainResult):
     report: str
     corruption: list[Record] = field(repr=False)  # Tables 1 to 3
-    tournaments: list[Record] = field(repr=False)  # Tables 4 to 6
+    tournaments: list[Record] = field(repr=False)  # Tables 4 to 6, and perhaps 7
     examples: dict[str, Record] = field(repr=False)  # by board: what the figures show
 
 
@@ -52,11 +55,15 @@ def reproduce(
     games: int | None = None,
     iterations: int | None = None,
     preset: str = "plain",
+    c60: AdjudicatorLike | None = None,
     seed: int = 0,
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Reproduction:
-    """Write `out`/report.html. `quick` plays and trains far less, and says so."""
+    """Write `out`/report.html. `quick` plays and trains far less, and says so.
+
+    `c60` adds Table 7, with that adjudicator as its truth.
+    """
     folder, counts = Path(out).expanduser(), _QUICK if quick else _FULL
     settings: Record = {
         "games": counts["games"] if games is None else games,
@@ -65,7 +72,21 @@ def reproduce(
         "seed": seed,
     }
     check_counts(settings["games"], seed)
-    plan([Venue("prism", "fixed", workers, device)], preset, iterations=settings["iterations"])
+    plan([Venue("prism", "fixed", workers, device)], [], preset, iterations=settings["iterations"])
+    # Table 7 has counts of its own, and is the one part that may cost QPU time.
+    counts7: Record = {"games": games, "iterations": iterations}
+    counts7 = {key: _QUICK_C60[key] if quick and n is None else n for key, n in counts7.items()}
+    counts7 |= {"preset": "paper" if settings["preset"] == "paper" else "default", "seed": seed}
+    truth = None if c60 is None else Venue("c60", "fixed", workers, device).adjudicator(c60)
+
+    def buckyball(truth: Adjudicator) -> Record:
+        home = folder / f"c60-{digest(truth.identity)[:6]}"
+        ran = experiment("c60", home, truth=truth, workers=workers, device=device, **counts7)
+        return _tournament(7, ran.to_json(), home.name)
+
+    if truth is not None and costs.is_dry():
+        buckyball(truth)
+    costs.stop_if_dry()
     with storage.run_folder(folder, {"kind": "reproduction", **settings}):
         announce("Tables 1 to 3, and the figures' examples")
         corruption = [_corruption(n, name, workers) for n, name in enumerate(_APPROXIMATIONS, 1)]
@@ -76,7 +97,10 @@ def reproduce(
             ran = experiment(
                 name, folder / name, approx=approx, workers=workers, device=device, **settings
             )
-            tournaments.append(_tournament(number, ran.to_json()))
+            tournaments.append(_tournament(number, ran.to_json(), name))
+        if truth is not None:
+            announce("Table 7: the experiment on c60")
+            tournaments.append(buckyball(truth))
         about = settings | {"referee": make_adjudicator("p3").about(), "release": __version__}
         about |= {"source": paper.published()["source"], "full": _is_full(settings)}
         result = Reproduction(
@@ -136,7 +160,7 @@ def _histogram(scores: np.ndarray) -> Record:
     return {"scores": (bins / _BINS_PER_UNIT).tolist(), "counts": counts.tolist()}
 
 
-def _tournament(number: int, data: Record) -> Record:
+def _tournament(number: int, data: Record, folder: str) -> Record:
     """An experiment's results, with the paper's beside each under the paper's own names."""
     printed, (truth, approx) = paper.published_tournament(number), data["short_names"]
 
@@ -168,7 +192,8 @@ def _tournament(number: int, data: Record) -> Record:
         gap | {"paper_elo": round(elo[theirs(gap["player"])] - elo[theirs(gap["opponent"])], 1)}
         for gap in data["gaps"]
     ]
-    kept = {key: data[key] for key in ("other", "anchor", "estimated_gap", "share", "warnings")}
+    keys = "referee", "other", "anchor", "estimated_gap", "estimated_loss", "share", "warnings"
+    kept = {key: data[key] for key in keys} | {"folder": folder}
     return {
         "table": number,
         "board": data["board"]["name"],
@@ -194,7 +219,7 @@ def _write(folder: Path, data: Record) -> None:
         storage.write_csv(folder / f"table{each['table']}.csv", rows, list(rows[0]))
     for each in data["tournaments"]:
         for part, ending in ("matches", ""), ("ratings", "_elo"):
-            rows = [row | {"referee": data["referee"]["name"]} for row in each[part]]
+            rows = [row | {"referee": each["referee"]["name"]} for row in each[part]]
             storage.write_csv(folder / f"table{each['table']}{ending}.csv", rows, list(rows[0]))
     drawn = paper_figures.draw_all(data["examples"])
     for number, (_, _, figure) in drawn.items():

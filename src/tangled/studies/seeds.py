@@ -1,5 +1,6 @@
 """An experiment's agents under several training seeds: one tournament each, and their twins."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 from math import hypot
@@ -9,8 +10,10 @@ from tangled.arena.matches import pool_games
 from tangled.arena.ratings import Ratings, rate, with_replicates
 from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
+from tangled.studies import costs
 from tangled.studies.entrants import Entrant, Reward
 from tangled.studies.tournaments import Lineup, Tournament
+from tangled.studies.training import Plan
 from tangled.studies.venue import Venue
 
 
@@ -22,6 +25,20 @@ class Replicate:
     rewards: dict[str, Reward]
     entrants: list[Entrant]
     games: int  # its share of the games of each pair
+
+    @property
+    def to_train(self) -> dict[str, Reward]:
+        used = [entrant.reward for entrant in self.entrants if entrant.trained_here]
+        return {name: own for name, own in self.rewards.items() if own in used}
+
+
+def cost_of_run(
+    venue: Venue, run: Replicate, plan: Plan, referee: Adjudicator
+) -> Iterator[costs.Demand]:
+    env = venue.unrewarded
+    for own in run.to_train.values():
+        yield from costs.of_training(env, own.adjudicator, referee, plan.settings, plan.budget)
+    yield from costs.of_games(env, referee, run.entrants, run.games)
 
 
 def pooled(tournaments: list[Tournament]) -> Tournament:

@@ -1,6 +1,6 @@
 """The misjudged share and the loss of strength, over a grid of settings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from tangled.core.storage import Arrays, Record
 from tangled.core.workers import Workers, run_shards
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike, load_board
+from tangled.studies import costs
 from tangled.studies.entrants import Reward, enter
 from tangled.studies.grids import Point, grid, read_axes
-from tangled.studies.judging import compare_in, sample_for
+from tangled.studies.judging import compare_in, cost_of_comparison, sample_for
 from tangled.studies.results import PlainResult
+from tangled.studies.seeds import Replicate, cost_of_run
 from tangled.studies.tournaments import Lineup, check_counts
 from tangled.studies.training import plan, train_in
 from tangled.studies.venue import Venue
@@ -43,7 +45,9 @@ class _Trial:
         self.venue = Venue(point.board, options["rules"], options["workers"], options["device"])
         self.judges = [self.venue.adjudicator(each) for each in (options["truth"], point.approx)]
         self._sample = sample_for(self.judges, options["sample"])
-        self._plan = plan([self.venue], options["preset"], iterations=options["iterations"])
+        self._plan = plan(
+            [self.venue], self.judges, options["preset"], iterations=options["iterations"]
+        )
         # Points that share a reward share its network.
         self._rewards = {
             role: Reward(judge, folder / "networks" / digest(self.venue.identity, judge.identity))
@@ -59,6 +63,13 @@ class _Trial:
             "sample": self._sample,
             "training": self._plan.identity if self._trains else None,
         }
+
+    def cost(self) -> Iterator[costs.Demand]:
+        run = Replicate(
+            self._options["seed"], self._rewards, self._entrants, self._options["games"]
+        )
+        yield from cost_of_comparison(self.judges, self._sample, run.seed)
+        yield from cost_of_run(self.venue, run, self._plan, self.judges[0])
 
     def run(self) -> Arrays:
         venue, seed = self.venue, self._options["seed"]
@@ -101,6 +112,7 @@ def sweep(
     options |= {"iterations": iterations, "rules": rules, "seed": seed}
     options |= {"workers": workers, "device": device}
     trials = [_Trial(point, folder, options) for point in points]
+    costs.stop_if_dry(*(trial.cost() for trial in trials))
     identity = {"kind": "sweep", "axes": list(axes.items()), "games": games, "seed": seed}
     with storage.run_folder(folder, identity | {"points": [trial.identity for trial in trials]}):
         found = run_shards(

@@ -114,7 +114,9 @@ def fit_terms(taught: list[Arrays], ridge: float = _RIDGE) -> np.ndarray:
         return loss + ridge * moved @ moved, np.concatenate(pulls) @ counts + 2 * ridge * moved
 
     options = {"maxiter": _STEPS}
-    return optimize.minimize(loss_and_gradient, first, jac=True, method="L-BFGS-B", options=options).x
+    return optimize.minimize(
+        loss_and_gradient, first, jac=True, method="L-BFGS-B", options=options
+    ).x
 
 
 def fit_diffusion(lengths: list[int], anneal_ns: float) -> float:
@@ -127,7 +129,9 @@ def fit_diffusion(lengths: list[int], anneal_ns: float) -> float:
         left = order_left(chain, np.ones_like(exact), diffusion * anneal_ns)
         return ((left - exact) ** 2).sum() / len(exact)
 
-    best = optimize.minimize_scalar(lambda x: sum(miss(each, x) for each in chains), bounds=(0.1, 20))
+    best = optimize.minimize_scalar(
+        lambda x: sum(miss(each, x) for each in chains), bounds=(0.1, 20)
+    )
     return float(best.x)
 
 

@@ -20,6 +20,7 @@ from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
 from tangled.game.notation import WINNERS, format_states
 from tangled.game.rules import Game
+from tangled.studies import costs
 from tangled.studies.entrants import Entrant, enter
 from tangled.studies.venue import Venue
 
@@ -76,6 +77,7 @@ def tournament(
     judge, entrants = venue.adjudicator(referee), enter(venue, agents, {})
     if anchor is not None:
         find_player(anchor, [entrant.name for entrant in entrants])
+    costs.stop_if_dry(costs.of_games(venue.unrewarded, judge, entrants, games))
     lineup = Lineup(venue, judge, entrants, games, seed)
     if out is None:
         with cache.unfinished_work(lineup.identity) as folder:

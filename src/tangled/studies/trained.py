@@ -70,8 +70,8 @@ class Trained:
             restored = restore_adjudicator(venue.board, _on_board(first["reward"], venue.board))
         if restored is None:
             raise TangledError(
-                f"the network in {self.folder} was trained on a user's own adjudicator, which a "
-                f"stored name never loads: name the reward to search with, as in "
+                f"the network in {self.folder} was trained on a paid or a user's own adjudicator, "
+                f"which a stored name never loads: name the reward to search with, as in "
                 f"AZ[100,{self.folder},ADJ]"
             )
         return restored

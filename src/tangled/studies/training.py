@@ -16,6 +16,7 @@ from tangled.learn import presets
 from tangled.learn.budget import Budget
 from tangled.learn.presets import Settings
 from tangled.physics.symmetry import MOST_EDGES
+from tangled.studies import costs
 from tangled.studies.trained import Trained, find_network
 from tangled.studies.venue import Venue
 
@@ -85,12 +86,19 @@ def train(
     source = None if start is None else _source(start, Path(out).expanduser(), venues)
     if preset is None:
         preset = source.preset if source else "graph" if venues[1:] else "default"
-    chosen = plan(venues, preset, draw_reward, iterations, minutes, adjudications, games)
+    chosen = plan(venues, rewards, preset, draw_reward, iterations, minutes, adjudications, games)
     if venues[1:] and chosen.settings.network != "graph":
         raise TangledError(f"the {chosen.preset} network fits one board only: use --preset graph")
     if source:
         source.require_shape(chosen.settings)
         chosen = replace(chosen, start=source.weights)
+    share = replace(chosen.settings, games=chosen.settings.games // len(venues))
+    costs.stop_if_dry(
+        *(
+            costs.of_training(venue.unrewarded, reward, None, share, chosen.budget)
+            for venue, reward in zip(venues, rewards, strict=True)
+        )
+    )
     return train_in(Path(out).expanduser(), venues, rewards, chosen, seed)
 
 
@@ -105,6 +113,7 @@ def _source(start: str | Path, out: Path, venues: list[Venue]) -> Trained:
 
 def plan(
     venues: Sequence[Venue],
+    rewards: Sequence[Adjudicator],
     preset: str,
     draw_reward: float = 0.0,
     iterations: int | None = None,
@@ -113,7 +122,8 @@ def plan(
     games: int | None = None,
 ) -> Plan:
     costly = any(len(venue.board.edges) > MOST_EDGES for venue in venues)
-    settings = presets.preset(preset, costly_rewards=costly)
+    slow = any(reward.shard_size == 1 for reward in rewards)  # one state is a worker's whole job
+    settings = presets.preset(preset, costly, slow)
     require_number("draw_reward", draw_reward)
     if draw_reward >= 1:
         raise TangledError(f"draw_reward must be below a win's 1, not {draw_reward}")

@@ -52,7 +52,7 @@ def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]])
             {"number": number, "board": board, "caption": caption, "image": _data_address(figure)}
             for number, (board, caption, figure) in drawn.items()
         ],
-        gaps=_data_address(figures.paper_gap_chart(data["tournaments"], data["referee"])),
+        gaps=_data_address(figures.paper_gap_chart(data["tournaments"][:3], data["referee"])),
     )
 
 

@@ -1,0 +1,218 @@
+"""Simulators whose reads come from a chip, through a ledger."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from tangled.core.cache import cache_folder
+from tangled.core.errors import require_count, require_number
+from tangled.core.extras import require_extra
+from tangled.core.seeding import digest
+from tangled.core.spec import Verbatim
+from tangled.physics.hardware import chips
+from tangled.physics.hardware.buying import Order, buy, copies_on
+from tangled.physics.hardware.ledger import Ledger, ledger_path, open_ledger
+from tangled.physics.hardware.requests import mean_products
+from tangled.physics.simulator import Correlations, Graph, component_labels
+
+_MOST_READS_AT_ONCE = 2000  # about half of the second that one request may take
+_MOST_REMEMBERED_BYTES = 10**8
+_ASSUMED_QUBITS = 2400  # what copies cover of an Advantage2, where there is no account to ask
+
+
+class Quote(NamedTuple):
+    solver: str | None  # None for a typical chip, where there is no token
+    copies: int
+    placements: int  # of each problem
+    seconds: float  # of each request
+    spent: float
+
+
+@dataclass(frozen=True)
+class Annealer:
+    """Each problem runs under several gauges and automorphisms, each on a copy of its own."""
+
+    name: ClassVar[str]
+    short_name: ClassVar[str]
+    description: ClassVar[str]
+    paid: ClassVar[bool] = True
+
+    anneal_ns: float
+    reads: int = 1000  # of each problem, in all
+    gauges: int = 8
+    seed: int = 0
+    timeout: float = field(default=600.0, compare=False)  # seconds, for one answer
+
+    def __post_init__(self) -> None:
+        require_extra("dwave", "dwave.system", "minorminer")
+        require_number("anneal_ns", self.anneal_ns, positive=True)
+        require_count("gauges", self.gauges, least=2, most=256)
+        require_count("reads", self.reads, least=self.gauges, most=10**7)
+        require_count("seed", self.seed, least=0)
+        require_number("timeout", self.timeout, positive=True)
+
+    @property
+    def choice(self) -> str:
+        """What the user said about the solver. The ledger keeps the name that it led to."""
+        raise NotImplementedError
+
+    def connect(self, solver: str) -> chips.Chip:
+        raise NotImplementedError
+
+    @property
+    def ledger_file(self) -> Path:
+        """Answers that cost nothing are cache, apart from those that were paid for."""
+        return cache_folder() / "rehearsals" / f"ledger-{digest(self.choice)}.sqlite"
+
+    @property
+    def replicates(self) -> int:
+        return self.gauges
+
+    def check(self, graph: Graph) -> None:
+        """Only the chip can tell, and it is not asked before an answer is missing."""
+
+    def shard_size(self, graph: Graph) -> int:
+        return max(1, min(2**24 // (self.gauges * graph.vertices**2), 4096))
+
+    def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
+        known, keys = self._remembered, [(graph, row.tobytes()) for row in couplings]
+        if len(known) * 4 * self.gauges * graph.vertices**2 > _MOST_REMEMBERED_BYTES:
+            known.clear()
+        if new := {key: row for key, row in zip(keys, couplings, strict=True) if key not in known}:
+            known.update(zip(new, self._measure(graph, np.array([*new.values()])), strict=True))
+        shape = len(keys), self.gauges, graph.vertices, graph.vertices
+        return Correlations(np.array([known[key] for key in keys], np.float32).reshape(shape))
+
+    def _measure(self, graph: Graph, problems: np.ndarray) -> list[np.ndarray]:
+        order, found = self._order(graph), []
+        labels = component_labels(graph.vertices, graph.endpoints(), problems)
+        with open_ledger(self.ledger_file) as ledger:
+            if len(order.missing(ledger, ledger.solver_for(self.choice), problems)):
+                with ledger.lock:
+                    buy(order, problems, self._chip(ledger), ledger, self.timeout)
+            task, solver = order.task, str(ledger.solver_for(self.choice))
+            for coupling, label in zip(problems, labels, strict=True):
+                slots = ledger.answers(task, solver, coupling, graph.vertices)
+                each = np.array([mean_products(spins, label) for spins in slots])
+                found.append(each.reshape(self.gauges, -1, *each.shape[1:]).mean(axis=1))
+        return found
+
+    def unanswered(self, graph: Graph, problems: np.ndarray) -> int:
+        """How many of the distinct `problems` [N, E] the ledger cannot answer yet."""
+        with open_ledger(self.ledger_file) as ledger:
+            missing = self._order(graph).missing(ledger, ledger.solver_for(self.choice), problems)
+        return len(np.unique(missing[:, 0]))
+
+    def quote(self, graph: Graph) -> Quote:
+        """It finds the embeddings, and sends nothing."""
+        order = self._order(graph)
+        with open_ledger(self.ledger_file) as ledger, ledger.lock:
+            chip = self._chip(ledger)
+            chip.check(self.anneal_ns)
+            copies = copies_on(chip, graph, ledger)
+            seconds = chip.seconds(copies.size, order.reads, self.anneal_ns)
+            return Quote(chip.name, len(copies), order.slots, seconds, ledger.spent())
+
+    def _order(self, graph: Graph) -> Order:
+        slots = self.gauges * math.ceil(self.reads / self.gauges / _MOST_READS_AT_ONCE)
+        return Order(graph, self.anneal_ns, slots, math.ceil(self.reads / slots), self.seed)
+
+    def _chip(self, ledger: Ledger) -> chips.Chip:
+        if not self._connected:
+            self._connected.append(self.connect(ledger.solver_for(self.choice) or self.choice))
+        ledger.keep_solver(self.choice, self._connected[0].name)
+        return self._connected[0]
+
+    @cached_property
+    def _connected(self) -> list[chips.Chip]:
+        return []
+
+    @cached_property
+    def _remembered(self) -> dict[tuple[Graph, bytes], np.ndarray]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A connection holds the token.
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+
+@dataclass(frozen=True)
+class DWave(Annealer):
+    name: ClassVar[str] = "dwave"
+    short_name: ClassVar[str] = "QA"
+    description: ClassVar[str] = "a D-Wave quantum annealer"
+
+    solver: Verbatim = Verbatim("")  # noqa: RUF009 (it is a string)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.solver:
+            object.__setattr__(self, "solver", chips.ocean_configuration().get("solver") or "")
+
+    @property
+    def choice(self) -> str:
+        return self.solver
+
+    @property
+    def ledger_file(self) -> Path:
+        return ledger_path()
+
+    def connect(self, solver: str) -> chips.Chip:
+        return chips.Leap.connect(solver)
+
+    def solver_name(self) -> str | None:
+        """The machine that answers, once it is known."""
+        if not self.ledger_file.exists():
+            return None
+        with open_ledger(self.ledger_file) as ledger:
+            return ledger.solver_for(self.choice)
+
+    def quote(self, graph: Graph) -> Quote:
+        if self._connected or chips.ocean_configuration().get("token"):
+            return super().quote(graph)
+        order, copies = self._order(graph), max(1, _ASSUMED_QUBITS // graph.vertices)
+        with open_ledger(self.ledger_file) as ledger:
+            seconds = chips.typical_seconds(order.reads, self.anneal_ns)
+            return Quote(None, copies, order.slots, seconds, ledger.spent())
+
+    def through(self, sampler: Any) -> "DWave":
+        """Use a DWaveSampler that is already connected to this one's solver."""
+        self._connected.append(chips.Leap(sampler))
+        return self
+
+
+@dataclass(frozen=True)
+class StandIn(Annealer):
+    name: ClassVar[str] = "standin"
+    short_name: ClassVar[str] = "standin"
+    description: ClassVar[str] = "a classical imitation of a D-Wave chip, not hardware"
+
+    size: int = 4  # of its Zephyr graph; an Advantage2 has 12
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_count("size", self.size, most=15)
+
+    @property
+    def choice(self) -> str:
+        return f"stand-in-Z{self.size}"
+
+    def caveat(self, graph: Graph) -> str:
+        from tangled.physics.hardware.stand_in import MOST_EXACT_SPINS
+
+        large = graph.vertices > MOST_EXACT_SPINS
+        return f"approximate and not validated above {MOST_EXACT_SPINS} spins" * large
+
+    def connect(self, solver: str) -> chips.Chip:
+        return chips.Chip(_stand_in_sampler(self.size), self.choice)
+
+
+@cache
+def _stand_in_sampler(size: int) -> Any:
+    from tangled.physics.hardware.stand_in import StandInSampler
+
+    return StandInSampler(size)

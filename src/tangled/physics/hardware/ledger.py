@@ -1,0 +1,205 @@
+"""The record of all that was asked of a chip, and of every answer: one SQLite file.
+
+A request is written down before it is sent. So after a crash it is looked up, not sent again.
+"""
+
+import json
+import os
+import sqlite3
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import platformdirs
+import safetensors.numpy
+from filelock import FileLock
+
+from tangled.core.errors import TangledError
+from tangled.core.storage import FORMAT_VERSIONS, Record
+from tangled.physics.hardware.requests import Layout, Reads
+
+_APPLICATION = int.from_bytes(b"Tngl")
+_TABLES = """
+CREATE TABLE solvers (choice TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE embeddings (place TEXT PRIMARY KEY, copies BLOB NOT NULL);
+CREATE TABLE requests (
+    label TEXT PRIMARY KEY, task TEXT NOT NULL, solver TEXT NOT NULL, graph_id TEXT,
+    sent TEXT NOT NULL, status TEXT NOT NULL, problem_id TEXT, seconds REAL NOT NULL,
+    layout BLOB NOT NULL
+);
+CREATE INDEX by_status ON requests (status, seconds);
+CREATE TABLE tasks (task TEXT PRIMARY KEY, settings TEXT NOT NULL);
+CREATE TABLE answers (
+    task TEXT, solver TEXT, couplings BLOB, slot INTEGER, label TEXT NOT NULL, spins BLOB NOT NULL,
+    PRIMARY KEY (task, solver, couplings, slot)
+);
+"""
+OPEN, ANSWERED, REFUSED, LOST = "open", "answered", "refused", "lost"
+
+
+class Entry(NamedTuple):
+    """A request whose answer has not been stored yet."""
+
+    label: str
+    problem_id: str | None
+    layout: Layout
+
+
+def ledger_path() -> Path:
+    chosen = os.environ.get("TANGLED_LEDGER")
+    default = platformdirs.user_data_path("tangled") / "ledger.sqlite"
+    return Path(chosen).expanduser() if chosen else default
+
+
+def ledger_info(path: str | Path | None = None) -> Record:
+    """Every request in the ledger, and the QPU seconds of them all."""
+    path = ledger_path() if path is None else Path(path).expanduser()
+    requests: list[Record] = []
+    if path.exists():
+        with open_ledger(path) as ledger:
+            requests = ledger.requests()
+    return {"file": str(path), "seconds": sum(r["seconds"] for r in requests), "requests": requests}
+
+
+@contextmanager
+def open_ledger(path: Path) -> Iterator["Ledger"]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as connection:
+            yield Ledger(path, connection)
+    except sqlite3.Error as error:
+        raise TangledError(
+            f"cannot use the ledger {path} ({error}): it holds paid answers, so repair or restore "
+            "it, or name another file in TANGLED_LEDGER"
+        ) from error
+
+
+class Ledger:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self.path, self._connection = path, connection
+        # Whoever buys holds this, so that two processes never buy the same answer.
+        self.lock = FileLock(path.resolve().with_name(f"{path.resolve().name}.lock"))
+        version = FORMAT_VERSIONS["ledger"]
+        if not self._one("SELECT count(*) FROM sqlite_master"):
+            with self.lock:
+                if not self._one("SELECT count(*) FROM sqlite_master"):
+                    stamp = f"PRAGMA application_id={_APPLICATION}; PRAGMA user_version={version};"
+                    connection.executescript(f"BEGIN; {stamp} {_TABLES} COMMIT;")
+        if self._one("PRAGMA application_id") != _APPLICATION:
+            raise sqlite3.DatabaseError("it is another program's database")
+        if (found := self._one("PRAGMA user_version")) != version:
+            raise TangledError(
+                f"{path} has format version {found}, which this release does not know: upgrade "
+                "tangled-lab"
+            )
+
+    def _one(self, query: str, *values: object) -> object:
+        return (self._connection.execute(query, values).fetchone() or [None])[0]
+
+    def _write(self, statement: str, *values: object) -> None:
+        with self._connection:
+            self._connection.execute(statement, values)
+
+    def solver_for(self, choice: str) -> str | None:
+        """The solver that this choice led to before. It stays, so that no run mixes two."""
+        found = self._one("SELECT name FROM solvers WHERE ? IN (choice, name)", choice)
+        return None if found is None else str(found)
+
+    def keep_solver(self, choice: str, name: str) -> None:
+        self._write("INSERT OR IGNORE INTO solvers VALUES (?, ?)", choice, name)
+
+    def copies(self, place: str) -> np.ndarray | None:
+        found = self._one("SELECT copies FROM embeddings WHERE place = ?", place)
+        return safetensors.numpy.load(found)["copies"] if isinstance(found, bytes) else None
+
+    def keep_copies(self, place: str, copies: np.ndarray) -> None:
+        stored = safetensors.numpy.save({"copies": copies})
+        self._write("INSERT OR REPLACE INTO embeddings VALUES (?, ?)", place, stored)
+
+    def spent(self) -> float:
+        """QPU seconds. A request that may have run counts at its estimate."""
+        return self._connection.execute("SELECT total(seconds) FROM requests").fetchone()[0]
+
+    def requests(self) -> list[Record]:
+        keys = "label", "solver", "graph_id", "sent", "status", "problem_id", "seconds"
+        rows = self._connection.execute(f"SELECT {', '.join(keys)} FROM requests ORDER BY rowid")
+        return [dict(zip(keys, row, strict=True)) for row in rows]
+
+    def keep_task(self, task: str, settings: Record) -> None:
+        self._write("INSERT OR IGNORE INTO tasks VALUES (?, ?)", task, json.dumps(settings))
+
+    def announce(
+        self, task: str, solver: str, graph_id: str, layout: Layout, seconds: float
+    ) -> Entry:
+        label, now = f"tangled-{uuid.uuid4().hex}", datetime.now(UTC).isoformat(timespec="seconds")
+        arrays = {name: np.ascontiguousarray(array) for name, array in vars(layout).items()}
+        stored = zlib.compress(safetensors.numpy.save(arrays))
+        row = label, task, solver, graph_id, now, OPEN, None, seconds, stored
+        self._write("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
+        return Entry(label, None, layout)
+
+    def open_entries(self, solver: str) -> list[Entry]:
+        query = "SELECT label, problem_id, layout FROM requests WHERE status = ? AND solver = ?"
+        return [
+            Entry(label, problem_id, Layout(**safetensors.numpy.load(_unzip(layout))))
+            for label, problem_id, layout in self._connection.execute(query, (OPEN, solver))
+        ]
+
+    def keep_id(self, entry: Entry, problem_id: str) -> None:
+        self._write("UPDATE requests SET problem_id = ? WHERE label = ?", problem_id, entry.label)
+
+    def close_unanswered(self, entry: Entry, status: str) -> None:
+        """A refused request cost nothing. A lost one may have run."""
+        statement = "UPDATE requests SET status = ?, seconds = seconds * ? WHERE label = ?"
+        self._write(statement, status, status == LOST, entry.label)
+
+    def keep_answer(self, entry: Entry, reads: Reads) -> None:
+        layout, pooled = entry.layout, {}
+        bits = np.packbits(layout.spins(reads) > 0, axis=2)
+        for coupling, slot, own in zip(layout.couplings, layout.slots.tolist(), bits, strict=True):
+            key = coupling.tobytes(), slot
+            pooled[key] = [*pooled.get(key, []), own]
+        with self._connection:
+            self._connection.executemany(
+                "INSERT OR IGNORE INTO answers SELECT task, solver, ?, ?, label, ? FROM requests "
+                "WHERE label = ?",
+                [
+                    (*key, zlib.compress(np.concatenate(own)), entry.label)
+                    for key, own in pooled.items()
+                ],
+            )
+            self._connection.execute(
+                "UPDATE requests SET status = ?, problem_id = coalesce(?, problem_id), "
+                "seconds = coalesce(?, seconds) WHERE label = ?",
+                (ANSWERED, reads.problem_id, reads.seconds, entry.label),
+            )
+
+    def answered_slots(self, task: str, solver: str | None, coupling: np.ndarray) -> set[int]:
+        query = "SELECT slot FROM answers WHERE task = ? AND solver = ? AND couplings = ?"
+        return {
+            slot for (slot,) in self._connection.execute(query, (task, solver, coupling.tobytes()))
+        }
+
+    def answers(self, task: str, solver: str, coupling: np.ndarray, size: int) -> list[np.ndarray]:
+        """Each slot's reads, as int8 [reads, V], where V is `size`."""
+        rows = self._connection.execute(
+            "SELECT spins FROM answers WHERE task = ? AND solver = ? AND couplings = ? ORDER BY slot",
+            (task, solver, coupling.tobytes()),
+        )
+        packed = (np.frombuffer(_unzip(spins), np.uint8) for (spins,) in rows)
+        bits = (
+            np.unpackbits(each.reshape(-1, (size + 7) // 8), axis=1)[:, :size] for each in packed
+        )
+        return [2 * each.view(np.int8) - 1 for each in bits]
+
+
+def _unzip(data: bytes) -> bytes:
+    try:
+        return zlib.decompress(data)
+    except zlib.error as error:
+        raise sqlite3.DatabaseError("an entry's checksum does not match") from error

@@ -1,0 +1,117 @@
+"""Any dimod sampler as a simulator."""
+
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, ClassVar
+
+import numpy as np
+
+from tangled.core import spec
+from tangled.core.errors import TangledError
+from tangled.core.seeding import seed_from
+from tangled.physics.hardware.annealers import Annealer, DWave
+from tangled.physics.hardware.chips import Chip
+from tangled.physics.hardware.requests import Layout, Reads, mean_products
+from tangled.physics.simulator import Correlations, Graph, Simulator, component_labels
+
+_DESCRIPTION = "a user's dimod sampler, not taken for hardware"
+
+
+def is_sampler(code: Any) -> bool:
+    return hasattr(code, "sample_ising") and hasattr(code, "parameters")
+
+
+def simulator_for(source: Any, anneal_ns: float) -> Simulator:
+    """From a sampler, its class, or the `module:object` name of either."""
+    sampler = spec.user_object(source)
+    if isinstance(sampler, type) and _is_hardware(sampler):
+        return DWave(anneal_ns)
+    if isinstance(sampler, type):
+        sampler = spec.call_user_code(spec.user_name(source), sampler)
+    if _is_hardware(type(sampler)):
+        return DWave(anneal_ns, solver=sampler.solver.name).through(sampler)
+    if _spends(sampler):
+        raise TangledError(
+            f"{spec.user_name(source)} would spend Leap time outside the ledger and the budget: "
+            "use dwave, or give a DWaveSampler itself"
+        )
+    identity = spec.code_identity(source)
+    if hasattr(sampler, "nodelist"):
+        return OnOwnChip(anneal_ns, **identity, sampler=sampler)  # type: ignore[arg-type]
+    return Sampled(**identity, sampler=sampler)  # type: ignore[arg-type]
+
+
+def _is_hardware(kind: type) -> bool:
+    return kind.__name__ == "DWaveSampler" and kind.__module__.startswith("dwave.system.samplers")
+
+
+def _spends(sampler: Any) -> bool:
+    """Whether it, or a sampler that it wraps, is one of Leap's."""
+    modules = [kind.__module__ for kind in type(sampler).__mro__]
+    own = any(module.startswith("dwave.system.samplers") for module in modules)
+    return own or any(map(_spends, getattr(sampler, "children", None) or []))
+
+
+@dataclass(frozen=True)
+class OnOwnChip(Annealer):
+    """A structured sampler, such as a mock of a chip. It goes the whole way that hardware does."""
+
+    name: ClassVar[str] = "sampler"
+    short_name: ClassVar[str] = "sampler"
+    description: ClassVar[str] = _DESCRIPTION
+
+    code: str = ""
+    source: str = ""
+    sampler: Any = field(default=None, compare=False, repr=False)
+
+    @property
+    def choice(self) -> str:
+        return f"{self.code} {self.source[:8]}"
+
+    def connect(self, solver: str) -> Chip:
+        return Chip(self.sampler, self.choice)
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """A sampler that takes any graph. Each replicate is one call, under a gauge of its own."""
+
+    name: ClassVar[str] = "sampler"
+    short_name: ClassVar[str] = "sampler"
+    description: ClassVar[str] = _DESCRIPTION
+    replicates: ClassVar[int] = 8
+    reads: ClassVar[int] = 125  # in each call
+    thread_safe: ClassVar[bool] = False
+
+    code: str
+    source: str
+    sampler: Any = field(compare=False, repr=False)
+
+    @property
+    def deterministic(self) -> bool:
+        return "seed" in self.sampler.parameters
+
+    def check(self, graph: Graph) -> None:
+        """Any graph will do."""
+
+    def shard_size(self, graph: Graph) -> int:
+        return 16
+
+    def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
+        labels = component_labels(graph.vertices, graph.endpoints(), couplings)
+        found = np.tile(np.eye(graph.vertices), (len(couplings), self.replicates, 1, 1))
+        # Samplers complain of a model without couplings, and it has nothing to measure.
+        for row, replicate in product(
+            np.flatnonzero(couplings.any(axis=1)), range(self.replicates)
+        ):
+            seed = seed_from("sampler", couplings[row].tolist(), replicate) >> 33
+            vertices, slots = np.arange(graph.vertices)[None], np.zeros(1, dtype=int)
+            layout = Layout.at_random(graph, couplings[row, None], slots, vertices, seed)
+            reads = spec.call_user_code(self.code, self._sample, layout.model(), seed)
+            found[row, replicate] = mean_products(layout.spins(reads)[0], labels[row])
+        return Correlations(found)
+
+    def _sample(self, model: Any, seed: int) -> Reads:
+        wanted = {"num_reads": self.reads, "seed": seed}
+        known = {key: value for key, value in wanted.items() if key in self.sampler.parameters}
+        return Reads.of(self.sampler.sample(model, **known))

@@ -1,0 +1,206 @@
+"""`dwave`, through Ocean's real client, against a mock of the service. No hardware is involved."""
+
+import os
+import pickle
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+from dwave.system import DWaveSampler, EmbeddingComposite
+from leap import NAME, TOKEN, Leap
+
+import tangled
+from tangled import TangledError, adjudicate, ledger_info, make_adjudicator
+from tangled.game.notation import random_states
+
+STATE = "3223232"
+
+
+@pytest.fixture
+def leap(tmp_path, monkeypatch):
+    with Leap() as server:
+        settings = {"DWAVE_API_ENDPOINT": server.url, "DWAVE_API_TOKEN": TOKEN, "no_proxy": "*"}
+        settings |= {"TANGLED_LEDGER": tmp_path / "ledger.sqlite", "XDG_CACHE_HOME": tmp_path}
+        for name, value in settings.items():
+            monkeypatch.setenv(name, str(value))
+        yield server
+        server.holding = False
+        server.shutdown()
+
+
+def statuses():
+    return [request["status"] for request in ledger_info()["requests"]]
+
+
+def test_a_state_is_bought_once_with_the_fast_anneal(leap, cli, monkeypatch):
+    (first,) = cli("adjudicate", "barbell", STATE, "--with", "dwave", "--json").json
+    assert first["score"] == pytest.approx(0.5, abs=4 * first["error"])
+    assert (first["adjudicator"], first["solver"]) == ("QA", NAME)
+    (problem,) = leap.problems.values()
+    wanted = {"fast_anneal": True, "auto_scale": False, "annealing_time": 0.35, "num_reads": 125}
+    assert problem["params"] == wanted
+    (request,) = cli("ledger", "--json").json["requests"]
+    assert (request["solver"], request["problem_id"]) == (NAME, problem["id"])
+    assert request["seconds"] == problem["answer"]["timing"]["qpu_access_time"] / 1e6
+
+    monkeypatch.delenv("DWAVE_API_TOKEN")
+    for name in "qa", f"dwave:solver={NAME}":
+        assert adjudicate("barbell", STATE, name).scores[0] == first["score"]
+    assert len(leap.problems) == 1
+
+
+def test_a_dry_run_sends_nothing_and_foretells_the_cost(leap, cli):
+    command = ["table", "diamond", "--with", "dwave", "--json"]
+    cost = cli(*command, "--dry-run").json
+    assert (leap.problems, cost["adjudicators"][0]["problems"]) == ({}, 19)
+    assert cli(*command).json["states"] == 243
+    assert len(leap.problems) == cost["requests"] > 1
+    assert ledger_info()["seconds"] == pytest.approx(cost["qpu_seconds"], rel=0.2)
+    assert cli(*command, "--dry-run").json["requests"] == 0
+
+
+def test_the_budget_is_a_hard_stop_and_a_larger_one_goes_on(leap, cli):
+    command = ["table", "diamond", "--with", "dwave", "--json"]
+    needed = cli(*command, "--dry-run").json["requests"]
+    for _ in range(2):
+        stopped = cli(*command, "--budget", 0.11)
+        assert stopped.status == 2 and "budget of 0.11 s" in stopped.err
+        assert 0.05 < ledger_info()["seconds"] <= 0.11
+    assert cli(*command, "--budget", 5).status == 0
+    assert len(leap.problems) == needed
+
+
+@pytest.mark.parametrize(
+    ("fault", "words", "sent"),
+    [
+        ({"status": "OFFLINE"}, "offline", 1),
+        ({"refusal": "Solver is offline"}, "offline", 2),
+        ({"refusal": f"bad annealing_time for {TOKEN}"}, "refused .*annealing_time", 2),
+        ({"holding": True}, "timed out", 1),
+        ({"mute": True}, "failed with", 1),
+    ],
+)
+def test_a_fault_is_explained_and_the_run_resumes(leap, fault, words, sent, tmp_path, monkeypatch):
+    healthy = {name: getattr(leap, name) for name in fault}
+    vars(leap).update(fault)
+    with pytest.raises(TangledError, match=words) as caught:
+        adjudicate("barbell", STATE, f"dwave:timeout={0.5 if leap.holding else 60}")
+    assert TOKEN not in str(caught.value) and caught.value.__cause__ is None
+    vars(leap).update(healthy)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "later"))  # Ocean remembers a status
+    assert adjudicate("barbell", STATE, "dwave").winners[0] == 1
+    assert len(leap.problems) == sent
+    assert statuses() == ["refused"] * (sent - 1) + ["answered"]
+    assert ledger_info()["seconds"] < 0.06
+
+
+@pytest.mark.parametrize(
+    ("token", "adjudicator", "words"),
+    [
+        ("", "dwave", "no D-Wave token"),
+        ("DEV-wrong", "dwave", "refused the token"),
+        (TOKEN, "dwave:solver=Other", "Other is offline, or not open"),
+        (TOKEN, "dwave:anneal_ns=1", "anneals in 5 to"),
+    ],
+)
+def test_a_wrong_setting_is_named_before_anything_is_sent(
+    leap, cli, monkeypatch, token, adjudicator, words
+):
+    monkeypatch.setenv("DWAVE_API_TOKEN", token)
+    outcome = cli("adjudicate", "barbell", STATE, "--with", adjudicator)
+    assert (outcome.status, leap.problems) == (2, {})
+    assert words in outcome.err and "DEV-" not in outcome.err
+
+
+def test_a_killed_process_loses_nothing(leap):
+    leap.holding = True
+    line = [sys.executable, "-m", "tangled", "table", "diamond", "--with", "dwave"]
+    needed = tangled.dry_run(tangled.table, "diamond", "dwave").requests
+    with subprocess.Popen(line) as process:
+        while len(leap.problems) < needed and process.poll() is None:
+            time.sleep(0.05)
+        process.kill()
+    assert statuses() == ["open"] * needed
+    leap.holding = False
+    found, exact = (tangled.table("diamond", each).scores() for each in ("dwave", "se"))
+    assert abs(found - exact).max() < 0.5
+    assert statuses() == ["answered"] * len(leap.problems) == ["answered"] * needed
+
+
+def test_rivals_for_one_ledger_buy_an_answer_once(leap):
+    with ThreadPoolExecutor(3) as pool:
+        scores = list(pool.map(lambda _: adjudicate("barbell", STATE, "dwave").scores[0], range(3)))
+    assert len(set(scores)) == len(leap.problems) == 1
+
+
+def test_training_buys_many_games_at_once_and_stores_no_token(leap, small_presets, tmp_path):
+    judge = make_adjudicator("k3", "dwave")
+    run = tangled.train("k3", tmp_path / "run", judge, iterations=1, workers=2)
+    assert run.to_json()["adjudications"] > 50 and len(leap.problems) <= 3
+    assert TOKEN.encode() not in pickle.dumps(judge)
+    stored = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert not [path for path in stored if TOKEN.encode() in path.read_bytes()]
+    with pytest.raises(TangledError, match="paid"):
+        tangled.make_agent("k3", f"AZ[5,{tmp_path / 'run'}]")
+
+
+def test_playing_and_solving_fill_no_table(leap):
+    game = tangled.Game("moser", "dwave")
+    with pytest.raises(TangledError, match="paid"):
+        tangled.solve("moser", adjudicator="dwave")
+    assert leap.problems == {}
+    game.adjudicator.winners(random_states(game.board, 1, seed=0))
+    assert len(leap.problems) == 1
+
+
+def test_embeddings_are_kept_until_the_chip_changes(leap, tmp_path, monkeypatch):
+    def kept():
+        with closing(sqlite3.connect(os.environ["TANGLED_LEDGER"])) as ledger:
+            return ledger.execute("SELECT count(*) FROM embeddings").fetchone()[0]
+
+    for state in "222", "333":
+        adjudicate("k3", state, "dwave")
+    assert kept() == 1
+    leap.identity["version"]["graph_id"] = "02"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "later"))
+    adjudicate("k3", ["122", "222"], "dwave")
+    assert (kept(), len(leap.problems)) == (2, 3)
+
+
+def test_a_users_own_connection_goes_through_the_ledger(leap):
+    with DWaveSampler() as sampler:
+        judge = make_adjudicator("p3", sampler)
+        assert (judge.name, judge.judge("23").winners[0], statuses()) == ("QA", 1, ["answered"])
+        with pytest.raises(TangledError, match="outside the ledger"):
+            make_adjudicator("p3", EmbeddingComposite(sampler))
+
+
+@pytest.mark.parametrize("contents", [b"not a database, but long enough to be read" * 9, None])
+def test_a_file_that_is_no_ledger_is_left_alone(leap, tmp_path, contents):
+    path = tmp_path / "ledger.sqlite"
+    if contents:
+        path.write_bytes(contents)
+    else:
+        with closing(sqlite3.connect(path)) as other:
+            other.execute("CREATE TABLE mine (x)")
+    before = path.read_bytes()
+    with pytest.raises(TangledError, match="cannot use the ledger"):
+        adjudicate("p3", "23", "dwave")
+    assert (path.read_bytes(), leap.problems) == (before, {})
+
+
+def test_without_a_token_a_dry_run_assumes_a_chip(cli, tmp_path):
+    command = ["experiment", "c60", "--truth", "dwave", "--out", tmp_path / "run", "--dry-run"]
+    default, paper = (
+        cli(*command, "--preset", each, "--json").json for each in ("default", "paper")
+    )
+    assert default["adjudicators"][0]["problems"] > 100 * 2048
+    assert default["adjudicators"][0]["solver"] is None and not (tmp_path / "run").exists()
+    assert np.isfinite(paper["qpu_seconds"]) and paper["qpu_seconds"] > 0
+    assert "typical Advantage2" in cli(*command).out
+    assert "no QPU time" in cli("adjudicate", "p3", "23", "--dry-run").out
