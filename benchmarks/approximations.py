@@ -99,10 +99,8 @@ def c60():
         for state in (*random_states(board, 2, seed=0), *dense_states(board, 2)):
             *rest, best = (timed(board, state, f"tensor:bond={bond}") for bond in BONDS)
             rest += [timed(board, state, other) for other in others]
-            cells = [
-                f"{f['scores']:.2f} ({over_all_owners(f['correlations'], best['correlations']):.2f})"
-                for f in rest
-            ]
+            apart = [over_all_owners(each["correlations"], best["correlations"]) for each in rest]
+            cells = [f"{f['scores']:.2f} ({gap:.2f})" for f, gap in zip(rest, apart, strict=True)]
             show(anneal_ns, np.count_nonzero(state == 1), best["scores"], best["seconds"], *cells)
 
 

@@ -1,4 +1,4 @@
-"""How the cost of a state grows with a fullerene's edges. Run alone, it writes a cage's XYZ file."""
+"""How the cost of a state grows with a fullerene's edges. Alone, it prints a cage's XYZ file."""
 
 import sys
 import tempfile

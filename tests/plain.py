@@ -11,7 +11,7 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
-from tangled import Board
+from tangled import Board, load_board
 
 DATA = Path(__file__).parent / "data"
 COUPLING = {1: 0, 2: -1, 3: 1}
@@ -214,3 +214,18 @@ def arbitrary_scores(seed):
         return [np.random.default_rng(each).choice([-1.0, 0.0, 1.0]) for each in seeds]
 
     return scores
+
+
+def chains():
+    """Each one's board, state and exact score."""
+    return [
+        (
+            load_board(
+                [(spin, spin + 1) for spin in range(len(row["state"]))],
+                **{key: row[key] for key in ("red", "blue", "anneal_ns")},
+            ),
+            row["state"],
+            float(row["schrodinger"]),
+        )
+        for row in rows("chains.csv")
+    ]

@@ -1,7 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from reference import chains
+from plain import chains, rows
 
 from tangled import adjudicate, load_board, make_adjudicator
 from tangled.game.notation import COUPLINGS, random_states
@@ -29,8 +29,7 @@ def test_it_is_three_times_nearer_than_ground_on_a_board_that_it_never_saw():
 
 
 def test_it_knows_order_by_disorder_and_defects():
-    assert adjudicate("diamond", "12223", "surrogate").scores[0] == pytest.approx(2, abs=0.2)
-    for board, state, exact in chains():
+    for board, state, exact in [("barbell", "3223232", 0.5), *chains()]:
         ours, ground = (adjudicate(board, state, a).scores[0] for a in ("surrogate", "ground"))
         assert abs(ours - exact) < abs(ground - exact) / 3
 
@@ -86,8 +85,11 @@ def test_a_buckyball_state_is_repeatable_whatever_its_batch_gauge_or_seed():
 
 
 def test_a_search_that_is_cut_short_states_a_larger_error():
-    errors = [adjudicate("c60", "3" * 90, f"surrogate:explore={n}").errors[0] for n in (100, 10**5)]
-    assert errors[0] > 10 * errors[1]
+    # Gauges of the all-purple ball, which has 16,000 ground states.
+    board, signs = load_board("c60"), np.random.default_rng(0).choice([-1, 1], (3, 60))
+    states = np.where(signs[:, board.graph.endpoints()].prod(axis=2) > 0, 3, 2)
+    short, full = (adjudicate(board, states, f"surrogate:explore={n}") for n in (100, 10**5))
+    assert rms(short.scores - full.scores) / 3 < rms(short.errors) > 10 * rms(full.errors)
 
 
 @pytest.mark.parametrize(
@@ -102,11 +104,20 @@ def test_it_says_where_it_is_not_validated(cli, board, caveat):
 
 
 def test_free_fermions_give_the_reference_score():
-    board, state, exact = chains()[0]
+    (board, state, exact), row = chains()[0], rows("chains.csv")[0]
     signs = np.cumprod([1, *-COUPLINGS[[int(color) for color in state]]])
     found = chain_correlations(board.vertices, board.anneal_ns, default_schedule())
-    influences = (found * np.outer(signs, signs)).sum(axis=1)
-    assert influences[board.red] - influences[board.blue] == pytest.approx(exact, abs=1e-3)
+    for correlations, wanted in (found, exact), (abs(found), float(row["without_signs"])):
+        influences = (correlations * np.outer(signs, signs)).sum(axis=1)
+        assert influences[board.red] - influences[board.blue] == pytest.approx(wanted, abs=1e-4)
+
+
+def test_distant_spins_of_a_green_chain_end_slightly_opposed():
+    board = load_board(nx.path_graph(16), anneal_ns=2)
+    exact = adjudicate(board, "2" * 15, "se:tolerance=1e-6").correlations[0]
+    found = chain_correlations(16, 2, default_schedule())
+    assert found == pytest.approx(exact, abs=2e-5)
+    assert found.min() == pytest.approx(exact.min(), rel=0.02) and exact.min() < -3e-5
 
 
 def test_teaching_fits_its_lessons_and_its_chains():

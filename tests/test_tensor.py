@@ -1,7 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
-from reference import chains, rows
+from plain import chains, rows
 
 from tangled import TangledError, adjudicate, load_board
 from tangled.physics.schedule import Schedule

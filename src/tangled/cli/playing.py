@@ -93,9 +93,13 @@ def _show_experiment(data: Record) -> None:
     output.show_ratings(data)
     if data["gaps"]:
         rows = [
-            [gap["player"], gap["opponent"], *output.interval_cells(gap)]
-            + [f"{gap['implied_corruption']:.1%}"]
-            for gap in data["gaps"]
+            [
+                g["player"],
+                g["opponent"],
+                *output.interval_cells(g),
+                f"{g['implied_corruption']:.1%}",
+            ]
+            for g in data["gaps"]
         ]
         print()
         print_table(

@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, described, print_table
+from tangled.cli.output import Record, deliver, print_table
 
 _BUDGET = Annotated[
     float | None,
@@ -49,9 +49,8 @@ def _show_cost(data: Record) -> None:
     if not data["adjudicators"]:
         print("Dry run: no adjudicator here is paid, so this takes no QPU time.")
     for row in data["adjudicators"]:
-        print(
-            f"Dry run, with {described(row | {'solver': None})}: about {row['problems']:,} new problems."
-        )
+        print(f"Dry run, with {row['name']} ({row['description']}).")
+        print(f"It would be asked about {row['problems']:,} new problems.")
         if "copies" not in row:
             print("What they cost is known only to that adjudicator.")
             continue

@@ -62,11 +62,11 @@ def read_cage(contents: str) -> tuple[int, list[tuple[int, int]], list[str]]:
     if count not in (None, len(places)):
         raise TangledError(f"it declares {count} atoms and lists {len(places)}: correct one")
     tree = KDTree(places)
-    distances, nearest = (part[:, 1] for part in tree.query(places, k=2))
+    distances = tree.query(places, k=2)[0][:, 1]
     usual = float(np.median(distances))  # so any unit will do
-    if distances.min() <= _SHORTEST * usual:
-        pair = sorted(rows[at].line for at in (distances.argmin(), nearest[distances.argmin()]))
-        raise TangledError(f"the atom on line {pair[1]} nearly coincides with another: remove one")
+    if clashes := tree.query_pairs(_SHORTEST * usual):
+        first, second = (rows[atom].line for atom in min(clashes))
+        raise TangledError(f"the atoms on lines {first} and {second} nearly coincide: remove one")
     bonds = sorted(tree.query_pairs(_LONGEST * usual))
     notes.append(
         f"{len(places)} carbon atoms, numbered from 0 in the file's order, with {len(bonds)} bonds "

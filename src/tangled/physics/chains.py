@@ -5,7 +5,7 @@ from scipy.linalg import expm
 
 from tangled.physics.schedule import Schedule
 
-_STEPS_PER_NS = 100
+_STEPS_PER_NS, _LEAST_STEPS = 100, 1000
 
 
 def chain_correlations(spins: int, anneal_ns: float, schedule: Schedule) -> np.ndarray:
@@ -22,7 +22,7 @@ def chain_correlations(spins: int, anneal_ns: float, schedule: Schedule) -> np.n
 
     energies, modes = np.linalg.eigh(1j * generator(0))
     covariance = ((modes * np.sign(energies)) @ modes.conj().T).imag
-    steps = int(np.ceil(_STEPS_PER_NS * anneal_ns))
+    steps = max(int(np.ceil(_STEPS_PER_NS * anneal_ns)), _LEAST_STEPS)
     for step in range(steps):
         rotation = expm(generator((step + 0.5) / steps) * anneal_ns / steps)
         covariance = rotation @ covariance @ rotation.T
@@ -37,7 +37,7 @@ def _pfaffian(matrix: np.ndarray) -> float:
     """Of an antisymmetric matrix of even size, by elimination. It overwrites the matrix."""
     product = 1.0
     while len(matrix):
-        pivot = 1 + abs(matrix[0, 1:]).argmax()
+        pivot = 1 + int(abs(matrix[0, 1:]).argmax())
         if pivot != 1:
             matrix[[1, pivot]], product = matrix[[pivot, 1]], -product
             matrix[:, [1, pivot]] = matrix[:, [pivot, 1]]

@@ -67,7 +67,7 @@ class TensorNetwork:
         """The correlations [n, n] of a part whose members are in their order on the line."""
         s, a, b = self.schedule.points.T
         rates = np.pi * self.anneal_ns * np.array([a, b])  # radians per unit of s
-        grid = _time_grid(s, *rates, np.bincount(part.bonds.ravel()).max(), stretch)
+        grid = _time_grid(s, rates[0], rates[1] * np.bincount(part.bonds.ravel()).max(), stretch)
         angles = np.diff([integral(s, rate, grid) for rate in rates]).T
         operators = _operators(part)
         sites = _starting_state(_hamiltonian(operators, a[0], b[0]), bond)
@@ -116,7 +116,7 @@ def _operators(part: Part) -> list[np.ndarray]:
     Channel 0 has met no term yet, and the last is past its term. Each other one carries the Z of an
     earlier spin that has a bond still to close.
     """
-    found, waiting = [], []
+    found, waiting = [], list[int]()
     for site in range(len(part.members)):
         later = np.unique(part.bonds[(part.bonds[:, 0] <= site) & (part.bonds[:, 1] > site), 0])
         operator = np.zeros((3, len(waiting) + 2, len(later) + 2, 2, 2), dtype=np.float32)
@@ -137,20 +137,20 @@ def _hamiltonian(operators: list[np.ndarray], field: float, bonds: float) -> lis
 
 
 def _time_grid(
-    s: np.ndarray, field_rate: np.ndarray, bond_rate: np.ndarray, degree: int, stretch: float
+    s: np.ndarray, field_rate: np.ndarray, bond_rate: np.ndarray, stretch: float
 ) -> np.ndarray:
     """An even number of steps' boundaries in s, up to where the field has gone."""
     fine = np.union1d(s, np.linspace(0, 1, 1001))
     turned = integral(s, field_rate, fine)
     fine = fine[: max(2, np.searchsorted(turned, turned[-1] - _LAST_ANGLE) + 1)]
-    field_rate, bond_rate = np.interp(fine, s, field_rate), np.interp(fine, s, degree * bond_rate)
+    field_rate, bond_rate = np.interp(fine, s, field_rate), np.interp(fine, s, bond_rate)
     radians = np.where(field_rate < _WEAK_FIELD * bond_rate, _WEAK_FIELD_RADIANS, _RADIANS)
     density = 2 * np.hypot(field_rate, bond_rate) / radians + _LEAST_STEPS / fine[-1]
     counts = integral(fine, density, fine) / stretch
     if counts[-1] > _MOST_STEPS:
         raise TangledError(
-            f"this anneal needs over {_MOST_STEPS:,} steps: shorten it, and check that the schedule "
-            "is in GHz"
+            f"this anneal needs over {_MOST_STEPS:,} steps: shorten it, and check that the "
+            "schedule is in GHz"
         )
     return np.interp(np.linspace(0, counts[-1], int(counts[-1] / 2) * 2 + 3), counts, fine)
 

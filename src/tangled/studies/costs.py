@@ -92,8 +92,8 @@ def of_games(
     yield Demand(referee, each * len(entrants) / 2, batches * len(entrants) / 2)
     for entrant in entrants:
         if entrant.judge is not None:
-            states, calls = _searches(env, entrant.rollouts, entrant.kind.startswith("AZ"))
-            yield Demand(entrant.judge, each * states / 2, batches * calls / 2)
+            own = _searched(env, entrant.rollouts, entrant.kind.startswith("AZ")) / 2
+            yield Demand(entrant.judge, each * own, batches * own)
 
 
 def of_training(
@@ -106,9 +106,9 @@ def of_training(
         (settings.games, 0 if settings.frugal else settings.rollouts),
         (settings.gating_games, settings.gating_rollouts),
     ):
-        searched, waves = _searches(env, rollouts, guided=True)
-        states += games * (searched + 1)
-        calls += math.ceil(games / settings.shard_games(env)) * (waves + 1)
+        asked = _searched(env, rollouts, guided=True) + 1
+        states += games * asked
+        calls += math.ceil(games / settings.shard_games(env)) * asked
     iterations = min(budget.iterations or math.inf, (budget.adjudications or math.inf) / states)
     if reward.paid:
         yield Demand(reward, iterations * states, iterations * calls)
@@ -116,11 +116,10 @@ def of_training(
         yield Demand(referee, iterations * settings.probe_games, iterations)
 
 
-def _searches(env: Env, rollouts: int, guided: bool) -> tuple[float, float]:
-    """The new terminal states in all searches of one game, and the calls that ask about them."""
+def _searched(env: Env, rollouts: int, guided: bool) -> int:
+    """The new terminal states in the searches of a game. Games in lockstep share their calls."""
     lefts = range(1, min(env.horizon, _ENDGAME if guided else env.horizon) + 1)
-    states = sum(min(3**left, rollouts + (not guided)) for left in lefts)
-    return states, states
+    return sum(min(3**left, rollouts + (not guided)) for left in lefts)
 
 
 def _priced(demands: list[Demand]) -> list[Record]:
@@ -138,8 +137,8 @@ def _priced(demands: list[Demand]) -> list[Record]:
 def _price(demands: list[Demand]) -> Record:
     judge: Any = demands[0].judge
     if not (isinstance(judge, Simulated) and isinstance(judge.simulator, Annealer)):
-        states = round(sum(demand.states for demand in demands))  # at a price that only it knows
-        return judge.about() | {"problems": states, "requests": 0, "qpu_seconds": 0.0}
+        asked = round(sum(demand.states for demand in demands))  # at a price that only it knows
+        return judge.about() | {"problems": asked, "requests": 0, "qpu_seconds": 0.0}
     annealer, graph = judge.simulator, judge.board.graph
     quote, problems, requests = annealer.quote(graph), 0, 0
     few = len(graph.edges) <= MOST_EDGES  # then one answer serves a whole symmetry class
@@ -148,9 +147,9 @@ def _price(demands: list[Demand]) -> Record:
         if listed is not None:
             states = annealer.unanswered(graph, judge.problems(listed))
         if new := math.ceil(min(states, most - problems)):
-            calls = math.ceil(min(calls, new))
+            batches = math.ceil(min(calls, new))
             problems += new
-            requests += calls * math.ceil(new / calls * quote.placements / quote.copies)
+            requests += batches * math.ceil(new / batches * quote.placements / quote.copies)
     chip = {"solver": quote.solver, "copies": quote.copies, "spent": quote.spent}
     counts = {"problems": problems, "requests": requests, "qpu_seconds": requests * quote.seconds}
     return judge.about() | chip | counts

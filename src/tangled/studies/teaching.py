@@ -1,6 +1,6 @@
 """Fit the surrogate to exact anneals: of small random problems, and of chains.
 
-`python -m tangled.studies.teaching DIR` makes the shipped model again, and keeps its anneals in DIR.
+`python -m tangled.studies.teaching DIR` makes the shipped model again. DIR keeps the anneals.
 """
 
 import sys

@@ -85,9 +85,9 @@ def _affordable(ledger: Ledger, seconds: float) -> int:
     budget, spent = current_budget(), ledger.spent()
     if (count := int((budget - spent) / (_MARGIN * seconds))) < 1:
         raise TangledError(
-            f"the QPU budget of {budget:g} s allows no more: {ledger.path} has {spent:.3f} s spent, "
-            f"and a request takes about {seconds:.3f} s; nothing is lost, and the same command "
-            "with a larger --budget goes on from here"
+            f"the QPU budget of {budget:g} s allows no more: {ledger.path} has {spent:.3f} s "
+            f"spent, and a request takes about {seconds:.3f} s; nothing is lost, and the same "
+            "command with a larger --budget goes on from here"
         )
     return count
 

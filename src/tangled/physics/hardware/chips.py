@@ -72,7 +72,7 @@ class Chip:
 
     def wait(self, ticket: Any, timeout: float, keep_id: Callable[[str], None]) -> Reads:
         """`keep_id` gets the problem's id, if that is known before its answer."""
-        known = None
+        known: Any = None
         with self.explained():
             for _ in _patiently(timeout, 0.02):
                 if ticket.done():
@@ -102,7 +102,7 @@ class Leap(Chip):
 
     @classmethod
     def connect(cls, solver: str) -> "Leap":
-        """With Ocean's configuration. `solver` is a name, Ocean's filter, or empty for any Zephyr."""
+        """As Ocean is configured. `solver` is a name, a filter, or empty for any Zephyr chip."""
         from dwave.system import DWaveSampler
 
         token = ocean_configuration().get("token")

@@ -8,6 +8,7 @@ import os
 import sqlite3
 import uuid
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
@@ -159,19 +160,15 @@ class Ledger:
         self._write(statement, status, status == LOST, entry.label)
 
     def keep_answer(self, entry: Entry, reads: Reads) -> None:
-        layout, pooled = entry.layout, {}
+        layout, pooled = entry.layout, defaultdict[tuple[bytes, int], bytes](bytes)
         bits = np.packbits(layout.spins(reads) > 0, axis=2)
         for coupling, slot, own in zip(layout.couplings, layout.slots.tolist(), bits, strict=True):
-            key = coupling.tobytes(), slot
-            pooled[key] = [*pooled.get(key, []), own]
+            pooled[coupling.tobytes(), slot] += own.tobytes()
         with self._connection:
             self._connection.executemany(
                 "INSERT OR IGNORE INTO answers SELECT task, solver, ?, ?, label, ? FROM requests "
                 "WHERE label = ?",
-                [
-                    (*key, zlib.compress(np.concatenate(own)), entry.label)
-                    for key, own in pooled.items()
-                ],
+                [(*key, zlib.compress(own), entry.label) for key, own in pooled.items()],
             )
             self._connection.execute(
                 "UPDATE requests SET status = ?, problem_id = coalesce(?, problem_id), "
@@ -188,7 +185,7 @@ class Ledger:
     def answers(self, task: str, solver: str, coupling: np.ndarray, size: int) -> list[np.ndarray]:
         """Each slot's reads, as int8 [reads, V], where V is `size`."""
         rows = self._connection.execute(
-            "SELECT spins FROM answers WHERE task = ? AND solver = ? AND couplings = ? ORDER BY slot",
+            "SELECT spins FROM answers WHERE (task, solver, couplings) = (?, ?, ?) ORDER BY slot",
             (task, solver, coupling.tobytes()),
         )
         packed = (np.frombuffer(_unzip(spins), np.uint8) for (spins,) in rows)

@@ -35,10 +35,10 @@ def simulator_for(source: Any, anneal_ns: float) -> Simulator:
             f"{spec.user_name(source)} would spend Leap time outside the ledger and the budget: "
             "use dwave, or give a DWaveSampler itself"
         )
-    identity = spec.code_identity(source)
+    identity: dict[str, Any] = spec.code_identity(source)
     if hasattr(sampler, "nodelist"):
-        return OnOwnChip(anneal_ns, **identity, sampler=sampler)  # type: ignore[arg-type]
-    return Sampled(**identity, sampler=sampler)  # type: ignore[arg-type]
+        return OnOwnChip(anneal_ns, **identity, sampler=sampler)
+    return Sampled(**identity, sampler=sampler)
 
 
 def _is_hardware(kind: type) -> bool:

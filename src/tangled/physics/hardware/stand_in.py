@@ -36,7 +36,9 @@ class StandInSampler(MockDWaveSampler):
             broken_edges={edge for edge in whole.edgelist if faults.random() < _DEAD_COUPLERS},
             properties={"chip_id": "stand-in", "problem_run_duration_range": [0.0, 1e6]},
         )
-        self._seed, self._shapes, self._anneals = seed, {}, {}
+        self._seed = seed
+        self._shapes: dict[tuple, list[Graph]] = {}  # by their degrees
+        self._anneals: dict[tuple, tuple[np.ndarray, np.ndarray]] = {}
 
     @dimod.bqm_structured
     def sample(self, bqm: dimod.BQM, **parameters: Any) -> dimod.SampleSet:
@@ -91,7 +93,7 @@ class StandInSampler(MockDWaveSampler):
     ) -> None:
         fast, values = parameters.get("fast_anneal"), [scale * j for j in model.quadratic.values()]
         totals = [scale * sum(model.adj[qubit].values()) for qubit in model.variables]
-        ranged = {
+        ranged: dict[str, list] = {
             "num_reads_range": [reads],
             "fast_anneal_time_range" if fast else "annealing_time_range": [anneal_ns / 1000],
             "extended_j_range": values,
