@@ -17,6 +17,7 @@ from leap import NAME, TOKEN, Leap
 import tangled
 from tangled import TangledError, adjudicate, ledger_info, make_adjudicator
 from tangled.game.notation import random_states
+from tangled.physics.hardware import chips
 
 STATE = "3223232"
 
@@ -130,6 +131,20 @@ def test_a_killed_process_loses_nothing(leap):
     found, exact = (tangled.table("diamond", each).scores() for each in ("dwave", "se"))
     assert abs(found - exact).max() < 0.5
     assert statuses() == ["answered"] * len(leap.problems) == ["answered"] * needed
+
+
+@pytest.mark.parametrize(("fault", "status"), [("mute", "refused"), ("holding", "lost")])
+def test_a_request_that_the_service_does_not_know_is_sent_again(leap, fault, status, monkeypatch):
+    monkeypatch.setattr(chips, "_SECONDS_ON_THE_WAY", 0)
+    setattr(leap, fault, True)
+    with pytest.raises(TangledError):
+        adjudicate("p3", "23", f"dwave:timeout={1 if leap.holding else 60}")
+    leap.problems.clear()
+    setattr(leap, fault, False)
+    assert adjudicate("p3", "23", "dwave").winners[0] == 1
+    first, second = ledger_info()["requests"]
+    assert [first["status"], second["status"]] == [status, "answered"]
+    assert (first["seconds"] > 0) == (status == "lost")  # it had an id, so it may have run
 
 
 def test_rivals_for_one_ledger_buy_an_answer_once(leap):

@@ -105,5 +105,6 @@ def find_network(venue: Venue, name: str) -> Trained:
             return found
     raise TangledError(
         f"no trained network for {name} on this board is shipped (those are for SE and SA on "
-        f"barbell, prism, moser and petersen, with every default): {command} --with {name} {then}"
+        f"barbell, prism, moser and petersen, and for surrogate on c60, with every default): "
+        f"{command} --with {name} {then}"
     )

@@ -114,7 +114,7 @@ def _collect(tickets: list[tuple], chip: Chip, ledger: Ledger, timeout: float) -
 
 def _recover(entry: Entry, chip: Chip, ledger: Ledger, timeout: float) -> None:
     try:
-        ledger.keep_answer(entry, chip.recover(entry.label, entry.problem_id, timeout))
+        ledger.keep_answer(entry, chip.recover(entry, timeout))
     except Refused:
         ledger.close_unanswered(entry, REFUSED)
     except Forgotten:  # without an id, it never arrived

@@ -1,5 +1,6 @@
 """A structured dimod sampler, and D-Wave's own, behind the few calls that buying needs."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,10 +13,12 @@ import numpy as np
 from tangled.core.errors import TangledError
 from tangled.core.seeding import digest
 from tangled.core.storage import Record
+from tangled.physics.hardware.ledger import Entry
 from tangled.physics.hardware.requests import Reads
 
 # Of an Advantage system in 2022, as Ocean records it, for a chip that does not state its own.
 _PROGRAMMING_SECONDS, _SECONDS_A_READ = 15.1e-3, 0.256e-3
+_SECONDS_ON_THE_WAY = 10  # a request this young may still arrive, though its sender has stopped
 _RESUME = "nothing is lost, and the same command goes on from here"
 
 
@@ -82,7 +85,7 @@ class Chip:
                         keep_id(known)
             return Reads.of(ticket)
 
-    def recover(self, label: str, problem_id: str | None, timeout: float) -> Reads:
+    def recover(self, entry: Entry, timeout: float) -> Reads:
         """The answer to a request that an earlier process sent."""
         raise Forgotten(f"{self.name} keeps no answers")
 
@@ -125,16 +128,24 @@ class Leap(Chip):
         except (KeyError, ValueError):  # a timing model that this Ocean does not know
             return typical_seconds(reads, anneal_ns)
 
-    def recover(self, label: str, problem_id: str | None, timeout: float) -> Reads:
+    def recover(self, entry: Entry, timeout: float) -> Reads:
         from dwave.cloud.api import Problems
+        from dwave.cloud.api.exceptions import ResourceNotFoundError
         from dwave.cloud.coders import decode_qp_numpy
 
+        label = entry.label
+        query = {"id": entry.problem_id} if entry.problem_id else {"label": label}
         with self.explained(), Problems.from_config(self.sampler.client.config) as problems:
             for _ in _patiently(timeout, 1):
-                query = {"id": problem_id} if problem_id else {"label": label}
-                found = [each for each in problems.list_problems(**query) if each.label == label]
+                found = []
+                with suppress(ResourceNotFoundError):
+                    found = [
+                        each for each in problems.list_problems(**query) if each.label == label
+                    ]
+                if not found and abs(time.time() - entry.sent) < _SECONDS_ON_THE_WAY:
+                    continue
                 if not found:
-                    raise Forgotten(f"{self.name} has no problem {problem_id or label}")
+                    raise Forgotten(f"{self.name} has no problem {entry.problem_id or label}")
                 if found[0].status.value in ("FAILED", "CANCELLED"):
                     raise Refused(f"{self.name} did not run the problem {found[0].id}")
                 if found[0].status.value == "COMPLETED":
@@ -176,8 +187,6 @@ def _patiently(timeout: float, pause: float) -> Iterator[None]:
 @contextmanager
 def _explained(name: str, token: str | None = None) -> Iterator[None]:
     """Turn a sampler's errors into ours, without the token or a traceback that could hold it."""
-    import sqlite3
-
     from dwave.cloud import exceptions as ocean
     from dwave.cloud.api import exceptions as api
 

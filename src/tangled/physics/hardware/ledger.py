@@ -48,6 +48,7 @@ class Entry(NamedTuple):
 
     label: str
     problem_id: str | None
+    sent: float  # in seconds since 1970
     layout: Layout
 
 
@@ -142,13 +143,15 @@ class Ledger:
         stored = zlib.compress(safetensors.numpy.save(arrays))
         row = label, task, solver, graph_id, now, OPEN, None, seconds, stored
         self._write("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
-        return Entry(label, None, layout)
+        return Entry(label, None, _seconds(now), layout)
 
     def open_entries(self, solver: str) -> list[Entry]:
-        query = "SELECT label, problem_id, layout FROM requests WHERE status = ? AND solver = ?"
+        query = (
+            "SELECT label, problem_id, sent, layout FROM requests WHERE (status, solver) = (?, ?)"
+        )
         return [
-            Entry(label, problem_id, Layout(**safetensors.numpy.load(_unzip(layout))))
-            for label, problem_id, layout in self._connection.execute(query, (OPEN, solver))
+            Entry(label, known, _seconds(sent), Layout(**safetensors.numpy.load(_unzip(layout))))
+            for label, known, sent, layout in self._connection.execute(query, (OPEN, solver))
         ]
 
     def keep_id(self, entry: Entry, problem_id: str) -> None:
@@ -193,6 +196,10 @@ class Ledger:
             np.unpackbits(each.reshape(-1, (size + 7) // 8), axis=1)[:, :size] for each in packed
         )
         return [2 * each.view(np.int8) - 1 for each in bits]
+
+
+def _seconds(moment: str) -> float:
+    return datetime.fromisoformat(moment).timestamp()
 
 
 def _unzip(data: bytes) -> bytes:
