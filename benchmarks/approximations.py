@@ -96,7 +96,7 @@ def c60():
     show("ns", "gray edges", f"bond {BONDS[-1]}", "seconds", *(f"{n} (all owners)" for n in names))
     for anneal_ns in 5, 40:
         board = tangled.load_board("c60", anneal_ns=anneal_ns)
-        for state in (*random_states(board, 2, seed=0), *dense_states(board, 2)):
+        for state in (*random_states(board, 2, seed=0), *dense_states(board, 1)):
             *rest, best = (timed(board, state, f"tensor:bond={bond}") for bond in BONDS)
             rest += [timed(board, state, other) for other in others]
             apart = [over_all_owners(each["correlations"], best["correlations"]) for each in rest]

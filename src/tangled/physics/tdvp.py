@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 _MOST_KRYLOV = 48
-_KRYLOV_ERROR = 1e-5
+_KRYLOV_ERROR = 1e-8  # below rounding, since this error adds up over the steps
 
 
 def sweep(
