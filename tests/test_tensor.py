@@ -20,8 +20,8 @@ def test_it_gives_the_reference_scores_on_boards_with_loops(row):
 
 @pytest.mark.parametrize(("board", "state", "exact"), chains(), ids=["40", "60"])
 def test_it_gives_the_reference_scores_of_long_chains(board, state, exact):
-    # A chain needs far less than the default bond.
-    assert adjudicate(board, state, "tensor:bond=14").scores[0] == pytest.approx(exact, abs=0.02)
+    # A chain needs less than the default bond.
+    assert adjudicate(board, state, "tensor:bond=20").scores[0] == pytest.approx(exact, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -18,8 +18,7 @@ from tangled.physics.simulator import Correlations, Graph, Part, bracketed, coup
 
 _X, _Z = np.array([[0.0, 1], [1, 0]]), np.diag([1.0, -1])
 _STARTING_BOND = 16  # H(0) is nearly a field alone, so its ground state is barely entangled
-_RADIANS, _WEAK_FIELD_RADIANS = 2.5, 5.0  # of the fastest flip in a step; at pi, pairs resonate
-_WEAK_FIELD = 0.03  # as a share of a spin's bonds
+_RADIANS = 2.5  # of the fastest flip in a step; at pi, pairs of flips resonate
 _LAST_ANGLE = 0.003  # once the field can turn a spin no further than this, the anneal is over
 _LEAST_STEPS, _MOST_STEPS = 150, 10**6
 _COARSER = 1.2
@@ -144,8 +143,7 @@ def _time_grid(
     turned = integral(s, field_rate, fine)
     fine = fine[: max(2, np.searchsorted(turned, turned[-1] - _LAST_ANGLE) + 1)]
     field_rate, bond_rate = np.interp(fine, s, field_rate), np.interp(fine, s, bond_rate)
-    radians = np.where(field_rate < _WEAK_FIELD * bond_rate, _WEAK_FIELD_RADIANS, _RADIANS)
-    density = 2 * np.hypot(field_rate, bond_rate) / radians + _LEAST_STEPS / fine[-1]
+    density = 2 * np.hypot(field_rate, bond_rate) / _RADIANS + _LEAST_STEPS / fine[-1]
     counts = integral(fine, density, fine) / stretch
     if counts[-1] > _MOST_STEPS:
         raise TangledError(
