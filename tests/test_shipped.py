@@ -18,6 +18,15 @@ def test_each_network_names_its_command_and_is_found(board, reward, name):
     assert find_network(Venue(board, "fixed", 1), name).folder == network.folder
 
 
+@pytest.mark.parametrize("reward", ["surrogate", "SA"])
+def test_the_buckyballs_networks_beat_random(reward):
+    agents = [f"AZ[0,{reward}]", "Random"]
+    (match,) = tournament("c60", agents, games=100, referee="surrogate").matches
+    assert match.wins >= 90
+    command = find_network(Venue("c60", "fixed", 1), reward).record["command"]
+    assert command.startswith(f"tangled train c60 --out DIR --with {reward} ")
+
+
 def test_they_are_small():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 10**7
 

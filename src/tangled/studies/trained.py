@@ -105,6 +105,6 @@ def find_network(venue: Venue, name: str) -> Trained:
             return found
     raise TangledError(
         f"no trained network for {name} on this board is shipped (those are for SE and SA on "
-        f"barbell, prism, moser and petersen, and for surrogate on c60, with every default): "
+        f"barbell, prism, moser and petersen, and surrogate and SA on c60, with every default): "
         f"{command} --with {name} {then}"
     )

@@ -1,5 +1,6 @@
 """Figures, drawn from the plain data that the commands print as JSON."""
 
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -89,11 +90,15 @@ def _intervals(panel: Axes, rows: list[Record], labels: list[str], colors: list[
     panel.grid(axis="y", color="#e6e9ee")
 
 
+def _refereed(label: str, referee: str) -> str:
+    return plain("\n".join([label, *textwrap.wrap(f"referee: {referee}", 90)]))
+
+
 def rating_chart(ratings: list[Record], colors: dict[str, str], referee: str) -> Figure:
     figure, (panel,) = new_figure(0.9 + 0.28 * len(ratings))
     names = [row["player"] for row in ratings]
     _intervals(panel, ratings, names, [colors.get(name, NEUTRAL) for name in names])
-    panel.set_xlabel(plain(f"Elo with 95% interval (referee: {referee})"))
+    panel.set_xlabel(_refereed("Elo with 95% interval", referee))
     return figure
 
 
@@ -109,9 +114,7 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
         panel.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
     if panel.get_legend_handles_labels()[1]:
         figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
-    panel.set_xlabel(
-        plain(f"Elo gained by the true reward, with 95% interval (referee: {referee})")
-    )
+    panel.set_xlabel(_refereed("Elo gained by the true reward, with 95% interval", referee))
     return figure
 
 
