@@ -66,6 +66,12 @@ def judging(adjudicator, board):
     return lambda: len(judge.scores_of(states))
 
 
+def at_its_limit(board):
+    """All purple: so many ground states that the surrogate's search is cut short."""
+    judge = tangled.make_adjudicator(board, "surrogate")
+    return lambda: len(judge.scores_of(np.full((4, len(board.edges)), 3)))
+
+
 def network_calls(name, board):
     game, settings = tangled.Game(board), preset(name, costly_rewards=True)
     shape = Architecture.fitting(game, settings.network, settings.width, settings.blocks)
@@ -79,6 +85,7 @@ def rows():
     boards = [cage(atoms) for atoms in SIZES]
     edges = [len(board.edges) for board in boards]
     works = {name: partial(judging, name) for name in ("surrogate", "sa")}
+    works["surrogate, all purple"] = at_its_limit
     works |= {f"{name} network": partial(network_calls, name) for name in ("default", "graph")}
     for name, work in works.items():
         jobs = [work(board) for board in boards]
@@ -88,7 +95,7 @@ def rows():
             yield Row("surrogate, C60", f"{times[0]:.1f} ms", "", "", "20 ms", times[0] <= 20)
         power = np.polyfit(np.log(edges), np.log(times), 1)[0]
         each = f"{', '.join(f'{time:.3g}' for time in times)} ms"
-        label = f"{name}, C{', '.join(map(str, SIZES))}"
+        label = f"{name}: C{', '.join(map(str, SIZES))}"
         yield Row(label, each, "", f"edges to the power {power:.2f}", "about 1", power < 1.35)
 
 

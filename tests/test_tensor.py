@@ -36,11 +36,12 @@ def test_at_full_bond_all_correlations_are_exact_on_any_schedule(seed):
 
 
 def test_a_small_bond_is_wrong_and_says_so():
-    row = ROWS[-1]
-    board = load_board(row["board"], anneal_ns=row["anneal_ns"])
-    small, large = (adjudicate(board, row["state"], f"tensor:bond={bond}") for bond in (4, 32))
-    miss = abs(small.scores[0] - float(row["schrodinger"]))
-    assert small.errors[0] > miss / 2 > 0.02 > large.errors[0]
+    board = load_board("petersen", anneal_ns=5)
+    states = np.random.default_rng(0).integers(2, 4, (4, 15))
+    exact = adjudicate(board, states).scores
+    small, large = (adjudicate(board, states, f"tensor:bond={bond}") for bond in (4, 32))
+    miss = np.linalg.norm(small.scores - exact)
+    assert np.linalg.norm(small.errors) > miss / 2 > 0.02 > large.errors.max()
 
 
 def test_the_line_keeps_few_bonds_open():

@@ -215,18 +215,10 @@ def _hash(keys: np.ndarray, spins: np.ndarray) -> Any:
     return key
 
 
-@njit(cache=True, nogil=True, fastmath=True)
 def weighted_correlations(configurations: np.ndarray, logs: np.ndarray) -> np.ndarray:
     """[n, n], from int8 [K, n] and their log weights [K]."""
-    heavy = np.flatnonzero(logs > logs.max() - 2 * _NEGLIGIBLE)
-    weights = np.exp(logs[heavy] - logs.max())
-    spins = np.ascontiguousarray(configurations[heavy].T).astype(np.float32)
-    weighted = spins * (weights / weights.sum()).astype(np.float32)
-    correlations = np.eye(len(spins))
-    for i in range(len(spins)):
-        for j in range(i):
-            total = np.float32(0)
-            for row in range(len(heavy)):
-                total += weighted[i, row] * spins[j, row]
-            correlations[i, j] = correlations[j, i] = total
-    return correlations
+    heavy = logs > logs.max() - 2 * _NEGLIGIBLE
+    roots = np.exp((logs[heavy] - logs.max()) / 2).astype(np.float32)
+    scaled = configurations[heavy] * roots[:, None]
+    products = (scaled.T @ scaled).astype(np.float64)
+    return products / products[0, 0]

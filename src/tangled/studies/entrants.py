@@ -24,7 +24,6 @@ from tangled.studies.user_agents import UserAgent
 from tangled.studies.venue import Venue
 
 _FORMS = "Random, MCTS[100,SE], Perfect[SE], AZ[100,DIR], AZ[100,DIR,ADJ] or module:object"
-_MOST_OPENING_MOVES = 16
 
 
 @dataclass(frozen=True)
@@ -149,6 +148,5 @@ def _az(venue: Venue, rollouts: int, network: Trained, judge: Adjudicator) -> tu
     identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
     identity |= {"epsilon": judge.board.epsilon, "weights": key[1]}
     # Noise in the opening is enough to vary the games. Later it costs our strong networks draws.
-    opening = max(2 / 3, 1 - _MOST_OPENING_MOVES / game.horizon)
-    noise = Noise(least_legal=opening if network.record["settings"].get("sharpness") else 0)
+    noise = Noise(least_legal=2 / 3 if network.record["settings"].get("sharpness") else 0)
     return SearchAgent(game, venue.evaluators[key], rollouts, noise), identity
