@@ -1,6 +1,7 @@
 """When an adjudicator gets a table, and what stands in where it cannot."""
 
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 
@@ -86,11 +87,11 @@ def for_play(adjudicator: Adjudicator, workers: Workers = 1) -> Adjudicator:
     if isinstance(adjudicator, Wrapper) or not adjudicator.deterministic:
         return adjudicator
     if _gets_table_unasked(adjudicator):
-        return make_table(adjudicator, workers)
+        return ClassTable(adjudicator, workers)
     return Remembered(adjudicator)
 
 
-def _gets_table_unasked(adjudicator: Adjudicator) -> bool:
+def _gets_table_unasked(adjudicator: Adjudicator) -> TypeGuard[Simulated]:
     free = isinstance(adjudicator, Simulated) and not adjudicator.paid
     return free and not obstacle_to_table(adjudicator)
 
@@ -102,5 +103,5 @@ def for_batch(adjudicator: Adjudicator, states: int, workers: Workers = 1) -> Ad
     if states > 1 and _gets_table_unasked(adjudicator):
         classes = symmetry_classes(adjudicator.board.graph)
         if states >= len(classes.representatives):
-            return make_table(adjudicator, workers)
+            return ClassTable(adjudicator, workers)
     return adjudicator
