@@ -32,6 +32,11 @@ _HOMES = {
     "sweep": "studies.sweeps",
     "spectrum": "studies.spectra",
     "reproduce": "studies.reproduction",
+    "design_spins": "studies.spin_designs",
+    "design_molecule": "studies.molecule_designs",
+    "design_task": "studies.designs",
+    "Task": "design.task",
+    "check_task": "design.conformance",
     "cache_info": "core.cache",
     "dry_run": "studies.costs",
     "qpu_budget": "physics.hardware.budget",
@@ -42,12 +47,17 @@ __all__ = [
     "Cluster",
     "Game",
     "TangledError",
+    "Task",
     "adjudicate",
     "audit",
     "boards",
     "bounds",
     "cache_info",
+    "check_task",
     "compare",
+    "design_molecule",
+    "design_spins",
+    "design_task",
     "dry_run",
     "elo",
     "experiment",
@@ -71,6 +81,8 @@ if TYPE_CHECKING:
     from tangled.core.cache import cache_info
     from tangled.core.cluster import Cluster
     from tangled.core.errors import TangledError
+    from tangled.design.conformance import check_task
+    from tangled.design.task import Task
     from tangled.game.adjudicator_specs import make_adjudicator
     from tangled.game.board import Board, boards
     from tangled.game.board_files import load_board
@@ -79,13 +91,16 @@ if TYPE_CHECKING:
     from tangled.physics.hardware.ledger import ledger_info
     from tangled.studies.audits import audit
     from tangled.studies.costs import dry_run
+    from tangled.studies.designs import design_task
     from tangled.studies.entrants import make_agent
     from tangled.studies.experiments import experiment
     from tangled.studies.judging import adjudicate, compare, table
+    from tangled.studies.molecule_designs import design_molecule
     from tangled.studies.prices import bounds
     from tangled.studies.reproduction import reproduce
     from tangled.studies.solving import solve
     from tangled.studies.spectra import spectrum
+    from tangled.studies.spin_designs import design_spins
     from tangled.studies.sweeps import sweep
     from tangled.studies.tournaments import elo, tournament
     from tangled.studies.training import train

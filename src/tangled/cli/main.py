@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import judging, playing, solving, studying, training
+from tangled.cli import designing, judging, playing, solving, studying, training
 from tangled.cli.spending import ledger, with_budget
 from tangled.core.errors import TangledError
 
@@ -44,6 +44,7 @@ for command in (
     ledger,
 ):
     app.command()(command)
+app.add_typer(designing.app, name="design")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,6 +1,17 @@
 """95% intervals."""
 
+from collections.abc import Sequence
+from statistics import fmean, stdev
+
 Z_95 = 1.96
+
+
+def mean_interval(samples: Sequence[float]) -> tuple[float, float]:
+    """Student's interval, for two or more samples."""
+    from scipy.special import stdtrit
+
+    reach = float(stdtrit(len(samples) - 1, 0.975)) * stdev(samples) / len(samples) ** 0.5
+    return fmean(samples) - reach, fmean(samples) + reach
 
 
 def share_interval(count: int, total: int) -> tuple[float, float]:

@@ -31,6 +31,7 @@ FORMAT_VERSIONS = {
     "checkpoint": 1,
     "surrogate": 1,
     "ledger": 1,
+    "journal": 1,
 }
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -110,10 +111,14 @@ def stamped(kind: str, record: Record) -> Record:
 def _check_stamp(path: Path, kind: str, record: object) -> None:
     if not isinstance(record, dict) or record.get("format") != f"tangled-{kind}":
         raise DamagedFile(path, f"it is not a Tangled {kind}")
-    if record.get("version") != FORMAT_VERSIONS[kind]:
+    require_version(path, kind, record.get("version"))
+
+
+def require_version(path: Path, kind: str, version: object) -> None:
+    if version != FORMAT_VERSIONS[kind]:
         raise TangledError(
-            f"{path} has format version {record.get('version')}, which this release does not "
-            "know: upgrade tangled-lab"
+            f"{path} has format version {version}, which this release does not know: upgrade "
+            "tangled-lab"
         )
 
 

@@ -27,7 +27,8 @@ class ClassTable(Table):
         super().__init__(inner)
         self._classes = symmetry_classes(self.board.graph)
         self._found = _class_correlations(inner, workers)
-        self._means = self._found.replicates.mean(axis=1, dtype=np.float64, keepdims=True)
+        # [K, 1, V, V]: the correlations of each class
+        self.means = self._found.replicates.mean(axis=1, dtype=np.float64, keepdims=True)
         results = np.empty(self.board.terminal_states, dtype=np.int8)
         self.results = self._spread_over_states(results, draw_limit(self.board), workers)
 
@@ -37,7 +38,7 @@ class ClassTable(Table):
     def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
         if owners is None:
             return super().scores_of(states)
-        influences = self._classes.locate(COUPLINGS[states]).rows(self._means, owners).sum(axis=3)
+        influences = self._classes.locate(COUPLINGS[states]).rows(self.means, owners).sum(axis=3)
         return influences[:, 0, 0] - influences[:, 0, 1]
 
     @cached_property
@@ -56,7 +57,7 @@ class ClassTable(Table):
         def fill(piece: slice) -> Arrays:
             couplings = self._classes.gauge_couplings[piece]
             places = Places(*(part[piece] for part in self._classes.gauge_places))
-            rows = places.rows(self._means, self.own_owners(len(couplings)))[:, 0]
+            rows = places.rows(self.means, self.own_owners(len(couplings)))[:, 0]
             labels = component_labels(board.vertices, endpoints, couplings)
             _score_all_gauges(endpoints, couplings, labels, rows, board.red, board.blue, limit, out)
             return {}
@@ -66,7 +67,7 @@ class ClassTable(Table):
         return out
 
     def to_json(self) -> Record:
-        return super().to_json() | {"classes": len(self._means)}
+        return super().to_json() | {"classes": len(self.means)}
 
 
 def _class_correlations(adjudicator: Simulated, workers: Workers) -> Correlations:

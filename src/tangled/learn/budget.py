@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.protocols import Env
 from tangled.core.storage import Record
-from tangled.learn.presets import CALIBRATION_GAMES, Settings
+from tangled.learn.presets import Settings
+
+_GROWTH = 8  # a growing iteration adds one game for so many earlier ones
 
 
 @dataclass(frozen=True)
@@ -47,18 +49,21 @@ class Budget:
         """`settings` with as many games as fit even at their worst, or None if the run is over."""
         if self.spent(history) >= 1:
             return None
+        if settings.first_games:
+            grown = max(settings.first_games, sum(row["games"] for row in history) // _GROWTH)
+            settings = _with_games(settings, min(grown, settings.games), len(envs))
         if self.adjudications is None:
             return settings
         left = self.adjudications - sum(record["adjudications"] for record in history)
         for games in range(settings.games, len(envs) - 1, -1):
             fewer = _with_games(settings, games, len(envs))
-            if _worst_case(fewer, envs, first=not history) <= left:
+            if _worst_case(fewer, envs) <= left:
                 return fewer
         return None
 
     def require_room(self, settings: Settings, envs: Sequence[Env]) -> None:
         if not self.next_iteration(settings, envs, []):
-            least = _worst_case(_with_games(settings, len(envs), len(envs)), envs, first=True)
+            least = _worst_case(_with_games(settings, len(envs), len(envs)), envs)
             raise TangledError(
                 f"{self.adjudications:,} adjudications may not be enough for one game of self-play "
                 f"and its checks: allow at least {least:,}"
@@ -73,10 +78,9 @@ def _with_games(settings: Settings, games: int, least: int) -> Settings:
     return replace(settings, games=games, probe_games=probe, gating_games=gating)
 
 
-def _worst_case(settings: Settings, envs: Sequence[Env], first: bool) -> int:
+def _worst_case(settings: Settings, envs: Sequence[Env]) -> int:
     """The adjudications of an iteration in which every rollout ends in a new terminal state."""
     moves, alone = max(env.horizon for env in envs), envs[0].players == 1
     contests = settings.gating_games * (moves * settings.gating_rollouts + 1) + settings.probe_games
-    contests += max(CALIBRATION_GAMES, len(envs)) * (first and alone)
     searched = 0 if settings.frugal else moves * settings.rollouts
     return settings.games * (searched + 1) + contests * (2 if alone else 1)

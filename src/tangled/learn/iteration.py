@@ -16,8 +16,8 @@ from tangled.core.storage import Arrays, Record, joined
 from tangled.core.workers import Workers, run_shards, spans
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
-from tangled.learn.presets import CALIBRATION_GAMES, Settings
-from tangled.learn.selfplay import Counted, examples, self_play
+from tangled.learn.presets import Settings
+from tangled.learn.selfplay import Counted, examples, random_play, self_play
 from tangled.search.agents import RandomAgent, SearchAgent
 
 Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
@@ -37,11 +37,6 @@ class Iteration:
     def run(self, referee: Env | None) -> Record:
         """A `referee` judges the first Env's probe games too."""
         started, learner, settings = time.monotonic(), self.learner, self.settings
-        if self._envs[0].players == 1 and not learner.history:
-            jobs = [
-                partial(_contest, None, RandomAgent(env), RandomAgent(env)) for env in self._envs
-            ]
-            learner.calibrate(_all(self._play("calibration", jobs, CALIBRATION_GAMES), "results"))
         old = self._evaluators()
         record: Record = {"iteration": len(learner.history) + 1, "games": settings.games}
         record |= self._play_and_learn(old)
@@ -51,7 +46,8 @@ class Iteration:
             if not record["accepted"]:
                 learner.start_from(old[0].weights)
                 new = old
-        record |= self._probe(new, referee)
+        if settings.probe_games:
+            record |= self._probe(new, referee)
         return record | {"adjudications": self.adjudications, "seconds": time.monotonic() - started}
 
     def _evaluators(self) -> list[NetworkEvaluator]:
@@ -62,18 +58,25 @@ class Iteration:
 
     def _play_and_learn(self, evaluators: list[NetworkEvaluator]) -> Record:
         learner, settings = self.learner, self.settings
-        overlap = settings.overlap and bool(learner.history)
+        guided = learner.calibrated
+        overlap = settings.overlap and guided and bool(learner.history)
         # With overlap, learning sees only earlier games, so it need not wait for these.
         with ThreadPoolExecutor(1) as aside:
             learning = aside.submit(learner.learn) if overlap else None
             if learning and self.workers == 1:
                 learning.result()
-            jobs = [partial(_self_play, evaluator, settings) for evaluator in evaluators]
+            jobs = [partial(_self_play, each if guided else None, settings) for each in evaluators]
             fresh = self._play("self-play", jobs, settings.games)
         rewards = np.concatenate([part.pop("rewards") for part in fresh])
+        endings = [key for part in fresh for key in np.ravel(part.pop("endings", [])).tolist()]
+        rewards = rewards[np.isfinite(rewards)]
+        if not guided:
+            learner.calibrate(rewards)
         learner.remember(fresh, settings.games)
-        losses = learning.result() if learning else learner.learn()
-        return losses | {"self_play_reward": float(rewards.mean())}
+        record = learning.result() if learning else learner.learn()
+        record["self_play_reward"] = float(rewards.mean()) if len(rewards) else None
+        # What a single player came across matters more than the network that it leaves.
+        return record | ({"endings": endings} if self._envs[0].players == 1 else {})
 
     def _play(self, purpose: str, jobs: list, games: int, parallel: bool = True) -> list[Arrays]:
         """Share the games among the Envs, each with its own job, and return each one's arrays."""
@@ -138,10 +141,15 @@ def _counted(envs: list, jobs: list[Play], seed: int, shard: tuple[int, range]) 
 
 
 def _self_play(
-    evaluator: NetworkEvaluator, settings: Settings, env: Env, keys: np.ndarray
+    evaluator: NetworkEvaluator | None, settings: Settings, env: Env, keys: np.ndarray
 ) -> Arrays:
-    episodes = self_play(env, evaluator, settings, keys, float(evaluator.weights["value_scale"][0]))
-    return examples(env, episodes, settings) | {"rewards": episodes.rewards}
+    if evaluator is None:
+        episodes = random_play(env, keys)
+    else:
+        scale = float(evaluator.weights["value_scale"][0])
+        episodes = self_play(env, evaluator, settings, keys, scale)
+    results = {"rewards": episodes.rewards, "endings": env.key(episodes.states[:, -1])}
+    return examples(env, episodes, settings) | results
 
 
 def _contest(

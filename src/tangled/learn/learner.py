@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn.functional import cross_entropy
 
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
@@ -18,6 +19,9 @@ from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
 
 _WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
 _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
+_LEAST_ELITE, _ELITE_SHARE = 7, 0.012
+_LEAST_GROWING_STEPS = 24  # the first few games are all that there is, so they are used more
+_WORST_SPREADS = 3  # a single player's failures, and its outliers, count as so far below the mean
 
 
 class Learner:
@@ -39,12 +43,16 @@ class Learner:
         self.network.load(weights)
         self.player.load(weights)
 
+    @property
+    def calibrated(self) -> bool:
+        return self.network.shape.players == 2 or float(self.network.value_scale[0]) != 1
+
     def calibrate(self, rewards: np.ndarray) -> None:
         """Put a new network's values on the scale of a single player's `rewards` [N].
 
         Otherwise search would prefer, or shun, every move that ends the episode.
         """
-        for network in (self.network, self.player):
+        for network in (self.network, self.player) if len(rewards) else ():
             network.value_shift[0] = float(rewards.mean())
             network.value_scale[0] = float(rewards.std()) or 1.0
 
@@ -59,11 +67,14 @@ class Learner:
         """Train on the replay, in proportion to its newest examples. Returns the mean losses."""
         settings, iteration = self.settings, len(self.history)
         pools = [joined(replay) for replay in self.replays]
+        for pool in pools if settings.elite else ():
+            pool["elite"] = _elite_shares(pool["values"])
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
         for group in (group for each in self.optimizers.values() for group in each.param_groups):
             group["lr"] = settings.learning_rate * max(settings.decay**iteration, 0.1)
         newest = sum(len(replay[-1]["values"]) for replay in self.replays)
-        steps = max(1, round(settings.reuse * newest / settings.batch))
+        least = _LEAST_GROWING_STEPS if settings.first_games else 1
+        steps = max(least, round(settings.reuse * newest / settings.batch))
         losses = np.zeros(2)
         with one_thread():
             for step in range(iteration * steps, (iteration + 1) * steps):
@@ -83,14 +94,22 @@ class Learner:
         env, symmetries, network = self.envs[task], self._symmetries[task], self.network
         # Drawn with replacement, so a batch is full whatever the size of the pool.
         picks = generator.integers(len(pool["values"]), size=self.settings.batch)
+        for_policy = for_value = slice(None)
+        if self.settings.elite:
+            half = len(picks) // 2
+            for_policy, for_value = slice(half), slice(half, None)
+            picks[for_policy] = pool["elite"].searchsorted(generator.random(half))
         states, policies = pool["states"][picks], pool["policies"][picks].astype(np.float32)
         choice = generator.integers(len(symmetries) + 1)
         if choice:
             states, policies = symmetries[choice - 1](states, policies)
         logits, values = network(env.observe(states), env.legal(states))
-        policy_loss = torch.nn.functional.cross_entropy(logits, network.tensor(policies))
-        misses = (values - network.tensor(pool["values"][picks])) / network.value_scale
-        value_loss = misses.square().mean()
+        policy_loss = cross_entropy(logits[for_policy], network.tensor(policies[for_policy]))
+        least = network.value_shift - _WORST_SPREADS * network.value_scale
+        misses = (
+            values - network.tensor(pool["values"][picks]).maximum(least)
+        ) / network.value_scale
+        value_loss = misses[for_value].square().mean()
         network.zero_grad()
         (policy_loss + value_loss).backward()
         for optimizer in self.optimizers.values():
@@ -140,6 +159,17 @@ class Learner:
                 for n, state in groups[kind].items()
             }
             optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
+
+
+def _elite_shares(values: np.ndarray) -> np.ndarray:
+    """Cumulative chances [K], which fall with the rank of each example's result in `values` [K].
+
+    Equal results share one rank's chance, so repeating a good episode does not entrench it.
+    """
+    results, ranks, counts = np.unique(-values, return_inverse=True, return_counts=True)
+    size = _LEAST_ELITE + _ELITE_SHARE * len(results)
+    totals = np.cumsum(np.exp(-ranks / size) / counts[ranks])
+    return totals / totals[-1]
 
 
 def _replay_name(task: int) -> str:

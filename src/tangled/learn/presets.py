@@ -9,7 +9,6 @@ from tangled.core.protocols import Env
 from tangled.core.storage import Record
 
 CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
-CALIBRATION_GAMES = 64  # random ones, from which a single player learns the scale of its rewards
 _FRUGAL_SHARD = 512
 
 
@@ -43,6 +42,8 @@ class Settings:
     overlap: bool = False  # learn from earlier games while new ones are played
     frugal: bool = False  # search asks the network who won, so a game costs one adjudication
     sampled: bool = False  # the moves that search tried stand for all, in the policy target
+    elite: bool = False  # the policy learns the moves of a single player's best episodes
+    first_games: int = 0  # unless 0, iterations start this small, and grow with the games so far
 
     def shard_games(self, env: Env) -> int:
         """Frugal games cost little but the network's calls, and those want full batches."""
@@ -66,6 +67,8 @@ _METHODS = (
     "overlap",
     "frugal",
     "sampled",
+    "first_games",
+    "elite",
 )
 
 
@@ -154,6 +157,21 @@ _WITH_COSTLY_REWARDS: dict[str, dict] = {
     "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
 }
 _WITH_SLOW_REWARDS = {"iterations": 10, "games": 256, "probe_games": 16}
+# For a single player who looks for the best episode, and pays for every reward.
+DESIGN = dataclasses.replace(
+    _PRESETS["graph"],
+    **_FRUGAL | {"probe_games": 0, "reuse": 2, "sharpness": 10.0},
+    blocks=2,
+    games=256,
+    first_games=12,
+    window=8,
+    batch=64,
+    learning_rate=3e-3,
+    elite=True,
+    wandering=False,
+    averaging=0,
+    overlap=False,
+)
 
 
 def preset_for_network(kind: str) -> str:

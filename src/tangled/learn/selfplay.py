@@ -10,10 +10,12 @@ from tangled.core.seeding import choose, fold, uniform
 from tangled.core.storage import Arrays
 from tangled.learn.inference import mover_signs
 from tangled.learn.presets import Settings
+from tangled.search.agents import RandomAgent
 from tangled.search.exploration import Noise
 from tangled.search.tree import SearchResult, search
 
 _STRAY_SHARE, _CAUTIOUS_STRAY_SHARE = 0.25, 0.1
+_DOUBT = 0.1  # the share of an imitated move that is spread over all legal ones
 
 
 def self_play(
@@ -50,6 +52,18 @@ def self_play(
     return run_episodes(env, keys, decide, starts)
 
 
+def random_play(env: Env, keys: np.ndarray) -> Episodes:
+    """Episodes with the targets of `self_play`, for a network that knows nothing yet."""
+    agent = RandomAgent(env)
+
+    def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
+        return agent.act(states, keys), {"policy": agent.probabilities(states)}
+
+    episodes = run_episodes(env, keys, decide)
+    episodes.targets["search_value"] = episodes.rewards[:, None].repeat(env.horizon, axis=1)
+    return episodes
+
+
 def _improved_priors(
     env: Env,
     evaluator: Evaluator,
@@ -71,7 +85,8 @@ def _improved_priors(
     guess = np.minimum(mean_of_tried, values * signs)[:, None]
     # A move with few visits may not have met its refutation, so none outranks the chosen one.
     means = np.minimum(np.where(tried, found.means, guess), (found.values * signs)[:, None])
-    logits, kept = np.log(priors) / 2 + settings.sharpness / scale * means, env.legal(states)
+    trust = 1 if settings.elite else 0.5  # imitated priors do not feed on themselves
+    logits, kept = trust * np.log(priors) + settings.sharpness / scale * means, env.legal(states)
     if settings.sampled:  # each is divided by about its chance of being drawn
         logits, kept = logits - np.log(-np.expm1(-settings.halving * priors)), tried
     logits = np.where(kept, logits, -np.inf)
@@ -91,7 +106,12 @@ def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
     values = values[kept] * mover_signs(env, states)
     if env.players == 2:
         values = values + settings.draw_reward * (results[kept] == 0)
-    policies = np.pad(episodes.targets["policy"].astype(np.float16), [(0, 0), (0, 1), (0, 0)])[kept]
+    policies = episodes.targets["policy"]
+    if settings.elite:
+        evenly = RandomAgent(env).probabilities(episodes.states[:, :-1][played])
+        policies = (1 - _DOUBT) * (episodes.actions[:, :, None] == np.arange(env.actions))
+        policies[played] += _DOUBT * evenly
+    policies = np.pad(policies.astype(np.float16), [(0, 0), (0, 1), (0, 0)])[kept]
     return {"states": states, "policies": policies, "values": values.astype(np.float32)}
 
 

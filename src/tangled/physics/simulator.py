@@ -18,6 +18,11 @@ class Graph:
         """int64 [E, 2]."""
         return np.array(self.edges, dtype=np.int64).reshape(-1, 2)
 
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and the second vertex of every pair, joined or not."""
+        first, second = np.triu_indices(self.vertices, 1)
+        return first, second
+
     def network(self) -> nx.Graph:
         network = nx.empty_graph(self.vertices)
         network.add_edges_from(self.edges)

@@ -20,16 +20,21 @@ from tangled.search.solver import Solution, memory_to_solve
 SEATS = ("red", "blue")
 
 
+def device_named(name: str) -> str:
+    device = str(name).strip().lower()
+    if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", device):
+        raise TangledError(f"unknown device {name!r}: choose cpu, cuda or cuda:N")
+    if device != "cpu":
+        from tangled.learn.networks import require_device
+
+        require_device(device)
+    return device
+
+
 class Venue:
     def __init__(self, board: BoardLike, rules: str, workers: Workers, device: str = "cpu") -> None:
         require_workers(workers)
-        self.device = str(device).strip().lower()  # where networks run
-        if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", self.device):
-            raise TangledError(f"unknown device {device!r}: choose cpu, cuda or cuda:N")
-        if self.device != "cpu":
-            from tangled.learn.networks import require_device
-
-            require_device(self.device)
+        self.device = device_named(device)  # where networks run
         self.unrewarded = Game(board, None, rules)
         self.board, self.rules = self.unrewarded.board, self.unrewarded.rules
         self._workers = workers

@@ -75,12 +75,13 @@ def draw_positions(
 
 
 def draw_board(
-    panel: Axes, board: Record, state: str | None = None, numbered: bool = False
+    panel: Axes, board: Record, state: str | None = None, numbered: bool = False, owned: bool = True
 ) -> None:
     """The board, colored by `state` if given. `numbered` shows each edge's place in a state."""
     places, small = layout(board), board["vertices"] <= _MOST_LABELLED
     digits = state or "0" * len(board["edges"])
-    position = {"state": digits, "red_vertex": board["red"], "blue_vertex": board["blue"]}
+    owners = {f"{seat}_vertex": board[seat] if owned else None for seat in ("red", "blue")}
+    position = {"state": digits, **owners}
     draw_positions(panel, board, [position], places[None], 15 if small else 5)
     centred: Record = {"ha": "center", "va": "center", "fontsize": 8, "zorder": 5}
     for vertex, at in enumerate(places if small else []):

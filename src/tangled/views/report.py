@@ -56,6 +56,12 @@ def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]])
     )
 
 
+def design_report(data: Record, drawn: dict[str, Figure]) -> str:
+    """From the data in a design's results.json, and its figures by name."""
+    images = {name: _data_address(figure) for name, figure in drawn.items()}
+    return _template("design.html").render(data=data, images=images)
+
+
 def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tangled.views"),

@@ -10,7 +10,7 @@ import uuid
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -18,13 +18,12 @@ from typing import NamedTuple
 import numpy as np
 import platformdirs
 import safetensors.numpy
-from filelock import FileLock
 
+from tangled.core.database import lock_for, open_database
 from tangled.core.errors import TangledError
-from tangled.core.storage import FORMAT_VERSIONS, Record
+from tangled.core.storage import Record
 from tangled.physics.hardware.requests import Layout, Reads
 
-_APPLICATION = int.from_bytes(b"Tngl")
 _TABLES = """
 CREATE TABLE solvers (choice TEXT PRIMARY KEY, name TEXT NOT NULL);
 CREATE TABLE embeddings (place TEXT PRIMARY KEY, copies BLOB NOT NULL);
@@ -70,9 +69,8 @@ def ledger_info(path: str | Path | None = None) -> Record:
 
 @contextmanager
 def open_ledger(path: Path) -> Iterator["Ledger"]:
-    path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as connection:
+        with open_database(path, "ledger", _TABLES) as connection:
             yield Ledger(path, connection)
     except sqlite3.Error as error:
         raise TangledError(
@@ -85,20 +83,7 @@ class Ledger:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path, self._connection = path, connection
         # Whoever buys holds this, so that two processes never buy the same answer.
-        self.lock = FileLock(path.resolve().with_name(f"{path.resolve().name}.lock"))
-        version = FORMAT_VERSIONS["ledger"]
-        if not self._one("SELECT count(*) FROM sqlite_master"):
-            with self.lock:
-                if not self._one("SELECT count(*) FROM sqlite_master"):
-                    stamp = f"PRAGMA application_id={_APPLICATION}; PRAGMA user_version={version};"
-                    connection.executescript(f"BEGIN; {stamp} {_TABLES} COMMIT;")
-        if self._one("PRAGMA application_id") != _APPLICATION:
-            raise sqlite3.DatabaseError("it is another program's database")
-        if (found := self._one("PRAGMA user_version")) != version:
-            raise TangledError(
-                f"{path} has format version {found}, which this release does not know: upgrade "
-                "tangled-lab"
-            )
+        self.lock = lock_for(path)
 
     def _one(self, query: str, *values: object) -> object:
         return (self._connection.execute(query, values).fetchone() or [None])[0]

@@ -1,0 +1,1 @@
+"""Single-player tasks: spin systems, molecules, and a user's own."""

@@ -1,0 +1,147 @@
+"""ASE calculators: GFN2-xTB from tblite, Hartree-Fock and FCI from PySCF, and a user's own."""
+
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from ase import Atoms, units
+from ase.calculators.calculator import CalculationFailed, Calculator, all_changes
+from tblite.ase import TBLite
+
+_MOST_CYCLES = 100
+
+
+def electrons_of(atoms: Atoms) -> tuple[int, int]:
+    """The charge and the unpaired electrons, which ASE keeps as sums over the atoms."""
+    return (
+        round(atoms.get_initial_charges().sum()),
+        round(atoms.get_initial_magnetic_moments().sum()),
+    )
+
+
+def orbital_gap(energies: np.ndarray, occupations: np.ndarray) -> float:
+    """In eV, from Hartrees. A singly occupied orbital counts as the highest occupied one."""
+    energies, occupied = np.ravel(energies), np.ravel(occupations) > 0.5
+    if occupied.all() or not occupied.any():
+        return 0.0
+    return float(energies[~occupied].min() - energies[occupied].max()) * units.Hartree
+
+
+class Xtb(TBLite):
+    implemented_properties: ClassVar = [*TBLite.implemented_properties, "gap"]
+
+    def __init__(self) -> None:
+        super().__init__(method="GFN2-xTB", verbosity=0, max_iterations=_MOST_CYCLES)
+
+    def calculate(self, *arguments: Any, **options: Any) -> None:
+        super().calculate(*arguments, **options)
+        # Its occupations are smeared, so the electrons are counted, not read off.
+        energies = self._res["orbital-energies"]
+        electrons = round(self._res["orbital-occupations"].sum())
+        filled = np.arange(len(energies)) < (electrons + electrons_of(self.atoms)[1]) // 2
+        self.results["gap"] = orbital_gap(energies, filled)
+
+
+def pyscf_molecule(atoms: Atoms, basis: str) -> Any:
+    from pyscf import gto
+
+    charge, spin = electrons_of(atoms)
+    listed = list(zip(atoms.get_chemical_symbols(), atoms.positions, strict=True))
+    with warnings.catch_warnings(action="ignore"):  # it suggests a package for a missing basis
+        return gto.Mole(atom=listed, basis=basis, charge=charge, spin=spin, verbose=0).build(
+            dump_input=False, parse_arg=False
+        )
+
+
+class HartreeFock(Calculator):
+    """Restricted, also for open shells."""
+
+    implemented_properties: ClassVar = ["energy", "forces", "dipole", "gap"]
+
+    def __init__(self, basis: str) -> None:
+        super().__init__()
+        self.basis, self._field = basis, None
+
+    def calculate(
+        self,
+        atoms: Atoms | None = None,
+        properties: Sequence[str] = ("energy",),
+        system_changes: Sequence[str] = all_changes,
+    ) -> None:
+        from pyscf import scf
+
+        super().calculate(atoms, properties, system_changes)
+        if system_changes or self._field is None:
+            molecule = pyscf_molecule(self.atoms, self.basis)
+            field = (scf.rohf.ROHF if molecule.spin else scf.hf.RHF)(molecule)
+            # The default guess takes longer than the rest of a small calculation.
+            guess = "1e" if set(self.atoms.numbers) == {1} else "minao"
+            self._field = field.run(chkfile=None, max_cycle=_MOST_CYCLES, init_guess=guess)
+            self.results = self._solve(self._field)
+        if "forces" in properties:
+            self.results["forces"] = -self._gradient(self._field) * units.Hartree / units.Bohr
+
+    def _solve(self, field: Any) -> dict[str, Any]:
+        if not field.converged:
+            raise CalculationFailed("the self-consistent field did not converge")
+        return {
+            "energy": field.e_tot * units.Hartree,
+            "dipole": field.dip_moment(unit="AU", verbose=0) * units.Bohr,
+            "gap": orbital_gap(field.mo_energy, field.mo_occ),
+        }
+
+    def _gradient(self, field: Any) -> np.ndarray:
+        return field.nuc_grad_method().kernel()
+
+
+class FullCI(HartreeFock):
+    """Exact within its basis, so it needs orbitals but no converged field.
+
+    It has no orbital energies. Its gap is what theirs approximates: the energy to remove an
+    electron, less that gained by adding one.
+    """
+
+    def calculate(
+        self,
+        atoms: Atoms | None = None,
+        properties: Sequence[str] = ("energy",),
+        system_changes: Sequence[str] = all_changes,
+    ) -> None:
+        super().calculate(atoms, properties, system_changes)
+        if "gap" in properties:
+            ions = (self._lowest(self._field, ion).e_tot for ion in ions_of(self._field.mol))
+            self.results["gap"] = sum(ions) * units.Hartree - 2 * self.results["energy"]
+
+    def _solve(self, field: Any) -> dict[str, Any]:
+        self._state = self._lowest(field, field.mol.nelec)
+        dipole = field.dip_moment(dm=self._state.make_rdm1(), unit="AU", verbose=0)
+        return {"energy": self._state.e_tot * units.Hartree, "dipole": dipole * units.Bohr}
+
+    def _lowest(self, field: Any, electrons: tuple[int, int]) -> Any:
+        """The lowest state of these up and down electrons, with the least total spin for them."""
+        from pyscf import mcscf
+
+        problem = mcscf.CASCI(field, field.mol.nao, electrons, ncore=0)
+        spin = (electrons[0] - electrons[1]) / 2
+        problem.fix_spin_(shift=0.5, ss=spin * (spin + 1))
+        problem.run(canonicalization=False)
+        if not problem.converged:
+            raise CalculationFailed("the configuration interaction did not converge")
+        return problem
+
+    def _gradient(self, field: Any) -> np.ndarray:
+        return self._state.nuc_grad_method().kernel()
+
+
+def ions_of(molecule: Any) -> list[tuple[int, int]]:
+    """The up and down electrons with one less and with one more, each in its lower spin."""
+    up, down = molecule.nelec
+    return [(up - 1, down), (up, down + 1)] if up > down else [(up, down - 1), (up + 1, down)]
+
+
+def determinants(molecule: Any) -> int:
+    """The most that FCI meets, for this molecule or its ions."""
+    counts = [molecule.nelec, *ions_of(molecule)]
+    return max(math.comb(molecule.nao, up) * math.comb(molecule.nao, down) for up, down in counts)

@@ -1,0 +1,120 @@
+"""Every calculation of a design run, stored as it ends, so that none is made twice."""
+
+import json
+import sqlite3
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.core.database import open_database
+from tangled.core.storage import Arrays, DamagedFile, Record
+from tangled.core.workers import run_shards, slices
+from tangled.design.task import MeasuredTask, values_of
+
+JOURNAL = "calculations.sqlite"
+_TABLES = """
+CREATE TABLE calculations (
+    section TEXT, key TEXT, state BLOB NOT NULL, result BLOB NOT NULL, PRIMARY KEY (section, key)
+);
+"""
+_SHARDS_A_WORKER = 4
+
+Calculate = Callable[[np.ndarray], list[Record]]
+
+
+@dataclass(frozen=True)
+class Journal:
+    """One section of the file: the results of `calculate` for a task's designs."""
+
+    path: Path
+    section: str
+    task: MeasuredTask
+    calculate: Calculate
+    workers: int = 1
+
+    def results(self, states: np.ndarray) -> list[Record]:
+        """Calculate what the journal lacks."""
+        keys = self.task.key(states).tolist()
+        places = {key: place for place, key in enumerate(keys)}
+        known = self._rows(list(places))
+        new = states[[place for key, place in places.items() if key not in known]]
+        workers, size = 1 if self.task.paid else self.workers, self.task.shard_size
+        share = size * max(1, len(new) // (size * workers * _SHARDS_A_WORKER))
+        run_shards(
+            partial(_calculate_and_store, self),
+            [new[piece] for piece in slices(len(new), share)],
+            workers=workers,
+            threads=self.task.releases_interpreter,
+        )
+        known |= self._rows([key for key in places if key not in known])
+        return [known[key][1] for key in keys]
+
+    def recall(self, keys: list[int]) -> Iterator[tuple[np.ndarray, Record]]:
+        """The design and the result of each key."""
+        like = self.task.initial(1)
+        for piece in slices(len(keys), 1024):
+            rows = self._rows(keys[piece])
+            for key in keys[piece]:
+                if key not in rows:
+                    raise DamagedFile(self.path.parent, f"{self.path.name} lacks a calculation")
+                yield np.frombuffer(rows[key][0], like.dtype).reshape(like.shape[1:]), rows[key][1]
+
+    def _rows(self, keys: list[int]) -> dict[int, tuple[bytes, Record]]:
+        query = "SELECT state, result FROM calculations WHERE section = ? AND key = ?"
+        with self._open() as connection:
+            return {
+                key: (state, json.loads(zlib.decompress(result)))
+                for key in keys
+                for state, result in connection.execute(query, (self.section, f"{key:x}"))
+            }
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with open_database(self.path, "journal", _TABLES) as connection:
+                # A commit then outlives a kill without waiting for the disk.
+                connection.execute("PRAGMA journal_mode=WAL")
+                connection.execute("PRAGMA synchronous=NORMAL")
+                yield connection
+        except sqlite3.OperationalError as error:
+            raise OSError(0, str(error), str(self.path)) from error
+        except (sqlite3.Error, zlib.error) as error:
+            raise DamagedFile(self.path.parent, f"{self.path.name}: {error}") from error
+
+
+def _calculate_and_store(journal: Journal, states: np.ndarray) -> Arrays:
+    with journal._open() as connection:
+        for piece in slices(len(states), journal.task.shard_size):
+            some = states[piece]
+            rows = [
+                (journal.section, f"{key:x}", state.tobytes(), _packed(result))
+                for key, state, result in zip(
+                    journal.task.key(some).tolist(), some, journal.calculate(some), strict=True
+                )
+            ]
+            with connection:
+                connection.executemany("INSERT OR IGNORE INTO calculations VALUES (?,?,?,?)", rows)
+    return {}
+
+
+def _packed(result: Record) -> bytes:
+    return zlib.compress(json.dumps(result, allow_nan=False).encode())
+
+
+class Journaled:
+    """A task whose rewards go through its journal."""
+
+    def __init__(self, journal: Journal) -> None:
+        self.journal = journal
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.journal.task, name)
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        return values_of(self.journal.results(states))

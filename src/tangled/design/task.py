@@ -1,0 +1,102 @@
+"""A design task: an Env for one player, whose finished states are designs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+
+import numpy as np
+
+from tangled.core.protocols import Observation, Symmetry
+from tangled.core.seeding import hash_rows
+from tangled.core.storage import Record
+
+FAILED = -np.inf  # the reward of a design that could not be judged
+
+
+class Task(ABC):
+    """Set `actions` and `horizon`, and write `initial`, `legal`, `step` and `reward`.
+
+    A batch of N states is one array of numbers. No method may change the arrays that it is given.
+    """
+
+    players = 1
+    actions: int
+    horizon: int  # no episode has more moves
+    shard_size = 1  # designs that `reward` gets at once; a kill loses at most so many
+
+    @abstractmethod
+    def initial(self, count: int) -> np.ndarray:
+        """`count` starting states."""
+
+    @abstractmethod
+    def legal(self, states: np.ndarray) -> np.ndarray:
+        """bool [N, actions]. A design is finished when no action is legal."""
+
+    @abstractmethod
+    def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """New states after legal actions [N]."""
+
+    @abstractmethod
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        """float [N], for finished designs. Higher is better, and NaN or -inf is a failure."""
+
+    def features(self, states: np.ndarray) -> np.ndarray:
+        """What the network sees: [N, F], best of a size near 1. By default, the state itself."""
+        return states
+
+    def observe(self, states: np.ndarray) -> Observation:
+        nodes = _rows(np.asarray(self.features(states), dtype=np.float32))[:, None]
+        edges = np.zeros((len(states), 0, 0), dtype=np.float32)
+        return Observation(nodes, edges, np.zeros((0, 2), dtype=np.int64), self.actions, 0)
+
+    def player(self, states: np.ndarray) -> np.ndarray:
+        return np.zeros(len(states), dtype=np.int64)
+
+    def done(self, states: np.ndarray) -> np.ndarray:
+        return ~self.legal(states).any(axis=1)
+
+    def key(self, states: np.ndarray) -> np.ndarray:
+        return hash_rows(np.ascontiguousarray(_rows(states)).view(np.uint8))
+
+    def symmetries(self) -> list[Symmetry]:
+        return []
+
+
+def _rows(array: np.ndarray) -> np.ndarray:
+    return array.reshape(len(array), int(np.prod(array.shape[1:])))
+
+
+class MeasuredTask(Task):
+    """A task that says more of a design than its reward, as every design study needs."""
+
+    reward_name: str  # the label in tables and figures
+    reward_description: str  # what really computes the numbers
+    paid = False
+    releases_interpreter = False  # so threads can share its work
+
+    @property
+    @abstractmethod
+    def identity(self) -> Record:
+        """All that its designs and rewards depend on."""
+
+    @abstractmethod
+    def measure(self, states: np.ndarray) -> list[Record]:
+        """For each finished design: its `value` and observables, or the cause of its `failure`."""
+
+    @abstractmethod
+    def describe(self, state: np.ndarray, measured: Record) -> Record:
+        """One design as plain data, with a `name` that people can read."""
+
+    def family(self, state: np.ndarray, measured: Record) -> Hashable:
+        """Equal for designs that are too alike to be listed apart."""
+        return state.tobytes()
+
+    def optimum(self) -> float | None:
+        """The best reward of all, where that is known."""
+        return None
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        return values_of(self.measure(states))
+
+
+def values_of(measured: list[Record]) -> np.ndarray:
+    return np.array([each.get("value", FAILED) for each in measured], dtype=np.float64)

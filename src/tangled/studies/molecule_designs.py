@@ -1,0 +1,151 @@
+"""Designing a molecule."""
+
+import numbers
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tangled.core import storage, text
+from tangled.core.errors import TangledError
+from tangled.core.extras import require_extra
+from tangled.core.progress import announce
+from tangled.core.storage import Record
+from tangled.design.building import LENGTHS
+from tangled.studies import costs
+from tangled.studies.designs import Designs, Study, plan_effort
+
+if TYPE_CHECKING:
+    from tangled.design.formulas import Bag
+
+_UNITS = {"energy": "the energy in eV", "dipole": "the dipole in D", "gap": "the gap in eV"}
+_LENGTH_RANGE, _MOST_LENGTHS = (0.5, 10), 12
+
+
+def design_molecule(
+    formula: str,
+    out: str | Path,
+    calculator: Any = "xtb",
+    *,
+    charge: int = 0,
+    spin: int | None = None,
+    energy_weight: float = 1.0,
+    dipole_weight: float = 0.0,
+    gap_weight: float = 0.0,
+    lengths: str | Sequence[float] = LENGTHS,
+    relax: bool = True,
+    truth: Any = None,
+    calls: int = 2000,
+    seeds: int | None = None,
+    baselines: bool = False,
+    keep: int = 8,
+    seed: int = 0,
+    workers: int = 1,
+    device: str = "cpu",
+) -> Designs:
+    """Place the atoms of `formula` so that minus the energy, plus the weighted dipole and gap, is
+    as high as it can be. `spin` counts unpaired electrons."""
+    require_extra("chem", "ase", "tblite", "pyscf", "threadpoolctl")
+    from tangled.design.chemistry import make_method
+    from tangled.design.formulas import read_bag
+    from tangled.design.molecules import MoleculeTask
+    from tangled.views import molecules as views
+
+    effort = plan_effort(truth is not None, calls, seeds, seed, baselines, keep, workers, device)
+    bag, folder, lengths = (
+        read_bag(formula, charge, spin),
+        Path(out).expanduser(),
+        _lengths(lengths),
+    )
+    weights = _weights(energy=energy_weight, dipole=dipole_weight, gap=gap_weight)
+    methods = [make_method(each, bag) for each in (calculator, truth) if each is not None]
+    tasks: list = [MoleculeTask(bag, method, weights, lengths) for method in methods]
+    costs.stop_if_dry()
+    study, task = Study(tasks, effort, folder), tasks[-1]
+
+    def finish(data: Record, states: np.ndarray) -> Record:
+        designs = data["designs"]
+        _write_molecules(folder, "", bag, designs)
+        _write_steps(folder / "building.traj", bag, designs[0])
+        relaxed = [None] * len(designs)
+        if relax and "forces" in task.method.properties:
+            announce(f"Relaxing {len(designs)} designs")
+            journal = replace(study.journal(task), section="relaxed", calculate=task.relax)
+            relaxed = [
+                found if "failure" in found else task.describe(state, found)
+                for state, found in zip(states, journal.results(states), strict=True)
+            ]
+        for design, found in zip(designs, relaxed, strict=True):
+            design["relaxed"] = found
+        _write_molecules(folder, "-relaxed", bag, relaxed)
+        drawn = {"best": views.gallery(designs), "building": views.building_steps(designs[0])}
+        return drawn | ({"picks": views.picks(data)} if data["regret"] else {})
+
+    about = {"subject": bag.formula, "objective": _in_words(weights), "weights": weights}
+    about |= {"formula": bag.formula, "charge": bag.charge, "spin": bag.spin, "lengths": lengths}
+    return study.run(about, finish)
+
+
+def _weights(**weights: float) -> dict[str, float]:
+    for name, weight in weights.items():
+        if not isinstance(weight, numbers.Real) or not abs(weight) <= 1e6:
+            raise TangledError(f"the {name}'s weight must be from -1e6 to 1e6, not {weight!r}")
+    if not any(weights.values()):
+        raise TangledError("all weights are 0, so any molecule would do: give one a weight")
+    return {name: float(weight) for name, weight in weights.items()}
+
+
+def _in_words(weights: dict[str, float]) -> str:
+    signed = weights | {"energy": -weights["energy"]}
+    terms = [
+        ("minus " if weight < 0 else "plus ")
+        + f"{abs(weight):g} times " * (abs(weight) != 1)
+        + unit
+        for unit, weight in zip(_UNITS.values(), signed.values(), strict=True)
+        if weight
+    ]
+    return ", ".join(terms).removeprefix("plus ")
+
+
+def _lengths(given: str | Sequence[float]) -> list[float]:
+    if isinstance(given, str):
+        given = [text.parse_number(word, "a length") for word in given.replace(",", " ").split()]
+    least, most = _LENGTH_RANGE
+    found = np.ravel(given).tolist()
+    if not 0 < len(found) <= _MOST_LENGTHS or not all(
+        isinstance(length, numbers.Real) and least <= float(length) <= most for length in found
+    ):
+        raise TangledError(
+            f"lengths are 1 to {_MOST_LENGTHS} multiples of the sum of two covalent radii, each "
+            f"from {least} to {most}, not {found}"
+        )
+    return sorted(set(map(float, found)))
+
+
+def _write_molecules(folder: Path, ending: str, bag: "Bag", designs: Sequence[Any]) -> None:
+    import ase.io
+
+    from tangled.design.chemistry import atoms_at
+
+    for name, some in ("best", designs[:1]), ("runners-up", designs[1:]):
+        path, frames = folder / f"{name}{ending}.xyz", []
+        for design in (each for each in some if each and "failure" not in each):
+            frames.append(atoms_at(bag, design["positions"]))
+            frames[-1].info = {key: design[key] for key in ("name", "energy", "value")}
+        if frames:
+            with storage.atomic(path) as temporary:
+                ase.io.write(temporary, frames, format="extxyz")
+        else:
+            path.unlink(missing_ok=True)  # it would be from an earlier, other list
+
+
+def _write_steps(path: Path, bag: "Bag", design: Record) -> None:
+    import ase.io
+
+    from tangled.design.chemistry import atoms_at
+
+    atoms, order = atoms_at(bag, design["positions"]), design["order"]
+    with storage.atomic(path) as temporary:
+        ase.io.write(temporary, [atoms[order[: n + 1]] for n in range(len(order))], format="traj")

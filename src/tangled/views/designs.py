@@ -1,0 +1,82 @@
+"""Figures of a design study: its progress, its regret, and a spin system."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from tangled.core.storage import Record
+from tangled.views.boards import draw_board
+from tangled.views.figures import APPROXIMATION, NEUTRAL, TRUTH, new_figure, plain
+
+_STYLES = {
+    "agent": (TRUTH, "-"),
+    "random search": (NEUTRAL, ":"),
+    "annealing": (APPROXIMATION, "--"),
+}
+
+
+def best_so_far(run: Record, calls: np.ndarray) -> np.ndarray:
+    """The best value within each number of `calls` [K], or NaN before the first."""
+    found, values = np.array([[0, np.nan], *run["progress"]]).T
+    return values[found.searchsorted(calls, side="right") - 1]
+
+
+def draw_progress(panel: Axes, runs: list[Record], optimum: float | None) -> None:
+    """For each designer: the median over its seeds, in a band from the worst to the best."""
+    calls = np.arange(1, max(run["calls"] for run in runs) + 1)
+    for designer, (color, line) in _STYLES.items():
+        if own := [best_so_far(run, calls) for run in runs if run["designer"] == designer]:
+            label = designer + f", median of {len(own)} seeds" * (len(own) > 1)
+            panel.step(calls, np.median(own, axis=0), line, where="post", color=color, label=label)
+            band = np.min(own, axis=0), np.max(own, axis=0)
+            panel.fill_between(calls, *band, step="post", color=color, alpha=0.12, linewidth=0)
+    if optimum is not None:
+        panel.axhline(optimum, color="black", linewidth=0.6, label="optimum", zorder=1)
+    panel.set(xscale="log", xlabel="reward calls, repeats included", ylabel="best value so far")
+    panel.ticklabel_format(axis="y", useOffset=False)
+    panel.legend(frameon=False, fontsize=8, loc="lower right")
+
+
+def progress_figure(data: Record) -> Figure:
+    figure, (panel,) = new_figure(3.4, width=7)
+    truth = data["rewards"][-1]["name"]
+    draw_progress(panel, [run for run in data["runs"] if run["reward"] == truth], data["optimum"])
+    panel.set_title(plain(f"Reward: {truth}"))
+    return figure
+
+
+def regret_figure(data: Record) -> Figure:
+    figure, (panel,) = new_figure(2, width=7)
+    for place, (row, color) in enumerate(zip(data["regret"], (APPROXIMATION, TRUTH), strict=True)):
+        reach = [[row["regret"] - row["low"]], [row["high"] - row["regret"]]]
+        panel.errorbar(row["regret"], place, xerr=reach, fmt="o", color=color, capsize=3)
+        seeds = row["by_seed"]
+        panel.plot(seeds, [place + 0.25] * len(seeds), "^", color=NEUTRAL, markersize=4)
+    panel.axvline(0, color="black", linewidth=0.8)
+    panel.set_yticks([0, 1], [plain(f"thinks with {row['reward']}") for row in data["regret"]])
+    label = f"regret under {data['rewards'][-1]['name']}: mean, 95% interval, and each seed (▲)"
+    panel.set(ylim=(1.6, -0.5), xlabel=plain(label))
+    return figure
+
+
+def spins_figure(data: Record) -> Figure:
+    """The best design, its correlations, and those that it is measured against."""
+    best = data["designs"][0]
+    matrices = {f"Correlations under {data['rewards'][-1]['name']}": best["correlations"]}
+    for title, matrix in (
+        ("Target", data["target"]),
+        ("Classical", best.get("classical_correlations")),
+    ):
+        matrices |= {title: matrix} if matrix else {}
+    figure, (drawing, *panels) = new_figure(3.3, 1 + len(matrices), 3.4 * (1 + len(matrices)))
+    draw_board(drawing, data["board"], best["state"], owned=False)
+    drawing.set_title("G: J = \u22121, P: J = +1, Z: J = 0", fontsize=10)
+    for panel, (title, matrix) in zip(panels, matrices.items(), strict=True):
+        image = panel.imshow(matrix, cmap="BrBG", vmin=-1, vmax=1)
+        panel.set_title(plain(title), fontsize=10)
+        panel.set(xlabel="spin", ylabel="spin")
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set_major_locator(MaxNLocator(10, integer=True))
+    figure.colorbar(image, ax=panels[-1], shrink=0.8, label="⟨ZZ⟩")
+    return figure
