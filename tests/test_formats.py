@@ -13,6 +13,7 @@ from tangled import (
     Game,
     TangledError,
     adjudicate,
+    design_spins,
     elo,
     experiment,
     ledger_info,
@@ -25,6 +26,8 @@ from tangled import (
 )
 from tangled.arena import matches
 from tangled.core import storage
+from tangled.core.database import APPLICATIONS
+from tangled.design.spins import SpinTask
 from tangled.learn import presets
 from tangled.physics import surrogate
 from tangled.physics.ground import GroundStates
@@ -40,12 +43,20 @@ def test_every_format_has_a_sample_of_its_current_version(samples):
     for path in samples.rglob("*.safetensors"):
         records.append(storage.load_arrays(path, path.stem.split("-")[0])[0])
     for path in samples.rglob("*.sqlite"):
-        with closing(sqlite3.connect(path)) as ledger:
-            (version,) = ledger.execute("PRAGMA user_version").fetchone()
-        records.append({"format": "tangled-ledger", "version": version})
+        with closing(sqlite3.connect(path)) as database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            (application,) = database.execute("PRAGMA application_id").fetchone()
+        (kind,) = (kind for kind, number in APPLICATIONS.items() if number == application)
+        records.append({"format": f"tangled-{kind}", "version": version})
     records.append(storage.load_arrays(surrogate.MODEL, "surrogate")[0])  # no user stores one
     found = {(record["format"], record["version"]) for record in records}
     assert found == {(f"tangled-{kind}", n) for kind, n in storage.FORMAT_VERSIONS.items()}
+
+
+def test_stored_calculations_of_a_design_are_used(samples, monkeypatch):
+    monkeypatch.setattr(SpinTask, "measure", None)
+    found = design_spins("k3", samples / "design", "ground", target=np.ones((3, 3)), calls=12)
+    assert (found.best["value"], found.best["correlations"]) == (0, np.ones((3, 3)).tolist())
 
 
 def test_a_stored_table_is_used(samples, monkeypatch):

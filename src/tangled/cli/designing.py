@@ -124,7 +124,7 @@ def molecule(
     ] = "0.8,0.9,1,1.2",
     relax: Annotated[bool, Option(help="Also write the designs after relaxation.")] = True,
     truth: Truth = None,
-    calls: Calls = 2000,
+    calls: Calls = 3000,
     seeds: Seeds = None,
     baselines: Baselines = False,
     keep: Keep = 8,

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tangled.core.protocols import Observation
-from tangled.core.seeding import hash_rows
+from tangled.core.seeding import fold, hash_rows
 from tangled.design.placement import DIRECTIONS, sites
 from tangled.design.task import Task
 
@@ -59,10 +59,18 @@ class Building(Task):
         return states
 
     def done(self, states: np.ndarray) -> np.ndarray:
-        return _placed(states).all(axis=1)
+        return states[:, :, _DIRECTION].min(axis=1) >= 0
 
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(states[:, :, _TURN:].astype(np.int64).reshape(-1, 4 * len(self.numbers)))
+
+    def niche(self, states: np.ndarray) -> np.ndarray:
+        """Equal for molecules with the same bonds, in any order of atoms (Weisfeiler-Lehman)."""
+        bonds = (self.separations(self.positions(states)) < BONDED).astype(np.uint64)
+        labels = np.tile(self.numbers.astype(np.uint64), (len(states), 1))
+        for _ in self.numbers:
+            labels = fold(labels + (bonds @ fold(labels, 0)[:, :, None])[:, :, 0], 1)
+        return labels.sum(axis=1)
 
     def legal(self, states: np.ndarray) -> np.ndarray:
         placed, (rows, atoms) = _placed(states), _hanging(states)

@@ -84,8 +84,7 @@ class HartreeFock(Calculator):
             self.results["forces"] = -self._gradient(self._field) * units.Hartree / units.Bohr
 
     def _solve(self, field: Any) -> dict[str, Any]:
-        if not field.converged:
-            raise CalculationFailed("the self-consistent field did not converge")
+        _require_converged(field, "the self-consistent field")
         return {
             "energy": field.e_tot * units.Hartree,
             "dipole": field.dip_moment(unit="AU", verbose=0) * units.Bohr,
@@ -111,28 +110,38 @@ class FullCI(HartreeFock):
     ) -> None:
         super().calculate(atoms, properties, system_changes)
         if "gap" in properties:
-            ions = (self._lowest(self._field, ion).e_tot for ion in ions_of(self._field.mol))
-            self.results["gap"] = sum(ions) * units.Hartree - 2 * self.results["energy"]
+            ions = sum(self._energy_of(ion) for ion in ions_of(self._state.mol))
+            self.results["gap"] = (ions - 2 * self._state.e_tot) * units.Hartree
 
     def _solve(self, field: Any) -> dict[str, Any]:
-        self._state = self._lowest(field, field.mol.nelec)
-        dipole = field.dip_moment(dm=self._state.make_rdm1(), unit="AU", verbose=0)
-        return {"energy": self._state.e_tot * units.Hartree, "dipole": dipole * units.Bohr}
-
-    def _lowest(self, field: Any, electrons: tuple[int, int]) -> Any:
-        """The lowest state of these up and down electrons, with the least total spin for them."""
         from pyscf import mcscf
 
-        problem = mcscf.CASCI(field, field.mol.nao, electrons, ncore=0)
-        spin = (electrons[0] - electrons[1]) / 2
-        problem.fix_spin_(shift=0.5, ss=spin * (spin + 1))
-        problem.run(canonicalization=False)
-        if not problem.converged:
-            raise CalculationFailed("the configuration interaction did not converge")
-        return problem
+        molecule = field.mol
+        self._state = state = mcscf.CASCI(field, molecule.nao, molecule.nelec, ncore=0)
+        state.fix_spin_(shift=0.5, ss=molecule.spin / 2 * (molecule.spin / 2 + 1))
+        _require_converged(state.run(canonicalization=False), "the configuration interaction")
+        dipole = field.dip_moment(dm=state.make_rdm1(), unit="AU", verbose=0)
+        return {"energy": state.e_tot * units.Hartree, "dipole": dipole * units.Bohr}
+
+    def _energy_of(self, electrons: tuple[int, int]) -> float:
+        """With these up and down electrons in the same orbitals."""
+        from pyscf import fci
+
+        state, solver = self._state, fci.direct_spin1.FCI(self._state.mol)
+        if max(electrons) > state.ncas:
+            raise CalculationFailed("the basis has no room for the electron that a gap adds")
+        one_body, nuclear = state.get_h1eff()
+        energy, _ = solver.kernel(one_body, state.get_h2eff(), state.ncas, electrons, ecore=nuclear)
+        _require_converged(solver, "the configuration interaction of an ion")
+        return energy
 
     def _gradient(self, field: Any) -> np.ndarray:
         return self._state.nuc_grad_method().kernel()
+
+
+def _require_converged(solver: Any, name: str) -> None:
+    if not solver.converged:
+        raise CalculationFailed(f"{name} did not converge")
 
 
 def ions_of(molecule: Any) -> list[tuple[int, int]]:

@@ -63,6 +63,11 @@ class _Check:
         done = self.flags("done", states).all()
         self.require(done, f"every episode must end within `horizon`, {task.horizon} moves")
         self.check_views(np.concatenate(seen))
+        if hasattr(task, "niche"):
+            niches = self.call("niche", states)
+            self.require(
+                niches.dtype.kind in "iu" and niches.ndim == 1, "niche must give N integers"
+            )
         if rewards:
             values = self.call("reward", states[:_REWARDS], again=False)
             require_rewards(self.name, values, _REWARDS)

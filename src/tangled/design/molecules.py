@@ -102,8 +102,7 @@ class MoleculeTask(Building, MeasuredTask):
         return [chemical_symbols[number] for number in self.bag.numbers]
 
     def family(self, state: np.ndarray, measured: Record) -> Hashable:
-        graph = self.bond_graph(self.positions(state[None])[0])
-        return nx.weisfeiler_lehman_graph_hash(graph, node_attr="element", iterations=len(graph))
+        return int(self.niche(state[None])[0])
 
     def describe(self, state: np.ndarray, measured: Record) -> Record:
         positions = np.array(measured.get("positions", self.positions(state[None])[0]))

@@ -45,5 +45,7 @@ def _toward_nearest(
     """Unit vectors [N, 3]: of `vectors` [N, V, 3], the first whose reach is least."""
     reaches = np.where(among, reaches, np.inf)
     nearest = (reaches <= reaches.min(axis=1, keepdims=True) + _SAME).argmax(axis=1)
-    found = np.where(among.any(axis=1)[:, None], vectors[np.arange(len(among)), nearest], otherwise)
+    found = np.where(
+        among.any(axis=1, keepdims=True), vectors[np.arange(len(among)), nearest], otherwise
+    )
     return found / np.linalg.norm(found, axis=1, keepdims=True)

@@ -19,21 +19,21 @@ def read_target(source: Any, spins: int) -> np.ndarray:
     found = _from_file(Path(source).expanduser(), spins) if is_file else source
     name = f"the target {source}" if is_file else "the target"
     try:
-        matrix = np.array(found)
-        matrix = matrix.astype(np.float64) if matrix.dtype.kind in "biuf" else None
-    except ValueError:
-        matrix = None
-    if matrix is None or matrix.shape != (spins, spins):
-        shape = "" if matrix is None or not matrix.ndim else " by ".join(map(str, matrix.shape))
+        matrix = np.array(found).astype(np.float64, casting="safe")
+    except (TypeError, ValueError):
+        matrix = np.zeros(0)
+    if matrix.shape != (spins, spins):
+        shape = " by ".join(map(str, matrix.shape)) * (matrix.ndim > 1)
         raise TangledError(
             f"{name} is {shape or 'no matrix of numbers'}, but the board has {spins} spins: give "
             f"{spins} rows of {spins} correlations"
         )
     diagonal = np.eye(spins, dtype=bool)
+    tame = matrix.clip(-2, 2)
     faults = {
-        "give a correlation from -1 to 1": ~(abs(matrix) <= 1 + _SLACK),
-        "make it equal to its mirror image": abs(matrix - matrix.T) > _SLACK,
-        "put 1 or 0 on the diagonal": diagonal & (abs(matrix * (1 - matrix)) > _SLACK),
+        "give a correlation from -1 to 1": ~(abs(tame) <= 1 + _SLACK),
+        "make it equal to its mirror image": abs(tame - tame.T) > _SLACK,
+        "put 1 or 0 on the diagonal": diagonal & (abs(tame * (1 - tame)) > _SLACK),
     }
     for fix, wrong in faults.items():
         if wrong.any():
@@ -64,19 +64,17 @@ def _from_table(path: Path, contents: str, spins: int) -> list[list[float]]:
     # Titles and a header stand above the matrix, and each row's own label to its left.
     while rows and _is_heading(rows[0].fields, spins, spare=len(rows) > spins):
         rows = rows[1:]
-    labels = int(bool(rows) and all(len(row.fields) == spins + 1 for row in rows))
     for row in rows:
         if len(row.fields) != len(rows[0].fields):
             raise TangledError(
                 f"{path}, line {row.line} has {len(row.fields)} entries, and line {rows[0].line} "
                 f"has {len(rows[0].fields)}: give each row {spins}"
             )
-    if labels and all(abs(text.as_number(row.fields[0]) or 0) < 1 for row in rows[1:][-1:]):
-        labels = int(text.as_number(rows[-1].fields[0]) is None)  # or it is a column too many
+    firsts = [text.cell(row, 0) for row in rows]
+    skip = int(bool(rows) and len(rows[0].fields) > spins and _is_heading(firsts, spins, True))
     return [
-        [text.parse_number(cell, f"{path}, line {row.line}: an entry") for cell in cells]
-        for row in rows
-        for cells in [row.fields[labels:]]
+        [text.parse_number(cell, f"{path}, line {line}: an entry") for cell in fields[skip:]]
+        for line, fields in rows
     ]
 
 

@@ -52,10 +52,14 @@ class Task(ABC):
         return np.zeros(len(states), dtype=np.int64)
 
     def done(self, states: np.ndarray) -> np.ndarray:
-        return ~self.legal(states).any(axis=1)
+        return np.logical_not(self.legal(states).any(axis=1))
 
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(np.ascontiguousarray(_rows(states)).view(np.uint8))
+
+    def niche(self, states: np.ndarray) -> np.ndarray:
+        """int [N], equal for finished designs of one kind. Training refines several kinds."""
+        return np.zeros(len(states), dtype=np.int64)
 
     def symmetries(self) -> list[Symmetry]:
         return []

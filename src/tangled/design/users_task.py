@@ -53,6 +53,11 @@ class UsersTask(MeasuredTask):
     def observe(self, states: np.ndarray) -> Observation:
         return self._call("observe", states)
 
+    def niche(self, states: np.ndarray) -> np.ndarray:
+        return (
+            self._call("niche", states) if hasattr(self._task, "niche") else super().niche(states)
+        )
+
     def symmetries(self) -> list[Symmetry]:
         return self._call("symmetries")
 
@@ -65,5 +70,5 @@ class UsersTask(MeasuredTask):
 
     def describe(self, state: np.ndarray, measured: Record) -> Record:
         name = " ".join(f"{number:g}" for number in state.ravel().tolist())
-        plain = np.where(np.isfinite(state), state.astype(object), None)  # JSON has no NaN
+        plain = np.ma.masked_array(state, ~np.isfinite(state))  # as null, since JSON has no NaN
         return {"name": name, "state": plain.tolist(), "value": measured["value"]}

@@ -13,13 +13,13 @@ from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
 from tangled.core.seeding import seed_from
 from tangled.core.storage import Arrays, Record, differences, joined, load_arrays, save_arrays
+from tangled.learn.elite import elite_shares
 from tangled.learn.muon import Muon
 from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
 from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
 
 _WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
 _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
-_LEAST_ELITE, _ELITE_SHARE = 7, 0.012
 _LEAST_GROWING_STEPS = 24  # the first few games are all that there is, so they are used more
 _WORST_SPREADS = 3  # a single player's failures, and its outliers, count as so far below the mean
 
@@ -67,8 +67,9 @@ class Learner:
         """Train on the replay, in proportion to its newest examples. Returns the mean losses."""
         settings, iteration = self.settings, len(self.history)
         pools = [joined(replay) for replay in self.replays]
+        scale = float(self.network.value_scale[0])
         for pool in pools if settings.elite else ():
-            pool["elite"] = _elite_shares(pool["values"])
+            pool["elite"] = elite_shares(pool["values"] / scale, pool["niches"])
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
         for group in (group for each in self.optimizers.values() for group in each.param_groups):
             group["lr"] = settings.learning_rate * max(settings.decay**iteration, 0.1)
@@ -159,17 +160,6 @@ class Learner:
                 for n, state in groups[kind].items()
             }
             optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
-
-
-def _elite_shares(values: np.ndarray) -> np.ndarray:
-    """Cumulative chances [K], which fall with the rank of each example's result in `values` [K].
-
-    Equal results share one rank's chance, so repeating a good episode does not entrench it.
-    """
-    results, ranks, counts = np.unique(-values, return_inverse=True, return_counts=True)
-    size = _LEAST_ELITE + _ELITE_SHARE * len(results)
-    totals = np.cumsum(np.exp(-ranks / size) / counts[ranks])
-    return totals / totals[-1]
 
 
 def _replay_name(task: int) -> str:

@@ -147,7 +147,7 @@ _PRESETS = {
     ),
 }
 # Where every reward is computed afresh. The paper's counts are those of its C60 run.
-_FRUGAL = {"frugal": True, "sampled": True, "rollouts": 4, "halving": 4, "sharpness": 20.0}
+_FRUGAL: Record = {"frugal": True, "sampled": True, "rollouts": 4, "halving": 4, "sharpness": 20.0}
 _FRUGAL |= {"value_from_search": False, "reuse": 1, "probe_games": 64}
 _WITH_COSTLY_REWARDS: dict[str, dict] = {
     "default": _FRUGAL

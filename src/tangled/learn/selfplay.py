@@ -93,7 +93,7 @@ def _improved_priors(
     return np.exp(logits - logits.max(axis=1, keepdims=True))
 
 
-def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
+def examples(env: Any, episodes: Episodes, settings: Settings) -> Arrays:
     """One example a move: `states`, `policies` [K, A], and `values` [K] from the mover's side."""
     played = episodes.actions >= 0
     # A frugal search needs the values of finished states too. They have no moves to learn.
@@ -112,7 +112,10 @@ def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
         policies = (1 - _DOUBT) * (episodes.actions[:, :, None] == np.arange(env.actions))
         policies[played] += _DOUBT * evenly
     policies = np.pad(policies.astype(np.float16), [(0, 0), (0, 1), (0, 0)])[kept]
-    return {"states": states, "policies": policies, "values": values.astype(np.float32)}
+    found = {"states": states, "policies": policies, "values": values.astype(np.float32)}
+    if settings.elite:
+        found["niches"] = env.niche(episodes.states[:, -1]).repeat(kept.sum(axis=1))
+    return found
 
 
 class _Guessed:

@@ -94,7 +94,7 @@ class Study:
 
         if len(self.tasks) > 1 and self.tasks[0].identity == self.tasks[1].identity:
             raise TangledError("the truth is the reward that the agent has: name another, or none")
-        identity = {"kind": "design", "task": self.tasks[-1].identity}
+        identity: Record = {"kind": "design", "task": self.tasks[-1].identity}
         identity["approximation"] = self.tasks[0].identity if self.tasks[1:] else None
         with storage.run_folder(self.folder, identity):
             runs = list(self._runs())
@@ -105,7 +105,7 @@ class Study:
             rewards = [
                 {"name": t.reward_name, "description": t.reward_description} for t in self.tasks
             ]
-            failures = sum((Counter(record["failures"]) for record in records), Counter())
+            failures = sum((Counter(record["failures"]) for record in records), Counter[str]())
             about = about | {"rewards": rewards, "calls": self.effort.calls}
             about["failures"] = dict(failures.most_common())
             path = self.folder / "report.html"

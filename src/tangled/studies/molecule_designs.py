@@ -19,6 +19,7 @@ from tangled.studies.designs import Designs, Study, plan_effort
 
 if TYPE_CHECKING:
     from tangled.design.formulas import Bag
+    from tangled.design.molecules import MoleculeTask
 
 _UNITS = {"energy": "the energy in eV", "dipole": "the dipole in D", "gap": "the gap in eV"}
 _LENGTH_RANGE, _MOST_LENGTHS = (0.5, 10), 12
@@ -37,7 +38,7 @@ def design_molecule(
     lengths: str | Sequence[float] = LENGTHS,
     relax: bool = True,
     truth: Any = None,
-    calls: int = 2000,
+    calls: int = 3000,
     seeds: int | None = None,
     baselines: bool = False,
     keep: int = 8,
@@ -47,29 +48,22 @@ def design_molecule(
 ) -> Designs:
     """Place the atoms of `formula` so that minus the energy, plus the weighted dipole and gap, is
     as high as it can be. `spin` counts unpaired electrons."""
-    require_extra("chem", "ase", "tblite", "pyscf", "threadpoolctl")
-    from tangled.design.chemistry import make_method
-    from tangled.design.formulas import read_bag
-    from tangled.design.molecules import MoleculeTask
     from tangled.views import molecules as views
 
     effort = plan_effort(truth is not None, calls, seeds, seed, baselines, keep, workers, device)
-    bag, folder, lengths = (
-        read_bag(formula, charge, spin),
-        Path(out).expanduser(),
-        _lengths(lengths),
-    )
-    weights = _weights(energy=energy_weight, dipole=dipole_weight, gap=gap_weight)
-    methods = [make_method(each, bag) for each in (calculator, truth) if each is not None]
-    tasks: list = [MoleculeTask(bag, method, weights, lengths) for method in methods]
+    options = charge, spin, energy_weight, dipole_weight, gap_weight, lengths
+    tasks: list = [
+        molecule_task(formula, each, *options) for each in (calculator, truth) if each is not None
+    ]
     costs.stop_if_dry()
-    study, task = Study(tasks, effort, folder), tasks[-1]
+    folder, task = Path(out).expanduser(), tasks[-1]
+    study, bag = Study(tasks, effort, folder), task.bag
 
     def finish(data: Record, states: np.ndarray) -> Record:
         designs = data["designs"]
         _write_molecules(folder, "", bag, designs)
         _write_steps(folder / "building.traj", bag, designs[0])
-        relaxed = [None] * len(designs)
+        relaxed: list = [None] * len(designs)
         if relax and "forces" in task.method.properties:
             announce(f"Relaxing {len(designs)} designs")
             journal = replace(study.journal(task), section="relaxed", calculate=task.relax)
@@ -83,9 +77,29 @@ def design_molecule(
         drawn = {"best": views.gallery(designs), "building": views.building_steps(designs[0])}
         return drawn | ({"picks": views.picks(data)} if data["regret"] else {})
 
-    about = {"subject": bag.formula, "objective": _in_words(weights), "weights": weights}
-    about |= {"formula": bag.formula, "charge": bag.charge, "spin": bag.spin, "lengths": lengths}
-    return study.run(about, finish)
+    about: Record = {"subject": bag.formula, "objective": _in_words(task.weights)}
+    about |= {"formula": bag.formula, "charge": bag.charge, "spin": bag.spin}
+    return study.run(about | {"weights": task.weights, "lengths": task.lengths.tolist()}, finish)
+
+
+def molecule_task(
+    formula: str,
+    calculator: Any = "xtb",
+    charge: int = 0,
+    spin: int | None = None,
+    energy_weight: float = 1.0,
+    dipole_weight: float = 0.0,
+    gap_weight: float = 0.0,
+    lengths: str | Sequence[float] = LENGTHS,
+) -> "MoleculeTask":
+    require_extra("chem", "ase", "tblite", "pyscf", "threadpoolctl")
+    from tangled.design.chemistry import make_method
+    from tangled.design.formulas import read_bag
+    from tangled.design.molecules import MoleculeTask
+
+    bag = read_bag(formula, charge, spin)
+    weights = _weights(energy=energy_weight, dipole=dipole_weight, gap=gap_weight)
+    return MoleculeTask(bag, make_method(calculator, bag), weights, _lengths(lengths))
 
 
 def _weights(**weights: float) -> dict[str, float]:

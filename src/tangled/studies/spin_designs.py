@@ -53,7 +53,7 @@ def design_spins(
     board, folder = load_board(board), Path(out).expanduser()
     effort = plan_effort(truth is not None, calls, seeds, seed, baselines, keep, workers, device)
     judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]
-    goal = _objective(board, target, objective, classical)
+    goal = objective_for(board, target, objective, classical)
     for judge in [*judges, *goal.judges]:
         require_correlations(judge)
     if any(judge.identity == other.identity for judge in judges for other in goal.judges):
@@ -70,13 +70,13 @@ def design_spins(
         storage.write_csv(folder / "correlations.csv", rows, board.labels)
         return {"best": spins_figure(data)}
 
-    about = {"subject": f"a spin system on {board.name}", "objective": goal.description}
+    about: Record = {"subject": f"a spin system on {board.name}", "objective": goal.description}
     about |= {"board": board.to_json(), "target": None if target is None else goal.wanted.tolist()}
     tasks: list = [SpinTask(for_play(judge, workers), goal) for judge in judges]
     return Study(tasks, effort, folder).run(about, finish)
 
 
-def _objective(board: Board, target: Any, objective: Any, classical: Any) -> Objective:
+def objective_for(board: Board, target: Any, objective: Any, classical: Any) -> Objective:
     is_departure = isinstance(objective, str) and objective.strip().lower() == Departure.name
     given = [target, None if is_departure else objective, objective if is_departure else classical]
     if sum(each is not None for each in given) > 1:

@@ -48,7 +48,7 @@ def _draw(panel: Axes, design: Record, title: str, atoms: list[int] | None = Non
 def _grid(count: int, columns: int, size: float) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns)
     rows = math.ceil(count / columns)
-    figure, panels = new_figure(rows * (size + 0.3), columns, columns * size, rows)
+    figure, panels = new_figure(rows * (size + 0.45), columns, columns * size, rows)
     for panel in panels:
         panel.set_axis_off()
     return figure, panels
