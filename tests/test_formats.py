@@ -1,5 +1,6 @@
 """What earlier releases stored must still open. Never regenerate the files in tests/samples."""
 
+import io
 import json
 import shutil
 import sqlite3
@@ -57,6 +58,13 @@ def test_stored_calculations_of_a_design_are_used(samples, monkeypatch):
     monkeypatch.setattr(SpinTask, "measure", None)
     found = design_spins("k3", samples / "design", "ground", target=np.ones((3, 3)), calls=12)
     assert (found.best["value"], found.best["correlations"]) == (0, np.ones((3, 3)).tolist())
+
+
+def test_a_saved_game_goes_on(samples, cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("E2P\n"))
+    found = cli("play", "--save", samples / "game.json", "--json").json
+    assert (found["moves"], found["opponent"]) == (["E0G", "E1Z", "E2P"], "friend")
+    assert found["winner"] == "red"
 
 
 def test_a_stored_table_is_used(samples, monkeypatch):

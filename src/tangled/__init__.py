@@ -14,6 +14,7 @@ _HOMES = {
     "Board": "game.board",
     "boards": "game.board",
     "load_board": "game.board_files",
+    "draw": "game.positions",
     "Cluster": "core.cluster",
     "Game": "game.rules",
     "make_adjudicator": "game.adjudicator_specs",
@@ -58,6 +59,7 @@ __all__ = [
     "design_molecule",
     "design_spins",
     "design_task",
+    "draw",
     "dry_run",
     "elo",
     "experiment",
@@ -86,6 +88,7 @@ if TYPE_CHECKING:
     from tangled.game.adjudicator_specs import make_adjudicator
     from tangled.game.board import Board, boards
     from tangled.game.board_files import load_board
+    from tangled.game.positions import draw
     from tangled.game.rules import Game
     from tangled.physics.hardware.budget import qpu_budget
     from tangled.physics.hardware.ledger import ledger_info

@@ -121,7 +121,7 @@ def molecule(
     gap_weight: Annotated[float, Option(metavar="X", help="Of the HOMO-LUMO gap, in eV.")] = 0.0,
     lengths: Annotated[
         str, Option(metavar="LIST", help="Distances to try, as multiples of two covalent radii.")
-    ] = "0.8,0.9,1,1.2",
+    ] = "0.8,0.9,1,1.15",
     relax: Annotated[bool, Option(help="Also write the designs after relaxation.")] = True,
     truth: Truth = None,
     calls: Calls = 3000,

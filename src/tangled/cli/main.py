@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import designing, judging, playing, solving, studying, training
+from tangled.cli import designing, judging, playing, solving, studying, terminal, training
 from tangled.cli.spending import ledger, with_budget
 from tangled.core.errors import TangledError
 
@@ -26,6 +26,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
+    terminal.serve,
+    with_budget(terminal.play, dry_run=False),
     with_budget(playing.experiment),
     judging.boards,
     with_budget(judging.adjudicate),

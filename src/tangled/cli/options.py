@@ -62,7 +62,7 @@ Anchor = Annotated[
 
 
 def board_from(
-    source: str,
+    source: "str | Board",
     red: str | None,
     blue: str | None,
     epsilon: str | None,

@@ -32,6 +32,7 @@ FORMAT_VERSIONS = {
     "surrogate": 1,
     "ledger": 1,
     "journal": 1,
+    "game": 1,
 }
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -89,6 +90,16 @@ def write_text(path: Path, text: str) -> None:
 
 def write_json(path: Path, data: object) -> None:
     write_text(path, json.dumps(data, indent=1, allow_nan=False) + "\n")
+
+
+def read_json(path: Path, kind: str) -> Record:
+    """Read back a `stamped` record."""
+    try:
+        record = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise DamagedFile(path, "it is not JSON") from error
+    _check_stamp(path, kind, record)
+    return record
 
 
 def write_csv(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequence[str]) -> None:
@@ -188,12 +199,7 @@ def _could_be_results(path: Path) -> bool:
 
 
 def _require_same_run(manifest: Path, identity: Record) -> None:
-    try:
-        stored = json.loads(manifest.read_bytes())
-    except ValueError as error:
-        raise DamagedFile(manifest, "it is not JSON") from error
-    _check_stamp(manifest, "run", stored)
-    if changed := differences(stored, identity):
+    if changed := differences(read_json(manifest, "run"), identity):
         raise TangledError(
             f"{manifest.parent} holds a different run (it differs in {', '.join(changed[:4])}): "
             "choose another folder, or repeat the command that made it"

@@ -38,6 +38,10 @@ def read_text(path: str | Path) -> str:
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise TangledError(f"cannot read {path}: {cause}; check the path") from None
+    return decode(data, str(path))
+
+
+def decode(data: bytes, name: str) -> str:
     encodings = [name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)]
     if b"\0" in data:
         encodings.append("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be")
@@ -48,7 +52,7 @@ def read_text(path: str | Path) -> str:
             continue
         if "\0" not in text and not data.startswith(b"PK\3\4"):
             return unicodedata.normalize("NFKC", text.translate(_LOOKALIKES))
-    raise TangledError(f"{path} is not a text file: save it as CSV or plain text")
+    raise TangledError(f"{name} is not a text file: save it as CSV or plain text")
 
 
 def content_lines(text: str) -> list[tuple[int, str]]:

@@ -15,7 +15,7 @@ from tangled.design.placement import DIRECTIONS, sites
 from tangled.design.task import Task
 
 # Distances are measured in spans: the sum of the two atoms' covalent radii.
-LENGTHS = (0.8, 0.9, 1.0, 1.2)
+LENGTHS = (0.8, 0.9, 1.0, 1.15)
 BONDED = 1.3
 _TURN, _ANCHOR, _LENGTH, _DIRECTION = range(3, 7)
 _CLOSEST = 0.9  # of the shortest length

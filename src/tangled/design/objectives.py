@@ -98,6 +98,7 @@ class Departure(Objective):
 
     def __init__(self, classical: Adjudicator) -> None:
         super().__init__(classical.board)
+        require_correlations(classical)
         self.judges = [classical]
         self.description = (
             f"the rms distance of the correlations from those of {classical.name} "

@@ -33,6 +33,7 @@ _SIMULATORS: dict[str, Any] = {
     for simulator in (*_CLASSICAL, DWave, StandIn)
     for name in (simulator.name, simulator.short_name)
 }
+FREE_SIMULATORS = [name for name, simulator in _SIMULATORS.items() if simulator in _CLASSICAL]
 _BUILT_IN = [*_SIMULATORS, Corrupt.kind_name]
 _PARSERS: dict[Any, spec.Parser] = {
     int: text.parse_count,

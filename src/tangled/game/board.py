@@ -9,6 +9,7 @@ import networkx as nx
 
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.storage import Record
+from tangled.game.pictures import board_svg
 from tangled.physics.simulator import Graph
 
 LEAST_BOUNDARY = 1e-4  # the exact simulator's accuracy: rounding must not decide an exact tie
@@ -92,6 +93,9 @@ class Board:
 
     def to_json(self) -> Record:
         return {"name": self.name, **self.identity, "notes": list(self.notes)}
+
+    def _repr_svg_(self) -> str:
+        return board_svg(self.to_json(), [0] * len(self.edges), [self.red, self.blue])
 
 
 def boards() -> list[Board]:

@@ -11,6 +11,7 @@ import networkx as nx
 
 from tangled.core import text
 from tangled.core.errors import TangledError, require_count, unknown
+from tangled.game import snowdrop
 from tangled.game.board import Board, boards
 from tangled.game.board_formats import SETTINGS, Draft, draft_from_graph, read_draft
 
@@ -33,6 +34,8 @@ def load_board(
     """
     given = dict(zip(SETTINGS, (red, blue, epsilon, anneal_ns), strict=True))
     changes = {name: value for name, value in given.items() if value is not None}
+    if isinstance(source, str) and (match := re.fullmatch(r"\s*snowdrop:(.*)", source, re.I)):
+        source = snowdrop.entry_for_id(match[1])
     if isinstance(source, str):
         source = {board.name: board for board in boards()}.get(source.strip().lower(), source)
     if isinstance(source, Board):
@@ -40,19 +43,19 @@ def load_board(
             dataclasses.replace(source, **_resolve(changes, source.labels)) if changes else source
         )
     if not isinstance(source, str | os.PathLike):
-        return _complete(draft_from_graph(source), changes, "board")
+        return complete(draft_from_graph(source), changes, "board")
     path = Path(source)
     if re.fullmatch(r"[\w-]*", str(source)) and not os.path.lexists(path):
         error = unknown("board", str(source), [board.name for board in boards()])
         raise TangledError(f"{error}, or the path of a file")
     contents = text.read_text(path)
     try:
-        return _complete(read_draft(contents), changes, path.stem)
+        return complete(read_draft(contents), changes, path.stem)
     except TangledError as error:
         raise TangledError(f"{path}: {error}") from None
 
 
-def _complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:
+def complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:
     """Number the vertices, fill in what is missing, and note both."""
     pairs = [(_label(first), _label(second)) for first, second in draft.edges]
     if not pairs:

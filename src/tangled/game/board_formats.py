@@ -13,7 +13,7 @@ import numpy as np
 
 from tangled.core import text
 from tangled.core.errors import TangledError, unknown
-from tangled.game import xyz
+from tangled.game import snowdrop, xyz
 
 SETTINGS = ("red", "blue", "epsilon", "anneal_ns")
 _KEYS = ("vertices", "edges", *SETTINGS, "name", "notes", "description", "snowdrop_id")
@@ -62,6 +62,8 @@ def draft_from_graph(source: Any) -> Draft:
         source = {str(entry.get("name", place)): entry for place, entry in enumerate(source)}
     if not isinstance(source, Mapping):
         return Draft(_pairs(source))
+    if snowdrop.is_game_state(source):
+        source = snowdrop.entry_for_state(source)
     if source and all(isinstance(entry, Mapping) for entry in source.values()):
         if len(source) > 1:
             raise TangledError(f"there are {len(source)} boards here: keep one in each file")

@@ -1,6 +1,8 @@
 """States as text. A state has one color an edge, in the board's edge order."""
 
+import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from tangled.core import text
 from tangled.core.errors import TangledError
 from tangled.core.seeding import seed_from
+from tangled.game import snowdrop
 from tangled.game.board import Board
 
 UNCOLORED, GRAY, GREEN, PURPLE = range(4)
@@ -64,11 +67,15 @@ def terminal_states(states: Any, board: Board) -> np.ndarray:
     whole = isinstance(states, np.ndarray) and states.dtype.kind in "iu"
     if whole and states.shape[1:] == (edges,) and ((states >= GRAY) & (states <= PURPLE)).all():
         return states.astype(np.int8, copy=False)
-    states = [states] if isinstance(states, str) or not np.iterable(states) else list(states)
+    states = (
+        [states] if isinstance(states, str | Mapping) or not np.iterable(states) else list(states)
+    )
     if states and all(np.isscalar(c) and len(str(c).strip("-") or "-") == 1 for c in states):
         states = [states] if edges > 1 else states
 
     def as_text(state: Any) -> str:
+        if isinstance(state, Mapping):
+            return snowdrop.digits_of(state, board)
         if isinstance(state, str) or not np.iterable(state):
             return str(state)
         for color in state:
@@ -81,8 +88,15 @@ def terminal_states(states: Any, board: Board) -> np.ndarray:
 
 
 def read_states(path: str | Path, board: Board) -> np.ndarray:
-    """int8 [N, E], from a file with one state a line, perhaps among other columns."""
-    rows, column = text.split_rows(text.read_text(path)), None
+    """int8 [N, E], from a file with one state a line, perhaps among other columns, or with
+    the JSON of the author's game states."""
+    contents = text.read_text(path)
+    if '"num_nodes"' in contents:
+        try:
+            return terminal_states(json.loads(contents), board)
+        except (ValueError, RecursionError) as error:
+            raise TangledError(f"{path}: {error}") from None
+    rows, column = text.split_rows(contents), None
     if found := text.find_header(rows, {"state": r"(terminal|final)?states?"}):
         rows, column = text.rows_below(rows, found[0]), found[1]["state"]
     states: list[list[int]] = []

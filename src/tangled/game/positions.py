@@ -1,12 +1,16 @@
 """Unfinished games as text: colors, moves, or colors and then moves."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tangled.core.errors import TangledError
 from tangled.core.storage import Record
+from tangled.game import snowdrop
+from tangled.game.board_files import BoardLike
 from tangled.game.notation import (
     LETTERS,
     UNCLAIMED,
@@ -16,11 +20,14 @@ from tangled.game.notation import (
     parse_colors,
     plain_marks,
 )
+from tangled.game.pictures import board_svg
 from tangled.game.rules import Game
 
 
 def read_position(game: Game, position: Any) -> np.ndarray:
     """One state, from text such as `G-P`, `E0G E2P` or `200 V1`, or from a list of its parts."""
+    if isinstance(position, Mapping):
+        position = snowdrop.digits_of(position, game.board)
     parts = [position] if isinstance(position, str) or not np.iterable(position) else position
     text = "" if position is None else " ".join(map(str, parts))
     colors, *moves = re.split(r"(?=[EV]\s*\d)", text, flags=re.I)
@@ -46,6 +53,38 @@ def read_position(game: Game, position: Any) -> np.ndarray:
             raise TangledError(f"the move {move} is not legal there: legal moves include {choices}")
         states = game.step(states, np.array([names.index(move)]))
     return states[0]
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """A position that shows itself in a notebook."""
+
+    svg: str
+    _text: str
+
+    def _repr_svg_(self) -> str:
+        return self.svg
+
+    def __repr__(self) -> str:
+        return f"<picture of {self._text}>"
+
+
+def draw(board: BoardLike, state: Any = None, *, rules: str = "fixed") -> Picture:
+    """A picture of the board after `state`, which is colors or moves, finished or not."""
+    game = Game(board, None, rules)
+    return picture_of(game, read_position(game, state))
+
+
+def picture_of(game: Game, state: np.ndarray) -> Picture:
+    colors, owners = game.colors(state[None])[0].tolist(), game.owners(state[None])[0].tolist()
+    return Picture(board_svg(game.board.to_json(), colors, owners), position_text(game, state))
+
+
+def position_text(game: Game, state: np.ndarray) -> str:
+    """Such as `G-P V0 V2`: the colors in letters and then, under claim rules, the owners."""
+    colors, owners = game.colors(state[None])[0], game.owners(state[None])[0]
+    claims = [f"V{'?' if at == UNCLAIMED else at}" for at in owners if game.rules == "claim"]
+    return " ".join(["".join(LETTERS[color] for color in colors), *claims])
 
 
 def describe_position(game: Game, state: np.ndarray) -> Record:

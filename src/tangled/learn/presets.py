@@ -159,8 +159,10 @@ _WITH_COSTLY_REWARDS: dict[str, dict] = {
 _WITH_SLOW_REWARDS = {"iterations": 10, "games": 256, "probe_games": 16}
 # For a single player who looks for the best episode, and pays for every reward.
 DESIGN = dataclasses.replace(
-    _PRESETS["graph"],
-    **_FRUGAL | {"probe_games": 0, "reuse": 2, "sharpness": 10.0},
+    dataclasses.replace(_PRESETS["graph"], **_FRUGAL),
+    probe_games=0,
+    reuse=2,
+    sharpness=10.0,
     blocks=2,
     games=256,
     first_games=12,

@@ -122,7 +122,7 @@ def _fix_gauge(
     return coupled, closing, frustrated
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _list_gauge_classes(vertices: int, endpoints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edges = len(endpoints)
     labels, signs = np.empty(vertices, dtype=np.int8), np.empty(vertices, dtype=np.int8)
@@ -148,7 +148,7 @@ def _list_gauge_classes(vertices: int, endpoints: np.ndarray) -> tuple[np.ndarra
     return starts, couplings
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _merge(
     endpoints: np.ndarray,
     starts: np.ndarray,

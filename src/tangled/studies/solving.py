@@ -11,7 +11,7 @@ from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
-from tangled.game.positions import describe_position, read_position
+from tangled.game.positions import describe_position, picture_of, read_position
 from tangled.search.solver import ILLEGAL, Solution
 from tangled.studies.game_trees import game_tree, tree_path, write_tree
 from tangled.studies.venue import Venue
@@ -67,6 +67,9 @@ class Position:
             "rules": game.rules,
             "adjudicator": self.adjudicator.about(),
         }
+
+    def _repr_svg_(self) -> str:
+        return picture_of(self._solution.env, self._state).svg
 
     def __repr__(self) -> str:
         return f"<value {self.value:+} under {self.adjudicator.name}: {' '.join(self.best_moves)}>"

@@ -54,7 +54,7 @@ def design_spins(
     effort = plan_effort(truth is not None, calls, seeds, seed, baselines, keep, workers, device)
     judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]
     goal = objective_for(board, target, objective, classical)
-    for judge in [*judges, *goal.judges]:
+    for judge in judges:
         require_correlations(judge)
     if any(judge.identity == other.identity for judge in judges for other in goal.judges):
         raise TangledError(

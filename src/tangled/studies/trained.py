@@ -89,6 +89,14 @@ def _on_board(reward: Record, board: Board) -> Record:
     return reward | changes | ({"of": _on_board(reward["of"], board)} if "of" in reward else {})
 
 
+def find_shipped(venue: Venue, reward: str) -> Trained | None:
+    wanted = venue.identity | {"reward": venue.adjudicator(reward).identity}
+    for path in sorted(SHIPPED.glob(f"*/{NETWORK}")):
+        if not differences((found := Trained.load(path.parent)).record["task"], wanted):
+            return found
+    return None
+
+
 def find_network(venue: Venue, name: str) -> Trained:
     """The network in the folder `name`, or else the shipped one for that reward."""
     folder = Path(name).expanduser()
@@ -99,10 +107,8 @@ def find_network(venue: Venue, name: str) -> Trained:
     command, then = f"run `tangled train {venue.board.name}", "--out DIR`, then use AZ[100,DIR]"
     if not is_built_in(name):
         raise TangledError(f"there is no trained network in {folder}: {command} {then}")
-    wanted = venue.identity | {"reward": venue.adjudicator(name).identity}
-    for path in sorted(SHIPPED.glob(f"*/{NETWORK}")):
-        if not differences((found := Trained.load(path.parent)).record["task"], wanted):
-            return found
+    if found := find_shipped(venue, name):
+        return found
     raise TangledError(
         f"no trained network for {name} on this board is shipped (those are for SE and SA on "
         f"barbell, prism, moser and petersen, and surrogate and SA on c60, with every default): "

@@ -9,18 +9,22 @@ import numpy as np
 from tangled.core import spec
 from tangled.core.errors import TangledError
 from tangled.game.rules import Game
+from tangled.studies.snowdrop_agents import SnowdropAgent
 
 
 class UserAgent:
     """Wraps a function `(game, states, keys)`, an object with `act(states, keys)`, or a class that
     makes such an object from the game. The game has no reward, so the agent cannot ask the referee.
-    Each may have `probabilities`, which takes the same arguments but for the keys.
+    Each may have `probabilities`, which takes the same arguments but for the keys. An agent for the
+    author's engine works too.
     """
 
     def __init__(self, game: Game, source: Any) -> None:
         self.game, self.source, self.name = game, source, spec.user_name(source)
         found = spec.user_object(source)
-        if inspect.isclass(found):
+        if hasattr(found, "make_move") and not hasattr(found, "act"):
+            found = SnowdropAgent(game, found, self.name)
+        elif inspect.isclass(found):
             found = spec.call_user_code(self.name, found, game)
         if not hasattr(found, "act") and not callable(found):
             raise TangledError(f"{self.name} is no agent: write a function (game, states, keys)")

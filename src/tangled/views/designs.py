@@ -5,9 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from tangled.core.palette import NEUTRAL
 from tangled.core.storage import Record
 from tangled.views.boards import draw_board
-from tangled.views.figures import APPROXIMATION, NEUTRAL, TRUTH, new_figure, plain
+from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
 
 _STYLES = {
     "agent": (TRUTH, "-"),

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from tangled.core.palette import NEUTRAL
 from tangled.core.storage import Record, atomic
 
 # Told apart with any kind of color vision, and neither is a player's color.
-TRUTH, APPROXIMATION, NEUTRAL = "#00796b", "#d98200", "#5f6b7a"
-RED, BLUE = "#c62828", "#1565c0"
+TRUTH, APPROXIMATION = "#00796b", "#d98200"
 
 
 def new_figure(

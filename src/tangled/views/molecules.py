@@ -9,11 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from scipy.spatial.transform import Rotation
 
+from tangled.core.palette import INK, NEUTRAL
 from tangled.core.storage import Record
 from tangled.views.figures import new_figure, plain
 
 _FILLS = {"H": "#ffffff", "C": "#b9bec6", "N": "#9dbcf2", "O": "#f2a09a"}
-_OTHER_FILL, _INK = "#e9d58a", "#1d2430"
+_OTHER_FILL = "#e9d58a"
 _VIEWS, _COLUMNS, _MOST_SHOWN = 200, 4, 12
 
 
@@ -33,11 +34,11 @@ def _draw(panel: Axes, design: Record, title: str, atoms: list[int] | None = Non
     for bond in design["bonds"]:
         if set(bond) <= set(atoms):
             depth = places[bond, 2].min() + 99.99
-            panel.plot(*places[bond, :2].T, color="#5f6b7a", linewidth=3, zorder=depth)
+            panel.plot(*places[bond, :2].T, color=NEUTRAL, linewidth=3, zorder=depth)
     for atom in atoms:
         symbol, (x, y, depth) = design["symbols"][atom], places[atom] + [0, 0, 100]
         fill, radius = _FILLS.get(symbol, _OTHER_FILL), 0.23 if symbol == "H" else 0.34
-        panel.add_patch(Circle((x, y), radius, facecolor=fill, edgecolor=_INK, zorder=depth))
+        panel.add_patch(Circle((x, y), radius, facecolor=fill, edgecolor=INK, zorder=depth))
         panel.text(x, y, symbol, ha="center", va="center_baseline", fontsize=8, zorder=depth + 1e-6)
     reach = max(abs(places[:, :2]).max() + 0.45, 1.6)
     panel.set(aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))

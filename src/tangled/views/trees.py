@@ -9,9 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from tangled.core.layouts import layout
+from tangled.core.palette import BLUE, NEUTRAL, RED
 from tangled.core.storage import Record
 from tangled.views import boards
-from tangled.views.figures import BLUE, NEUTRAL, RED, new_figure, plain
+from tangled.views.figures import new_figure, plain
 
 _VALUES = {
     1: ("red wins", RED, "#fbe9e9"),
@@ -38,7 +40,7 @@ def tree_figure(tree: Record) -> Figure:
 
 def _box(tree: Record) -> tuple[float, float]:
     """A position's width and height in inches."""
-    places = boards.layout(tree["board"]) * _BOARD_INCHES
+    places = layout(tree["board"]) * _BOARD_INCHES
     text = max(_TEXT_INCHES, 0.07 * len(tree["state"]))
     return 2 * (_BOARD_INCHES + _MARGIN_INCHES) + text, max(
         np.ptp(places.imag), 0.16
@@ -83,7 +85,7 @@ def draw_tree(panel: Axes, tree: Record) -> None:
             turn = f"{node['to_move']} to move" if node["to_move"] else "finished"
             panel.text(left.real + width / 2, whole_height - 0.5, turn, ha="center", fontsize=9)
     centres = lefts + _BOARD_INCHES + _MARGIN_INCHES
-    places = centres[:, None] + boards.layout(tree["board"]) * _BOARD_INCHES
+    places = centres[:, None] + layout(tree["board"]) * _BOARD_INCHES
     boards.draw_positions(panel, tree["board"], nodes, places, size=6.5)
     handles, labels = (
         [Line2D([], [], **_BEST), Line2D([], [], **_WORSE)],

@@ -1,0 +1,139 @@
+"""Gymnasium environments: the game against a fixed opponent, and the design tasks.
+
+Importing this registers tangled/Game-v0, Spins-v0, Molecule-v0 and Task-v0. Each has
+`action_masks()`, as sb3-contrib wants, and gives the mask in `info` too.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from tangled.core.extras import require_extra
+
+require_extra("envs", "gymnasium")
+
+import gymnasium
+from gymnasium import spaces
+
+from tangled.core.errors import unknown
+from tangled.core.protocols import Agent, Env
+from tangled.core.seeding import fresh_noise
+from tangled.design.objectives import require_correlations
+from tangled.design.spins import SpinTask
+from tangled.design.users_task import UsersTask
+from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
+from tangled.game.board_files import BoardLike
+from tangled.game.rules import Game
+from tangled.game.tabling import for_play
+from tangled.studies.entrants import make_agent
+from tangled.studies.molecule_designs import molecule_task
+from tangled.studies.spin_designs import objective_for
+from tangled.studies.venue import SEATS
+
+__all__ = ["env", "molecule_env", "spins_env", "task_env"]
+
+_PENALTY = -100.0
+_LARGEST = float(np.finfo(np.float32).max)
+
+
+def env(
+    board: BoardLike = "prism",
+    opponent: Any = "Random",
+    seat: str = "random",
+    adjudicator: AdjudicatorLike = "schrodinger",
+    rules: str = "fixed",
+) -> gymnasium.Env:
+    """The reward is 1, 0 or -1 for your `seat`: red, blue or random. An illegal move loses."""
+    if seat not in (*SEATS, "random"):
+        raise unknown("seat", seat, (*SEATS, "random"))
+    game, seats = Game(board, adjudicator, rules), [SEATS.index(seat)] if seat in SEATS else [0, 1]
+    return _Episodes(game, -1.0, 1.0, make_agent(game.board, opponent, rules=rules), seats)
+
+
+def spins_env(
+    board: BoardLike = "prism",
+    adjudicator: AdjudicatorLike = "schrodinger",
+    *,
+    target: Any = None,
+    objective: Any = None,
+    classical: AdjudicatorLike | None = None,
+    penalty: float = _PENALTY,
+) -> gymnasium.Env:
+    """The task of `design_spins`. An illegal move or a failure ends an episode with `penalty`."""
+    judge = make_adjudicator(board, adjudicator)
+    goal = objective_for(judge.board, target, objective, classical)
+    require_correlations(judge)
+    return _Episodes(SpinTask(for_play(judge), goal), penalty)
+
+
+def molecule_env(
+    formula: str = "H2O", calculator: Any = "xtb", *, penalty: float = _PENALTY, **options: Any
+) -> gymnasium.Env:
+    """The task of `design_molecule`, with its `charge`, `spin`, weights and `lengths`."""
+    return _Episodes(molecule_task(formula, calculator, **options), penalty)
+
+
+def task_env(task: Any, *, penalty: float = _PENALTY) -> gymnasium.Env:
+    """A `tangled.Task` of your own."""
+    return _Episodes(UsersTask(task), penalty)
+
+
+class _Episodes(gymnasium.Env):
+    def __init__(
+        self,
+        task: Env,
+        penalty: float,
+        bound: float = _LARGEST,
+        opponent: Agent | None = None,
+        seats: list[int] | None = None,
+    ) -> None:
+        self.task, self._penalty, self._opponent = task, float(penalty), opponent
+        self._state, self._seats, self._seat = task.initial(1), seats or [0], 0
+        self.action_space = spaces.Discrete(task.actions)
+        self.observation_space = spaces.Box(-bound, bound, self._seen().shape, np.float32)
+
+    def action_masks(self) -> np.ndarray:
+        return self.task.legal(self._state)[0] & ~self.task.done(self._state)[0]
+
+    def reset(
+        self, *, seed: int | None = None, options: dict | None = None
+    ) -> tuple[np.ndarray, dict]:
+        super().reset(seed=seed)
+        self._state, self._seat = self.task.initial(1), int(self.np_random.choice(self._seats))
+        self._answer()
+        return self._seen(), self._info()
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
+        if action not in np.flatnonzero(self.action_masks()).tolist():
+            return self._seen(), self._penalty, True, False, self._info() | {"illegal": True}
+        self._state = self.task.step(self._state, np.array([int(action)]))
+        self._answer()
+        done, reward = bool(self.task.done(self._state)[0]), 0.0
+        if done:
+            with fresh_noise(self._key()):
+                reward = (1 - 2 * self._seat) * float(self.task.reward(self._state)[0]) + 0
+        reward = reward if np.isfinite(reward) else self._penalty
+        return self._seen(), reward, done, False, self._info()
+
+    def _answer(self) -> None:
+        task, state = self.task, self._state
+        if self._opponent and not task.done(state)[0] and task.player(state)[0] != self._seat:
+            self._state = task.step(state, self._opponent.act(state, self._key()))
+
+    def _key(self) -> np.ndarray:
+        return self.np_random.integers(2**64, size=1, dtype=np.uint64)
+
+    def _seen(self) -> np.ndarray:
+        return self.task.observe(self._state).flat()[0]
+
+    def _info(self) -> dict[str, Any]:
+        return {"action_mask": self.action_masks().astype(np.int8), "state": self._state[0].copy()}
+
+
+for _name, _maker in {
+    "Game": env,
+    "Spins": spins_env,
+    "Molecule": molecule_env,
+    "Task": task_env,
+}.items():
+    gymnasium.register(f"tangled/{_name}-v0", f"{__name__}:{_maker.__name__}")

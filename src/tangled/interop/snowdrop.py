@@ -1,0 +1,28 @@
+"""Game-state dictionaries of snowdrop-tangled-game-engine, both ways. It need not be installed."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tangled.core.errors import TangledError
+from tangled.game import snowdrop
+from tangled.game.board import Board
+from tangled.game.board_files import BoardLike, load_board
+from tangled.game.positions import read_position
+from tangled.game.rules import Game
+
+__all__ = ["read_state", "write_state"]
+
+
+def read_state(game_state: Mapping[str, Any]) -> tuple[Board, str]:
+    """Its board, and its colors as digits in that board's edge order."""
+    if not snowdrop.is_game_state(game_state):
+        raise TangledError("this is no game state: give what the engine's get_game_state() returns")
+    board = load_board(game_state)
+    return board, snowdrop.digits_of(game_state, board)
+
+
+def write_state(board: BoardLike, state: Any = None) -> dict[str, Any]:
+    """What the engine's `set_game_state` and its adjudicators take, from colors or moves."""
+    game = Game(board)
+    colors = game.colors(read_position(game, state)[None])[0].tolist()
+    return snowdrop.empty_state(game.board) | snowdrop.progress(game.board, colors)

@@ -1,0 +1,1 @@
+"""The web app that `tangled serve` starts."""

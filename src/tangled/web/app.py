@@ -1,0 +1,180 @@
+"""The routes. The server keeps no games: each request brings its board and its moves."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import jinja2
+import numpy as np
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+import tangled
+from tangled.core.errors import TangledError
+from tangled.core.layouts import cage_layout, layout
+from tangled.game.positions import describe_position, read_position
+from tangled.studies.rooms import MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE, Busy, Room
+from tangled.web import schemas
+from tangled.web.guards import MOST_BYTES, guard, refusal
+from tangled.web.lobby import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES, Lobby
+from tangled.web.shelf import REPORT, Absent, Shelf
+
+_LIMITS = f"""\
+A request holds at most {MOST_BYTES:,} bytes, and a board at most {MOST_VERTICES} vertices, \
+{MOST_EDGES} edges and {MOST_ANNEAL_NS} ns. An opponent has at most 100 rollouts, and an analysis \
+5,000. A game is simulated exactly while 2^vertices times the nanoseconds is at most \
+{MOST_WORK_FOR_STATE:,}, and by the surrogate beyond. A board gets a table while that, times its \
+symmetry classes, is at most {MOST_WORK_FOR_TABLE:,}.
+
+No request can import code, read a path or spend QPU time. Other origins and host names get 403. \
+Bad input gets 422, with its cause in `detail`. While another request prepares the same board, the \
+answer is 503: ask again."""
+# A report is a stored file, so it runs no script and has no access to the app.
+_REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_FILE = {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}
+
+api = APIRouter(prefix="/api")
+
+
+def _lobby(request: Request) -> Lobby:
+    return request.app.state.lobby
+
+
+def _shelf(request: Request) -> Shelf:
+    return request.app.state.shelf
+
+
+InLobby = Annotated[Lobby, Depends(_lobby)]
+OnShelf = Annotated[Shelf, Depends(_shelf)]
+Setting = Annotated[str | None, Query(max_length=100)]
+
+
+def _board(lobby: Lobby, game: schemas.Game) -> tangled.Board:
+    return lobby.board(game.board if isinstance(game.board, str) else game.board.model_dump())
+
+
+def _seated(lobby: Lobby, game: schemas.Game) -> tuple[Room, np.ndarray]:
+    room = lobby.room(_board(lobby, game), game.rules)
+    return room, read_position(room.game, game.moves)
+
+
+@api.get("/boards", response_model=list[schemas.Board])
+def boards(lobby: InLobby) -> Any:
+    """The named boards."""
+    return [board.to_json() for board in lobby.named.values()]
+
+
+@api.post("/read-board", response_model=schemas.Board, openapi_extra={"requestBody": _FILE})
+async def read_board(
+    request: Request,
+    lobby: InLobby,
+    red: Setting = None,
+    blue: Setting = None,
+    epsilon: Setting = None,
+    anneal_ns: Setting = None,
+) -> Any:
+    """A board from the contents of a file: an edge list, JSON, GraphML or XYZ."""
+    given = {"red": red, "blue": blue, "epsilon": epsilon, "anneal_ns": anneal_ns}
+    settings = {name: value for name, value in given.items() if value}
+    return (await run_in_threadpool(lobby.read_board, await request.body(), settings)).to_json()
+
+
+@api.post("/setup", response_model=schemas.Setup)
+def setup(game: schemas.Game, lobby: InLobby) -> Any:
+    """How to draw a board, and who can play on it."""
+    board = _board(lobby, game)
+    if (places := cage_layout(board.edges)) is None:
+        places = layout(board.identity).view(np.float64).reshape(-1, 2)
+    opponents = lobby.room(board, game.rules).opponents
+    return {"board": board.to_json(), "places": places.round(4).tolist(), "opponents": opponents}
+
+
+@api.post("/position", response_model=schemas.Position)
+def position(game: schemas.Game, lobby: InLobby) -> Any:
+    """The colors, the owners and the legal moves, after these moves."""
+    room, state = _seated(lobby, game)
+    legal = np.compress(room.game.legal(state[None])[0], room.game.move_names())
+    return describe_position(room.game, state) | {"legal": legal.tolist()}
+
+
+@api.post("/move", response_model=schemas.Reply)
+def move(turn: schemas.Turn, lobby: InLobby) -> Any:
+    """An agent's next move. One seed gives one move."""
+    room, state = _seated(lobby, turn)
+    return {"move": room.move_of(room.agent(turn.opponent or room.opponents[0]), state, turn.seed)}
+
+
+@api.post("/analysis", response_model=schemas.Advice)
+def analysis(game: schemas.Game, lobby: InLobby) -> Any:
+    """Each legal move's value: exact where the game is solved, and else an agent's estimate."""
+    room, state = _seated(lobby, game)
+    return room.advise(state)
+
+
+@api.post("/verdict", response_model=schemas.Ending)
+def verdict(game: schemas.Game, lobby: InLobby) -> Any:
+    """Who won a finished game, and why."""
+    room, state = _seated(lobby, game)
+    return room.explain(state)
+
+
+@api.get("/runs", response_model=list[schemas.Run])
+def runs(shelf: OnShelf) -> Any:
+    """The runs in the folder that the server was started with."""
+    return shelf.runs()
+
+
+@api.get("/runs/{run}/report", response_class=HTMLResponse)
+def report(run: str, shelf: OnShelf) -> Response:
+    """A run's report, as a page."""
+    return FileResponse(
+        shelf.file(run, REPORT), headers={"Content-Security-Policy": _REPORT_POLICY}
+    )
+
+
+@api.get("/runs/{run}/pairings", response_model=list[schemas.Pairing])
+def pairings(run: str, shelf: OnShelf) -> Any:
+    """Who played whom in a run's tournament."""
+    return shelf.pairings(run)
+
+
+@api.get("/runs/{run}/game", response_model=schemas.RecordedGame)
+def recorded_game(
+    run: str, red: str, blue: str, shelf: OnShelf, number: Annotated[int, Query(ge=0, lt=2**31)] = 0
+) -> Any:
+    """One game of a pairing, counted from 0."""
+    return shelf.game(run, red, blue, number)
+
+
+def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        # A board may be a name or an entry, and the deepest fault is about the one that was meant.
+        fault = max(error.errors(), key=lambda each: len(each["loc"]))
+        return refusal(422, f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}")
+    return refusal({Busy: 503, Absent: 404}.get(type(error), 422), str(error))
+
+
+def create_app(lobby: Lobby, runs: Path) -> FastAPI:
+    # FastAPI's own page for the API loads its scripts from the internet, so we draw one.
+    app = FastAPI(
+        title="Tangled",
+        version=tangled.__version__,
+        description=_LIMITS,
+        docs_url=None,
+        redoc_url=None,
+    )
+    app.state.lobby, app.state.shelf = lobby, Shelf(runs)
+    app.middleware("http")(guard)
+    for kind in (TangledError, Busy, RequestValidationError):
+        app.add_exception_handler(kind, _refuse)
+    app.include_router(api)
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> Response:
+        pages = jinja2.Environment(loader=jinja2.PackageLoader("tangled.web", "."), autoescape=True)
+        return HTMLResponse(pages.get_template("api.html").render(app.openapi()))
+
+    app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
+    return app

@@ -1,0 +1,34 @@
+"""Running the web app on this machine."""
+
+import os
+import socket
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+
+from tangled.core.errors import TangledError
+from tangled.web.app import create_app
+from tangled.web.lobby import Lobby
+
+HOST = "127.0.0.1"
+
+
+def run_server(port: int, runs: Path, browser: bool) -> None:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise TangledError(
+            f"cannot listen on port {port} ({os.strerror(error.errno or 0)}): choose another --port"
+        ) from None
+    os.environ["TANGLED_QUIET"] = "1"  # progress is for whoever waits, and they are in the browser
+    address, lobby = f"http://{HOST}:{listener.getsockname()[1]}/", Lobby()
+    server = uvicorn.Server(uvicorn.Config(create_app(lobby, runs), log_level="warning"))
+    threading.Thread(target=lobby.prepare, daemon=True).start()
+    print(f"Tangled is at {address} (Ctrl+C stops it)", flush=True)
+    if browser:
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        server.run([listener])

@@ -1,0 +1,157 @@
+// A board as a picture that can be played on. A cage has three coordinates, and turns.
+
+import { set, svg } from "./dom.js";
+
+export const COLORS = { Z: "gray", G: "green", P: "purple" };
+const RADIUS = 100;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const between = (a, b, share) => a.map((start, axis) => start + share * (b[axis] - start));
+
+export class Drawing {
+  // `choose` gets "E3" or "V2", and a color's letter if one was typed.
+  constructor(root, choose) {
+    Object.assign(this, { root, choose, places: [] });
+    root.addEventListener("pointerdown", (event) => {
+      this.grip = this.isCage ? [event.clientX, event.clientY] : null;
+      this.dragged = false;
+    });
+    addEventListener("pointerup", () => (this.grip = null));
+    addEventListener("pointermove", (event) => {
+      if (!this.grip) return;
+      const [right, down] = [event.clientX - this.grip[0], event.clientY - this.grip[1]];
+      if (!this.dragged && Math.hypot(right, down) < 6) return; // a tap may wobble
+      [this.grip, this.dragged] = [[event.clientX, event.clientY], true];
+      this.turn(right / 150, down / 150);
+    });
+    root.addEventListener("keydown", (event) => {
+      if (!this.isCage || !ARROWS[event.key]) return;
+      event.preventDefault();
+      this.turn(...ARROWS[event.key].map((way) => way * 0.2));
+    });
+  }
+
+  get isCage() {
+    return this.places[0]?.length === 3;
+  }
+
+  build(board, places) {
+    Object.assign(this, { board, places: places.map((place) => [...place]) });
+    const lengths = board.edges.map(([u, v]) =>
+      Math.hypot(...places[u].map((start, axis) => start - places[v][axis])));
+    const usual = lengths.sort((a, b) => a - b)[Math.floor(lengths.length / 3)];
+    // Every size in the style sheet is a multiple of this one.
+    this.unit = Math.min(4.6, Math.max(1.2, (usual * RADIUS) / (this.isCage ? 13 : 12)));
+    this.edges = board.edges.map((_, edge) => this.part(`E${edge}`,
+      ["halo", "stroke", "core"].map((name) => svg("line", { class: name })),
+      svg("circle", { class: "tag", r: 1.5 * this.unit }), svg("text")));
+    this.vertices = places.map((_, vertex) => this.part(`V${vertex}`, svg("path"), svg("text")));
+    const reach = (axis) =>
+      RADIUS * (this.isCage ? 1 : Math.max(0.2, ...places.map((p) => Math.abs(p[axis])))) + 3 * this.unit;
+    set(this.root, {
+      viewBox: [-reach(0), -reach(1), 2 * reach(0), 2 * reach(1)].join(" "),
+      class: this.isCage ? "cage" : "",
+      "font-size": this.unit,
+      tabindex: this.isCage ? 0 : -1,
+    });
+    this.root.replaceChildren(...this.edges, ...this.vertices);
+    this.place();
+  }
+
+  part(name, ...children) {
+    const node = svg("g", { id: name, role: "button" }, ...children);
+    set(node, {
+      click: () => this.dragged || this.choose(name),
+      focus: () => node.matches(":focus-visible") && node.classList.contains("behind") && this.face(name),
+      keydown: (event) => {
+        const letter = event.key.toUpperCase();
+        if (event.ctrlKey || event.metaKey || event.altKey) return;
+        if (!(letter in COLORS || event.key === "Enter" || event.key === " ")) return;
+        event.preventDefault();
+        this.choose(name, letter in COLORS ? letter : undefined);
+      },
+    });
+    return node;
+  }
+
+  show(position, lastMove = "", hints = []) {
+    const isOf = (node) => (move) => move.replace(/[ZGP]$/, "") === node.id;
+    const mark = (node, kinds, label, text) => {
+      const free = position.legal.some(isOf(node));
+      const extras = { free, last: isOf(node)(lastMove), hinted: hints.some(isOf(node)) };
+      set(node, {
+        class: [...kinds, ...Object.keys(extras).filter((name) => extras[name])].join(" "),
+        tabindex: free ? 0 : -1,
+        "aria-label": label,
+        "aria-disabled": !free,
+      });
+      node.lastChild.textContent = text;
+    };
+    this.edges.forEach((node, edge) => {
+      const letter = " ZGP"[position.state[edge]].trim();
+      const label = `Edge ${edge}, ${this.board.edges[edge].join(" to ")}, ${COLORS[letter] ?? "uncolored"}`;
+      mark(node, ["edge", letter], label, letter || edge);
+    });
+    this.vertices.forEach((node, vertex) => {
+      const owner = ["red", "blue"].find((seat) => position[`${seat}_vertex`] === vertex);
+      const r = this.unit * (owner ? 2.1 : this.isCage ? 1.4 : 1.8);
+      const outlines = {
+        red: `M${-r} ${-r}H${r}V${r}H${-r}Z`,
+        blue: `M0 ${-1.35 * r}L${1.35 * r} 0L0 ${1.35 * r}L${-1.35 * r} 0Z`,
+      };
+      set(node.firstChild, { d: outlines[owner] ?? `M0 ${r}A${r} ${r} 0 1 1 0.01 ${r}Z` });
+      mark(node, ["vertex", owner ?? ""], `Vertex ${vertex}${owner ? `, ${owner}'s` : ""}`, vertex);
+    });
+    this.place();
+  }
+
+  turn(right, down) {
+    const spin = (a, b, angle) =>
+      [a * Math.cos(angle) + b * Math.sin(angle), b * Math.cos(angle) - a * Math.sin(angle)];
+    for (const place of this.places) {
+      [place[0], place[2]] = spin(place[0], place[2], right);
+      [place[1], place[2]] = spin(place[1], place[2], -down);
+    }
+    this.place();
+  }
+
+  // Turn a cage until the part or the move `name` is in front, if it is out of sight.
+  face(name) {
+    if (!this.isCage) return;
+    const number = parseInt(name.slice(1));
+    const ends = name[0] === "V" ? [number, number] : this.board.edges[number];
+    const [x, y, z] = between(this.places[ends[0]], this.places[ends[1]], 0.5);
+    if (z < 0.3) this.turn(-Math.atan2(x, z), Math.atan2(y, Math.hypot(x, z)));
+  }
+
+  place() {
+    const flat = this.places.map(([x, y]) => [RADIUS * x, -RADIUS * y]);
+    const ends = this.board.edges.map((edge) => edge.map((vertex) => flat[vertex]));
+    this.edges.forEach((node, edge) => {
+      const [[x1, y1], [x2, y2]] = ends[edge];
+      const [x, y] = between(...ends[edge], this.isCage ? 0.5 : clearShare(ends, edge));
+      node.querySelectorAll("line").forEach((line) => set(line, { x1, y1, x2, y2 }));
+      set(node.querySelector("circle"), { cx: x, cy: y });
+      set(node.lastChild, { x, y });
+      const [u, v] = this.board.edges[edge];
+      node.classList.toggle("behind", this.places[u][2] + this.places[v][2] < 0);
+    });
+    this.vertices.forEach((node, vertex) => {
+      set(node, { transform: `translate(${flat[vertex]})` });
+      node.classList.toggle("behind", this.places[vertex][2] < -0.2);
+    });
+  }
+}
+
+// How far along an edge its label stands: in the middle, unless another edge crosses there.
+function clearShare(ends, edge) {
+  const clearance = (share) => {
+    const [x, y] = between(...ends[edge], share);
+    const distances = ends.map(([[x1, y1], [x2, y2]], other) => {
+      const along = ((x - x1) * (x2 - x1) + (y - y1) * (y2 - y1)) / ((x2 - x1) ** 2 + (y2 - y1) ** 2);
+      const [nearX, nearY] = between([x1, y1], [x2, y2], Math.min(1, Math.max(0, along)));
+      return other === edge ? 8 : Math.hypot(x - nearX, y - nearY);
+    });
+    return Math.min(...distances);
+  };
+  return [0.5, 0.35, 0.65].reduce((best, share) => (clearance(share) > clearance(best) ? share : best));
+}
