@@ -5,10 +5,13 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet install
 TORCH ?= torch==2.13.0
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: run test lint bench install
+.PHONY: play run test lint bench install
 
 run: $(VENV)/.product
 	$(BIN)/tangled experiment prism --out runs/prism
+
+play: $(VENV)/.web
+	$(BIN)/tangled serve --open
 
 test: $(VENV)/.extras
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -36,6 +39,10 @@ $(VENV)/.torch:
 
 $(VENV)/.product: pyproject.toml $(VENV)/.torch
 	$(PIP) --editable .
+	@touch $@
+
+$(VENV)/.web: $(VENV)/.product
+	$(PIP) --editable '.[web]'
 	@touch $@
 
 # The peers bring many packages that are never imported, so their bytecode is not made ahead.

@@ -6,6 +6,7 @@ import sys
 import tempfile
 
 BENCHMARKS = ["exact", "annealing", "uct", "selfplay", "solver", "strength", "cores", "cages"]
+BENCHMARKS += ["web"]
 
 
 def main():

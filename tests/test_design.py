@@ -92,7 +92,7 @@ def test_a_users_objective_and_its_failures(tmp_path):
     assert found.best["couplings"] in ([-1, -1, 0], [1, -1, 0], [-1, 0, -1], [1, 0, 1])
     assert found.optimum is None
     (count,) = found.runs[0]["failures"].values()
-    assert f"{count} failed: the objective is not" in Path(found.report).read_text()
+    assert f"{count} failed: the objective is not" in found.report.read_text()
 
 
 def test_hardware_designs_and_is_priced_first(tmp_path):

@@ -11,8 +11,9 @@ import numpy as np
 from tangled.arena.episodes import play
 from tangled.core.errors import require_count
 from tangled.core.protocols import Agent, Env
+from tangled.core.records import Record
 from tangled.core.seeding import numbered_keys, seed_from
-from tangled.core.storage import Arrays, Record
+from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, run_shards, spans
 
 MOST_GAMES = 10**7

@@ -13,7 +13,7 @@ from tangled.arena.appendix_a import mean_online_ratings
 from tangled.arena.matches import Match
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.intervals import Z_95
-from tangled.core.storage import Record
+from tangled.core.records import Record
 
 METHODS = ("mle", "paper")
 ANCHOR_RATING = 1000.0

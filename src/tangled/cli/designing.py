@@ -9,8 +9,9 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, described, print_table
+from tangled.cli.output import deliver, described, print_table
 from tangled.cli.spending import with_budget
+from tangled.core.records import Record
 
 CALCULATORS = "xtb, hf, fci or module:object; a basis as hf:basis=6-31g."
 Calls = Annotated[int, Option(metavar="N", help="Reward calls in a run, training included.")]

@@ -8,14 +8,14 @@ import numpy as np
 
 from tangled.cli.output import described, print_table, signed
 from tangled.core.errors import TangledError
+from tangled.core.paths import user_path
 from tangled.core.protocols import Agent
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game.adjudicator import Adjudicator
-from tangled.game.notation import LETTERS
+from tangled.game.notation import LETTERS, SEATS
 from tangled.game.positions import describe_position, read_position
 from tangled.studies.rooms import Room
 from tangled.studies.saved_games import SavedGame
-from tangled.studies.venue import SEATS
 
 _HELP = (
     "Type a move such as E0G: edge 0 becomes Z (gray), G (green) or P (purple).{claims}\n"
@@ -118,8 +118,8 @@ class Dialogue:
             self.saved.moves.append(move)
 
     def _save_as(self, name: str) -> None:
-        path = Path(name.strip("\"'")).expanduser() if name else self.path
-        if path is None or "\0" in name or (path.exists() and path != self.path):
+        path = user_path(name.strip("\"'")) if name else self.path
+        if path is None or (path.exists() and path != self.path):
             raise TangledError("name a new file, as in `save game.json`")
         self.saved.save(path)
         self.path = path

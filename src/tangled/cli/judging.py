@@ -7,8 +7,9 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, described, print_table, show_comparison
+from tangled.cli.output import deliver, described, print_table, show_comparison
 from tangled.core.errors import TangledError, memory_size
+from tangled.core.records import Record
 
 
 def boards(

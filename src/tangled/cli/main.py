@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import designing, judging, playing, solving, studying, terminal, training
+from tangled.cli import designing, judging, playing, rating, solving, studying, training
 from tangled.cli.spending import ledger, with_budget
 from tangled.core.errors import TangledError
 
@@ -26,15 +26,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    terminal.serve,
-    with_budget(terminal.play, dry_run=False),
-    with_budget(playing.experiment),
+    playing.serve,
+    with_budget(playing.play, dry_run=False),
+    with_budget(rating.experiment),
     judging.boards,
     with_budget(judging.adjudicate),
     with_budget(judging.table),
     with_budget(judging.compare),
-    with_budget(playing.tournament),
-    playing.elo,
+    with_budget(rating.tournament),
+    rating.elo,
     with_budget(training.train),
     solving.solve,
     with_budget(solving.audit, dry_run=False),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
-Record = dict[str, Any]
+from tangled.core.records import Record
 
 
 def deliver(compute: Callable[[], Any], show: Callable[[Any], None], as_json: bool) -> None:

@@ -1,207 +1,124 @@
-"""Commands about agents."""
+"""The commands that a person plays with: in the terminal, and in a browser."""
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli import output
-from tangled.cli.output import Record, deliver, described, print_table
+from tangled.cli.output import deliver
 from tangled.core.errors import TangledError
-from tangled.core.spec import split_outside_brackets
+from tangled.core.extras import require_extra
+from tangled.core.paths import user_path
+
+if TYPE_CHECKING:
+    from tangled.studies.saved_games import SavedGame
 
 
-def experiment(
-    board: o.BoardName,
-    out: o.Out,
-    more_agents: Annotated[list[str] | None, Argument(hidden=True, metavar="AGENT")] = None,
-    truth: o.Truth = "schrodinger",
-    approx: o.Approx = "sa",
-    agents: Annotated[
-        list[str] | None,
-        Option(metavar="AGENT...", help="Not the usual nine. AZ[100,SE] is this run's network."),
+def play(
+    board: Annotated[
+        str | None, Argument(metavar="[BOARD]", help="A name or a file.  [default: barbell]")
     ] = None,
-    games: Annotated[
-        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 1000 without tables]")
+    against: Annotated[
+        str | None,
+        Option(metavar="AGENT", help=f"friend, {o.AGENTS}  [default: a strong, quick one]"),
     ] = None,
-    sample: o.Sample = None,
-    preset: o.Preset = "default",
-    iterations: o.Iterations = None,
-    minutes: o.Minutes = None,
-    adjudications: o.Adjudications = None,
-    rules: o.Rules = "fixed",
-    draw_reward: o.DrawReward = 0.0,
+    seat: Annotated[
+        str | None, Option(metavar="COLOR", help="Yours: red, who moves first, or blue.")
+    ] = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the game here. Name it again to go on.")
+    ] = None,
+    referee: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="[default: schrodinger, or surrogate on a large board]"),
+    ] = None,
+    rules: Annotated[
+        str | None, Option(metavar="NAME", help="fixed (the paper's) or claim (the blog's).")
+    ] = None,
     red: o.Red = None,
     blue: o.Blue = None,
     epsilon: o.Epsilon = None,
     anneal_ns: o.AnnealNs = None,
-    seed: o.Seed = 0,
-    seeds: Annotated[
-        int, Option(metavar="N", help="Networks a reward. Intervals then cover training's luck.")
-    ] = 1,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    device: o.Device = "cpu",
-    as_json: o.Json = False,
-) -> None:
-    """Measure how much weaker an approximate reward makes agents.
-
-    Compares two adjudicators, trains a network on each, plays a tournament that the truth
-    referees, and writes DIR/report.html.
-
-    \b
-    Example:
-      tangled experiment prism --out runs/prism
-    """
-    if more_agents and not agents:
-        raise TangledError(f"unexpected argument {more_agents[0]!r}: put --agents before agents")
-    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
-    listed = ",".join([*(agents or []), *(more_agents or [])])
-    names = split_outside_brackets(re.sub(r"[\s;]+(?![^\[]*\])(?!\[)", ",", listed))
-
-    def compute() -> Record:
-        result = tangled.experiment(
-            loaded,
-            out,
-            truth=truth,
-            approx=approx,
-            agents=[name for name in names if name] if agents else None,
-            games=games,
-            sample=sample,
-            preset=preset,
-            iterations=iterations,
-            minutes=minutes,
-            adjudications=adjudications,
-            rules=rules,
-            draw_reward=draw_reward,
-            seed=seed,
-            seeds=seeds,
-            workers=o.cores(workers, scheduler),
-            device=device,
-        )
-        return result.to_json() | {"report": str(result.report)}
-
-    deliver(compute, _show_experiment, as_json)
-
-
-def _show_experiment(data: Record) -> None:
-    output.show_comparison(data)
-    print(f"Of the states that games reached, it misjudges {data['reached']['share']:.2%}\n")
-    output.show_ratings(data)
-    if data["gaps"]:
-        rows = [
-            [
-                g["player"],
-                g["opponent"],
-                *output.interval_cells(g),
-                f"{g['implied_corruption']:.1%}",
-            ]
-            for g in data["gaps"]
-        ]
-        print()
-        print_table(
-            ["agent", "above", "Elo gap", "95% interval", "implied corruption"], rows, left=2
-        )
-    if data["twins"]:
-        widest = max(data["twins"], key=lambda twin: abs(twin["elo"]))
-        print(
-            f"Intervals cover the spread between {len(data['seeds'])} seeds. Twins trained on one "
-            f"reward differ by at most {abs(widest['elo']):.1f} Elo ({widest['agent']})."
-        )
-    if data["estimated_gap"] is not None:
-        print(f"The paper's estimate from the corruption rate: {data['estimated_gap']:.1f} Elo")
-    print(f"\nReport: {data['report']}")
-
-
-def tournament(
-    board: o.BoardName,
-    agents: Annotated[list[str], Argument(metavar="AGENT...", help=o.AGENTS)],
-    games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 1000,
-    referee: o.Referee = "schrodinger",
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep the results and every game here.")
+    seed: Annotated[
+        int | None, Option(metavar="N", help="The opponent's luck.  [default: new each game]")
     ] = None,
-    anchor: o.Anchor = None,
-    rules: o.Rules = "fixed",
-    red: o.Red = None,
-    blue: o.Blue = None,
-    epsilon: o.Epsilon = None,
-    anneal_ns: o.AnnealNs = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    device: o.Device = "cpu",
     as_json: o.Json = False,
 ) -> None:
-    """Play a round robin, and rate the agents.
+    """Play in the terminal, with hints and undo.
 
     \b
     Example:
-      tangled tournament prism Random "MCTS[100,SE]" "MCTS[100,SA]" --games 2000
+      tangled play prism --against "AZ[100,SE]" --save game.json
     """
-    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
+    import secrets
 
-    def compute() -> Record:
-        return tangled.tournament(
-            loaded,
-            agents,
-            games=games,
-            referee=referee,
-            rules=rules,
-            anchor=anchor,
-            out=out,
-            seed=seed,
-            workers=o.cores(workers, scheduler),
-            device=device,
-        ).to_json()
+    from tangled.cli.dialogue import Dialogue
+    from tangled.studies.rooms import Room
+    from tangled.studies.saved_games import FRIEND, SavedGame
 
-    def show(data: Record) -> None:
-        print(f"Referee: {described(data['referee'])}\n")
-        columns = ["player", "opponent", "wins", "losses", "draws", "distinct_games"]
-        print_table(columns, [[match[key] for key in columns] for match in data["matches"]], left=2)
-        print()
-        output.show_ratings(data)
-        if out:
-            print(f"Every game is in {out / 'games.csv'}")
+    save = save and user_path(save)
+    stored = SavedGame.load(save) if save and save.exists() else None
+    source = board or (stored.board if stored else "barbell")
+    loaded = o.board_from(source, red, blue, epsilon, anneal_ns, as_json)
+    room = Room(loaded, rules or (stored.rules if stored else "fixed"))
+    seat = seat and seat.strip().lower()
+    if stored:
+        _require_same_game(stored, save, board=loaded, rules=room.game.rules, seat=seat, seed=seed)
+    luck = secrets.randbelow(2**32) if seed is None else seed
+    saved = stored or SavedGame(loaded, room.game.rules, room.opponents[0], seat or "red", luck)
+    listed = {name.lower(): name for name in (FRIEND, *room.opponents)}
+    if against is not None:
+        saved.opponent = listed.get(re.sub(r"\s", "", against).lower(), against)
+    elif saved.opponent not in listed.values() and not saved.has_plain_opponent:
+        raise TangledError(
+            f"{save} is a game against {saved.opponent}, which a stored name never loads: name "
+            "the opponent with --against"
+        )
+    judge = None if referee is None else tangled.make_adjudicator(loaded, referee)
+    if judge:
+        judge.check()
+    agent = None
+    if saved.opponent in room.opponents:
+        agent = room.agent(saved.opponent)
+    elif saved.opponent != FRIEND:
+        agent = tangled.make_agent(loaded, saved.opponent, rules=saved.rules)
+    dialogue = Dialogue(room, saved, agent, judge, save)
+    if as_json:
+        deliver(dialogue.run, print, as_json)
+    else:
+        dialogue.run()
 
-    deliver(compute, show, as_json)
 
-
-def elo(
-    file: Annotated[
-        Path, Argument(metavar="FILE.csv", help="Columns: player,opponent,wins,losses,draws.")
-    ],
-    anchor: o.Anchor = None,
-    method: Annotated[
-        str, Option(metavar="NAME", help="mle (Bradley-Terry) or paper (Appendix A).")
-    ] = "mle",
-    gap: Annotated[
-        float | None, Option(metavar="ELO", help="Estimate the games a pair that resolve this gap.")
-    ] = None,
-    seed: o.Seed = 0,
-    as_json: o.Json = False,
-) -> None:
-    """Rate players from match results.
-
-    \b
-    Example:
-      tangled elo runs/prism/matches.csv --anchor Random --gap 10
-    """
-
-    def compute() -> Record:
-        ratings = tangled.elo(file, anchor=anchor, method=method, seed=seed)
-        if gap is None:
-            return ratings.to_json()
-        return ratings.to_json() | {"games_needed": tangled.games_needed(gap, len(ratings.players))}
-
-    def show(data: Record) -> None:
-        output.show_ratings(data)
-        if gap is not None:
-            print(
-                f"By Appendix A, a gap of {gap:g} Elo needs {data['games_needed']:,} games a pair."
+def _require_same_game(stored: "SavedGame", path: Path | None, **given: object) -> None:
+    for name, value in given.items():
+        if value not in (None, getattr(stored, name)):
+            raise TangledError(
+                f"{path} holds a game that differs in its {name}: leave that out to go on, or "
+                "save to another file"
             )
 
-    deliver(compute, show, as_json)
+
+def serve(
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
+    runs: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Show the reports and games in this folder.  [default: runs]"),
+    ] = None,
+    browser: Annotated[bool, Option("--open", help="Open it in the browser.")] = False,
+) -> None:
+    """Play in a browser, on this machine alone (127.0.0.1).
+
+    \b
+    Example:
+      tangled serve --open
+    """
+    require_extra("web", "fastapi", "uvicorn")
+    folder = user_path(runs or "runs")
+    if runs is not None and not folder.is_dir():
+        raise TangledError(f"{runs} is no folder: name one that holds runs")
+    from tangled.web.server import run_server
+
+    run_server(port, folder, browser)

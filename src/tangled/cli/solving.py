@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, described, print_table, remark, signed
+from tangled.cli.output import deliver, described, print_table, remark, signed
+from tangled.core.records import Record
 
 _OUTCOMES = {1: "red wins", 0: "draw", -1: "blue wins"}
 _OPPONENTS = {"vs_perfect": "against perfect play", "vs_best_response": "against the best response"}

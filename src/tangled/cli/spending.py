@@ -12,7 +12,8 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, print_table
+from tangled.cli.output import deliver, print_table
+from tangled.core.records import Record
 
 _BUDGET = Annotated[
     float | None,

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, described, interval_cells, print_table, signed
+from tangled.cli.output import deliver, described, interval_cells, print_table, signed
+from tangled.core.records import Record
 
 _LISTED_GROUND_STATES = 32
 

@@ -6,7 +6,8 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli import options as o
-from tangled.cli.output import Record, deliver, described, print_table
+from tangled.cli.output import deliver, described, print_table
+from tangled.core.records import Record
 
 
 def train(

@@ -9,8 +9,10 @@ from pathlib import Path
 import platformdirs
 
 from tangled.core.errors import TangledError, require_number
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Arrays, Record, differences, load_arrays, save_arrays
+from tangled.core.storage import Arrays, differences, load_arrays, save_arrays
 from tangled.core.text import parse_number
 
 _DEFAULT_CAP_MB = 2000
@@ -23,7 +25,7 @@ _ENTRIES = (
 
 def cache_folder() -> Path:
     chosen = os.environ.get("TANGLED_CACHE")
-    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("tangled")
+    return user_path(chosen) if chosen else platformdirs.user_cache_path("tangled")
 
 
 def cache_cap() -> int:

@@ -3,6 +3,7 @@
 import difflib
 import math
 import numbers
+import sys
 from collections.abc import Iterable
 
 
@@ -25,7 +26,7 @@ def require_number(name: str, value: object, *, positive: bool = False) -> None:
     if (
         isinstance(value, bool)
         or not isinstance(value, numbers.Real)
-        or not 0 <= float(value) < math.inf
+        or not 0 <= value <= sys.float_info.max  # type: ignore[operator]
         or (positive and value == 0)
     ):
         bound = "above 0" if positive else "of 0 or more"

@@ -6,7 +6,7 @@ from functools import lru_cache
 import networkx as nx
 import numpy as np
 
-from tangled.core.storage import Record
+from tangled.core.records import Record
 
 Edges = tuple[tuple[int, int], ...]
 

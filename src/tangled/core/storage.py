@@ -8,7 +8,6 @@ import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import safetensors
@@ -16,9 +15,10 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from tangled.core.errors import TangledError
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 
 Arrays = dict[str, np.ndarray]
-Record = dict[str, Any]  # plain JSON data
 
 # Raise a version only together with a migration from every earlier one.
 FORMAT_VERSIONS = {
@@ -72,7 +72,7 @@ def atomic(path: Path) -> Iterator[Path]:
 
 def path_with_suffix(path: str | Path, suffixes: Sequence[str]) -> Path:
     """A file to write, whose name must say its format."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     if path.suffix.lower() not in suffixes or path.is_dir():
         endings = f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
         raise TangledError(f"cannot export to {path}: name a file that ends in {endings}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tangled.core.errors import TangledError
+from tangled.core.paths import user_path
 from tangled.core.storage import FORMULA_STARTS
 
 _BYTE_ORDER_MARKS = {
@@ -33,8 +34,9 @@ class Row(NamedTuple):
 
 
 def read_text(path: str | Path) -> str:
+    file = user_path(path)
     try:
-        data = Path(path).expanduser().read_bytes()
+        data = file.read_bytes()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise TangledError(f"cannot read {path}: {cause}; check the path") from None

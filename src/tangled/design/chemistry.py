@@ -1,6 +1,7 @@
 """Methods of quantum chemistry from their names, each checked against a bag of atoms."""
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,12 +9,11 @@ from typing import Any
 
 import numpy as np
 from ase import Atoms
-from ase.calculators.calculator import CalculatorSetupError
 from ase.data import chemical_symbols
 
 from tangled.core import spec
 from tangled.core.errors import TangledError, memory_size, unknown
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.design.calculators import FullCI, HartreeFock, Xtb, determinants, pyscf_molecule
 from tangled.design.formulas import Bag
 
@@ -102,8 +102,10 @@ def _xtb_electrons(number: int) -> int:
 
 def _pyscf(name: str, basis: str, bag: Bag) -> Method:
     try:
+        if not re.fullmatch(r"[a-z0-9][a-z0-9+*(),-]{0,40}", basis):  # PySCF would take it for data
+            raise ValueError(basis)
         molecule = pyscf_molecule(_in_a_row(bag), basis)
-    except (RuntimeError, KeyError, ValueError, OSError, CalculatorSetupError) as error:
+    except (RuntimeError, LookupError, ValueError, OSError) as error:
         raise TangledError(
             f"PySCF has no basis {basis!r} for all the elements of {bag.formula}: name another, "
             "such as sto-3g, 6-31g or def2-svp"

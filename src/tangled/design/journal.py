@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from tangled.core.database import open_database
-from tangled.core.storage import Arrays, DamagedFile, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays, DamagedFile
 from tangled.core.workers import run_shards, slices
 from tangled.design.task import MeasuredTask, values_of
 

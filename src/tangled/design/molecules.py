@@ -16,7 +16,7 @@ from ase.optimize import BFGS
 from threadpoolctl import ThreadpoolController
 
 from tangled.core.errors import TangledError
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.design.building import BONDED, Building
 from tangled.design.chemistry import Method, atoms_at
 from tangled.design.formulas import Bag

@@ -8,7 +8,8 @@ import numpy as np
 
 from tangled.core import spec
 from tangled.core.errors import TangledError
-from tangled.core.storage import Arrays, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
 from tangled.game.adjudicator import Adjudicator, Wrapper
 from tangled.game.board import Board
 from tangled.game.class_table import ClassTable

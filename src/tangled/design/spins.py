@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 
 from tangled.core.protocols import Observation
+from tangled.core.records import Record
 from tangled.core.seeding import hash_rows
-from tangled.core.storage import Record
 from tangled.design.objectives import Objective, correlations_of
 from tangled.design.task import MeasuredTask
 from tangled.game.adjudicator import Adjudicator

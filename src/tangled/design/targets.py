@@ -9,6 +9,7 @@ import numpy as np
 
 from tangled.core import text
 from tangled.core.errors import TangledError
+from tangled.core.paths import user_path
 
 _SLACK = 2e-3  # for numbers that were rounded on their way
 
@@ -16,7 +17,7 @@ _SLACK = 2e-3  # for numbers that were rounded on their way
 def read_target(source: Any, spins: int) -> np.ndarray:
     """[V, V], from a table, a .npy file, the JSON of `adjudicate`, or the numbers themselves."""
     is_file = isinstance(source, str | os.PathLike)
-    found = _from_file(Path(source).expanduser(), spins) if is_file else source
+    found = _from_file(user_path(source), spins) if is_file else source
     name = f"the target {source}" if is_file else "the target"
     try:
         matrix = np.array(found).astype(np.float64, casting="safe")

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 import numpy as np
 
 from tangled.core.protocols import Observation, Symmetry
+from tangled.core.records import Record
 from tangled.core.seeding import hash_rows
-from tangled.core.storage import Record
 
 FAILED = -np.inf  # the reward of a design that could not be judged
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tangled.core import spec
 from tangled.core.protocols import Observation, Symmetry
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.design.conformance import built, check_task, require_rewards
 from tangled.design.task import MeasuredTask
 

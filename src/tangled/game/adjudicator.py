@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tangled.core.storage import Arrays, Record, joined
+from tangled.core.records import Record
+from tangled.core.storage import Arrays, joined
 from tangled.core.workers import Workers, run_shards, slices
 from tangled.game.board import Board
 from tangled.game.notation import WINNERS, format_states, terminal_states

@@ -9,7 +9,7 @@ import numpy as np
 
 from tangled.core import spec, text
 from tangled.core.errors import TangledError, unknown
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, load_board
@@ -44,9 +44,9 @@ _PARSERS: dict[Any, spec.Parser] = {
 }
 
 
-def make_adjudicator(board: BoardLike, source: AdjudicatorLike = "schrodinger") -> Adjudicator:
+def make_adjudicator(board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger") -> Adjudicator:
     """From `name:key=value,...`, `module:object`, a function (board, states) or a dimod sampler."""
-    board = load_board(board)
+    board, source = load_board(board), adjudicator
     if isinstance(source, Adjudicator):
         if source.board != board:
             raise TangledError(f"{source.name} was made for another board: make one for this board")

@@ -8,7 +8,7 @@ from pathlib import Path
 import networkx as nx
 
 from tangled.core.errors import TangledError, require_count, require_number
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game.pictures import board_svg
 from tangled.physics.simulator import Graph
 

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from tangled.core import cache
-from tangled.core.storage import Arrays, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, cores_here, run_shards, slices
 from tangled.game.adjudicator import draw_limit
 from tangled.game.notation import COUPLINGS

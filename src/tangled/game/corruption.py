@@ -10,8 +10,9 @@ import numpy as np
 from scipy.optimize import brentq
 
 from tangled.core.errors import TangledError, require_count, require_number, unknown
+from tangled.core.records import Record
 from tangled.core.seeding import FreshKeys, fold, hash_rows, seed_from, uniform
-from tangled.core.storage import Arrays, Record
+from tangled.core.storage import Arrays
 from tangled.game.adjudicator import Adjudicator, Verdicts, decide
 from tangled.game.board import LEAST_BOUNDARY
 from tangled.game.notation import COUPLINGS, random_states

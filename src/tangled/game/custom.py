@@ -9,7 +9,8 @@ import numpy as np
 
 from tangled.core import spec
 from tangled.core.errors import TangledError
-from tangled.core.storage import Arrays, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.board import Board
 from tangled.game.notation import GRAY, PURPLE

@@ -18,6 +18,7 @@ UNCOLORED, GRAY, GREEN, PURPLE = range(4)
 UNCLAIMED = -1  # in place of a player's vertex
 COUPLINGS = np.array([0, 0, -1, 1], dtype=np.int8)  # by color
 LETTERS = "-ZGP"
+SEATS = ("red", "blue")
 WINNERS = {1: "red", -1: "blue", 0: "draw"}
 
 _COLORS = {mark: color for marks in ("0123", LETTERS) for color, mark in enumerate(marks)}

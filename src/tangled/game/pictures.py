@@ -5,7 +5,7 @@ from html import escape
 
 from tangled.core.layouts import MOST_LABELLED, label_spots, layout
 from tangled.core.palette import BLUE, EDGE_COLORS, NEUTRAL, RED
-from tangled.core.storage import Record
+from tangled.core.records import Record
 
 _SCALE = 120
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tangled.core.errors import TangledError
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game import snowdrop
 from tangled.game.board_files import BoardLike
 from tangled.game.notation import (

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tangled.core.storage import Arrays, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS

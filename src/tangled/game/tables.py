@@ -10,7 +10,8 @@ from numba import njit, uint64
 from tangled.core import cache, storage
 from tangled.core.errors import TangledError
 from tangled.core.progress import progress
-from tangled.core.storage import Arrays, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, run_shards, slices, spans
 from tangled.game.adjudicator import Adjudicator, Wrapper, decide
 from tangled.game.notation import GRAY, WINNERS, format_states, numbered_states

@@ -23,12 +23,12 @@ from tangled.design.spins import SpinTask
 from tangled.design.users_task import UsersTask
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board_files import BoardLike
+from tangled.game.notation import SEATS
 from tangled.game.rules import Game
 from tangled.game.tabling import for_play
 from tangled.studies.entrants import make_agent
 from tangled.studies.molecule_designs import molecule_task
 from tangled.studies.spin_designs import objective_for
-from tangled.studies.venue import SEATS
 
 __all__ = ["env", "molecule_env", "spins_env", "task_env"]
 

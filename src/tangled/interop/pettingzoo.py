@@ -15,9 +15,9 @@ from pettingzoo.utils import wrappers
 from tangled.core.errors import unknown
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
+from tangled.game.notation import SEATS
 from tangled.game.positions import position_text
 from tangled.game.rules import Game
-from tangled.studies.venue import SEATS
 
 __all__ = ["env"]
 

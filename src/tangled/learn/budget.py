@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.protocols import Env
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.learn.presets import Settings
 
 _GROWTH = 8  # a growing iteration adds one game for so many earlier ones

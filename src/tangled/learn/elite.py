@@ -3,7 +3,7 @@
 import numpy as np
 
 _LEAST_RANKS, _SHARE_OF_RANKS = 7, 0.012  # over so many ranks, the chance falls by a factor e
-_NICHE_RANKS = 3
+_NICHE_RANKS = 5
 
 
 def elite_shares(results: np.ndarray, niches: np.ndarray) -> np.ndarray:

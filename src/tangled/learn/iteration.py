@@ -11,8 +11,9 @@ import numpy as np
 
 from tangled.arena.episodes import play
 from tangled.core.protocols import Agent, Env
+from tangled.core.records import Record
 from tangled.core.seeding import fold, fresh_noise, numbered_keys, seed_from
-from tangled.core.storage import Arrays, Record, joined
+from tangled.core.storage import Arrays, joined
 from tangled.core.workers import Workers, run_shards, spans
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner

@@ -11,8 +11,9 @@ from torch.nn.functional import cross_entropy
 
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
+from tangled.core.records import Record
 from tangled.core.seeding import seed_from
-from tangled.core.storage import Arrays, Record, differences, joined, load_arrays, save_arrays
+from tangled.core.storage import Arrays, differences, joined, load_arrays, save_arrays
 from tangled.learn.elite import elite_shares
 from tangled.learn.muon import Muon
 from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tangled.arena.matches import shard_games
 from tangled.core.errors import unknown
 from tangled.core.protocols import Env
-from tangled.core.storage import Record
+from tangled.core.records import Record
 
 CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
 _FRUGAL_SHARD = 512

@@ -8,7 +8,8 @@ from pathlib import Path
 from tangled.core.errors import TangledError
 from tangled.core.progress import progress
 from tangled.core.protocols import Env
-from tangled.core.storage import Arrays, Record, fingerprint, run_folder
+from tangled.core.records import Record
+from tangled.core.storage import Arrays, fingerprint, run_folder
 from tangled.core.workers import Workers
 from tangled.learn.budget import Budget
 from tangled.learn.iteration import Iteration

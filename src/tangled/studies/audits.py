@@ -15,8 +15,9 @@ from tangled.core import cache
 from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import mean_result_interval, share_interval
 from tangled.core.protocols import Agent
+from tangled.core.records import Record
 from tangled.core.seeding import digest, numbered_keys, seed_from
-from tangled.core.storage import Arrays, Record, joined
+from tangled.core.storage import Arrays, joined
 from tangled.core.workers import Workers, cores_here, run_shards, spans
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike

@@ -11,8 +11,8 @@ import numpy as np
 from tangled.arena.matches import shard_games
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.simulated import Simulated
 from tangled.game.tables import Table

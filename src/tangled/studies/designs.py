@@ -12,8 +12,9 @@ import numpy as np
 from tangled.core import storage
 from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import mean_interval
+from tangled.core.paths import user_path
 from tangled.core.progress import announce
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.design.journal import JOURNAL, Journal
 from tangled.design.task import FAILED, MeasuredTask
 from tangled.design.users_task import UsersTask
@@ -33,11 +34,14 @@ class Designs(PlainResult):
     runs: list[Record] = field(repr=False)
     regret: list[Record]
     optimum: float | None
-    report: str
+    report: Path
 
     @property
     def best(self) -> Record:
         return self.designs[0]
+
+    def to_json(self) -> Record:
+        return super().to_json() | {"report": str(self.report)}
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ class Study:
             about = about | {"rewards": rewards, "calls": self.effort.calls}
             about["failures"] = dict(failures.most_common())
             path = self.folder / "report.html"
-            found = Designs(designs, records, regret, optimum, str(path), _about=about)
+            found = Designs(designs, records, regret, optimum, path, _about=about)
             data = found.to_json()
             drawn = finish(data, states) | {"progress": views.progress_figure(data)}
             drawn |= {"regret": views.regret_figure(data)} if regret else {}
@@ -223,4 +227,4 @@ def design_task(
         raise TangledError("the truth has other states or moves than the task: change only reward")
     costs.stop_if_dry()
     about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
-    return Study(tasks, effort, Path(out).expanduser()).run(about, lambda data, states: {})
+    return Study(tasks, effort, user_path(out)).run(about, lambda data, states: {})

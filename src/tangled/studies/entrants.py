@@ -10,8 +10,10 @@ from typing import Any
 from tangled.arena.ratings import name_key
 from tangled.core import spec, text
 from tangled.core.errors import TangledError, require_count, unknown
+from tangled.core.paths import user_path
 from tangled.core.protocols import Agent
-from tangled.core.storage import Record, fingerprint
+from tangled.core.records import Record
+from tangled.core.storage import fingerprint
 from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import is_built_in
@@ -117,7 +119,7 @@ def entrant_for(venue: Venue, source: Any, known: Mapping[str, Reward] | None = 
             lambda: _az(venue, rollouts, Trained.load(own.folder), judge),
             *(kind, own, judge, rollouts),
         )
-    parts = [rest] if Path(rest).is_dir() else spec.split_outside_brackets(rest, most=1)
+    parts = [rest] if user_path(rest).is_dir() else spec.split_outside_brackets(rest, most=1)
     if is_built_in(parts[0]) and ":" in parts[0] and re.match(r"[\w-]+\s*=", parts[-1]):
         parts = [rest]  # the comma is between an adjudicator's parameters
     network = find_network(venue, parts[0])

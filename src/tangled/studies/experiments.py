@@ -11,7 +11,8 @@ from tangled import __version__
 from tangled.arena.ratings import Ratings, elo_of_lead, games_needed, lead_of_elo
 from tangled.core import storage
 from tangled.core.errors import TangledError, require_count
-from tangled.core.storage import Record
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, short_name
@@ -81,7 +82,7 @@ def experiment(
     device: str = "cpu",
 ) -> Experiment:
     """Compare two adjudicators, train on each, play under the truth, and report in `out`."""
-    folder, venue = Path(out).expanduser(), Venue(board, rules, workers, device)
+    folder, venue = user_path(out), Venue(board, rules, workers, device)
     judges = venue.adjudicator(truth), venue.adjudicator(approx)
     names = _short_names(*judges)
     tabled = have_tables(judges)

@@ -9,7 +9,8 @@ import numpy as np
 
 from tangled.core import storage
 from tangled.core.errors import TangledError
-from tangled.core.storage import PICTURES, Record
+from tangled.core.records import Record
+from tangled.core.storage import PICTURES
 from tangled.game.positions import describe_position
 from tangled.search.solver import ILLEGAL, Solution
 

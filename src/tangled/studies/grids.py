@@ -9,7 +9,7 @@ from typing import Any
 
 from tangled.core import spec, text
 from tangled.core.errors import TangledError
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game.adjudicator_specs import AdjudicatorLike, is_built_in
 from tangled.game.board import Board
 

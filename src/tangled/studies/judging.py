@@ -11,8 +11,9 @@ import numpy as np
 from tangled.core import cache
 from tangled.core.errors import require_count
 from tangled.core.intervals import share_interval
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Record, fingerprint
+from tangled.core.storage import fingerprint
 from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicator import Adjudicator, Verdicts, decide
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator

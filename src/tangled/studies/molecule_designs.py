@@ -11,8 +11,9 @@ import numpy as np
 from tangled.core import storage, text
 from tangled.core.errors import TangledError
 from tangled.core.extras import require_extra
+from tangled.core.paths import user_path
 from tangled.core.progress import announce
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.design.building import LENGTHS
 from tangled.studies import costs
 from tangled.studies.designs import Designs, Study, plan_effort
@@ -56,7 +57,7 @@ def design_molecule(
         molecule_task(formula, each, *options) for each in (calculator, truth) if each is not None
     ]
     costs.stop_if_dry()
-    folder, task = Path(out).expanduser(), tasks[-1]
+    folder, task = user_path(out), tasks[-1]
     study, bag = Study(tasks, effort, folder), task.bag
 
     def finish(data: Record, states: np.ndarray) -> Record:
@@ -129,7 +130,7 @@ def _lengths(given: str | Sequence[float]) -> list[float]:
     least, most = _LENGTH_RANGE
     found = np.ravel(given).tolist()
     if not 0 < len(found) <= _MOST_LENGTHS or not all(
-        isinstance(length, numbers.Real) and least <= float(length) <= most for length in found
+        isinstance(length, int | float) and least <= length <= most for length in found
     ):
         raise TangledError(
             f"lengths are 1 to {_MOST_LENGTHS} multiples of the sum of two covalent radii, each "

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tangled.arena.match_files import read_matches
 from tangled.core import text
-from tangled.core.storage import Record
+from tangled.core.records import Record
 
 DATA = Path(__file__).parent / "data"
 

@@ -8,14 +8,16 @@ import numpy as np
 from tangled.arena import expectations
 from tangled.arena.expectations import CHOICES, OPPONENTS, Question
 from tangled.core import cache
-from tangled.core.storage import Arrays, Record
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, run_shards
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike
+from tangled.game.notation import SEATS
 from tangled.search.agents import PerfectAgent
 from tangled.search.induction import require_memory
 from tangled.studies.results import PlainResult
-from tangled.studies.venue import SEATS, Venue
+from tangled.studies.venue import Venue
 
 _COVERS = (
     "Against each opponent, the luckiest and the unluckiest result bound the expected result of "

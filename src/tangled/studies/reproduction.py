@@ -9,9 +9,10 @@ from tangled import __version__
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate
 from tangled.core import storage
+from tangled.core.paths import user_path
 from tangled.core.progress import announce
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
@@ -64,7 +65,7 @@ def reproduce(
 
     `c60` adds Table 7, with that adjudicator as its truth.
     """
-    folder, counts = Path(out).expanduser(), _QUICK if quick else _FULL
+    folder, counts = user_path(out), _QUICK if quick else _FULL
     settings: Record = {
         "games": counts["games"] if games is None else games,
         "iterations": counts["iterations"] if iterations is None else iterations,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tangled.core.storage import Record
+from tangled.core.records import Record
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import numpy as np
 
 from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Agent
+from tangled.core.records import Record
 from tangled.core.seeding import fold, numbered_keys, seed_from
-from tangled.core.storage import Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.board import Board
 from tangled.game.rules import Game

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from tangled.core import storage
 from tangled.core.errors import TangledError, require_count, unknown
-from tangled.core.storage import DamagedFile, Record
+from tangled.core.records import Record
+from tangled.core.storage import DamagedFile
 from tangled.game.adjudicator_specs import FREE_SIMULATORS
 from tangled.game.board import Board
 from tangled.game.board_files import load_board
+from tangled.game.notation import SEATS
 from tangled.game.positions import read_position
 from tangled.game.rules import Game
-from tangled.studies.venue import SEATS
 
 FRIEND = "friend"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tangled.arena.matches import pool_games
 from tangled.arena.ratings import Ratings, rate, with_replicates
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game.adjudicator import Adjudicator
 from tangled.studies import costs
 from tangled.studies.entrants import Entrant, Reward

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike

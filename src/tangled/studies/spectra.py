@@ -11,7 +11,7 @@ import numpy as np
 from tangled.core import storage
 from tangled.core.errors import TangledError, memory_size, require_count
 from tangled.core.progress import progress
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.board_files import BoardLike, find_vertex, load_board

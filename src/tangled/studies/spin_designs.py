@@ -8,7 +8,8 @@ import numpy as np
 
 from tangled.core import spec, storage
 from tangled.core.errors import TangledError, unknown
-from tangled.core.storage import Record
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.design.objectives import (
     Departure,
     Match,
@@ -50,7 +51,7 @@ def design_spins(
     whose correlations depart most from the `classical` ones."""
     from tangled.views.designs import spins_figure
 
-    board, folder = load_board(board), Path(out).expanduser()
+    board, folder = load_board(board), user_path(out)
     effort = plan_effort(truth is not None, calls, seeds, seed, baselines, keep, workers, device)
     judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]
     goal = objective_for(board, target, objective, classical)

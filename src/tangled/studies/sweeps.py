@@ -12,8 +12,10 @@ from tangled.arena.matches import Match
 from tangled.arena.ratings import elo_of_lead
 from tangled.core import cache, storage
 from tangled.core.intervals import mean_result_interval
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Arrays, Record
+from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, run_shards
 from tangled.game.adjudicator_specs import AdjudicatorLike
 from tangled.game.board_files import BoardLike, load_board
@@ -105,7 +107,7 @@ def sweep(
     device: str = "cpu",
 ) -> Sweep:
     """At each point of the grid `vary`, compare the rewards and play the agent under both."""
-    folder, board, axes = Path(out).expanduser(), load_board(board), read_axes(vary)
+    folder, board, axes = user_path(out), load_board(board), read_axes(vary)
     check_counts(games, seed)
     points = grid(axes, board, truth, approx, agent)
     options: Record = {"truth": truth, "games": games, "sample": sample, "preset": preset}

@@ -12,8 +12,9 @@ from tangled.arena.matches import MOST_GAMES, Games, Match, round_robin
 from tangled.arena.ratings import Ratings, find_player, rate
 from tangled.core import cache, storage
 from tangled.core.errors import require_count
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike
@@ -82,7 +83,7 @@ def tournament(
     if out is None:
         with cache.unfinished_work(lineup.identity) as folder:
             return lineup.play(anchor, folder, disposable=True)
-    folder = Path(out).expanduser()
+    folder = user_path(out)
     with storage.run_folder(folder, lineup.identity):
         result = lineup.play(anchor, folder / "games", disposable=False)
         write_tables(folder, result)

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tangled.core.errors import TangledError
-from tangled.core.storage import Arrays, Record, differences, load_arrays
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.core.storage import Arrays, differences, load_arrays
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import is_built_in, restore_adjudicator
 from tangled.game.board import Board
@@ -99,7 +101,7 @@ def find_shipped(venue: Venue, reward: str) -> Trained | None:
 
 def find_network(venue: Venue, name: str) -> Trained:
     """The network in the folder `name`, or else the shipped one for that reward."""
-    folder = Path(name).expanduser()
+    folder = user_path(name)
     if folder.name == NETWORK and folder.is_file():
         folder = folder.parent
     if (folder / NETWORK).is_file():

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tangled.core.errors import TangledError, require_count, require_number
-from tangled.core.storage import Arrays, Record, write_csv
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.core.storage import Arrays, write_csv
 from tangled.core.workers import Workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, is_built_in
@@ -83,7 +85,7 @@ def train(
     if len({venue.board for venue in venues}) < len(venues):
         raise TangledError("a board is given twice: keep one")
     rewards = [venue.adjudicator(adjudicator) for venue in venues]
-    source = None if start is None else _source(start, Path(out).expanduser(), venues)
+    source = None if start is None else _source(start, user_path(out), venues)
     if preset is None:
         preset = source.preset if source else "graph" if venues[1:] else "default"
     chosen = plan(venues, rewards, preset, draw_reward, iterations, minutes, adjudications, games)
@@ -99,7 +101,7 @@ def train(
             for venue, reward in zip(venues, rewards, strict=True)
         )
     )
-    return train_in(Path(out).expanduser(), venues, rewards, chosen, seed)
+    return train_in(user_path(out), venues, rewards, chosen, seed)
 
 
 def _source(start: str | Path, out: Path, venues: list[Venue]) -> Trained:

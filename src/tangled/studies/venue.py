@@ -6,8 +6,8 @@ import numpy as np
 
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Evaluator
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Record
 from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicator import Adjudicator
 from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
@@ -16,8 +16,6 @@ from tangled.game.rules import Game
 from tangled.game.tables import Table
 from tangled.search.induction import require_memory
 from tangled.search.solver import Solution, memory_to_solve
-
-SEATS = ("red", "blue")
 
 
 def device_named(name: str) -> str:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from tangled.core.layouts import MOST_LABELLED, label_spots, layout
 from tangled.core.palette import BLUE, EDGE_COLORS, NEUTRAL, RED
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views.figures import new_figure
 
 # By digit: color, width and line. An uncolored edge is thin and dashed, so it is never like gray.

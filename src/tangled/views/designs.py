@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tangled.core.palette import NEUTRAL
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views.boards import draw_board
 from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
 

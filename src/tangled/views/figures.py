@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tangled.core.palette import NEUTRAL
-from tangled.core.storage import Record, atomic
+from tangled.core.records import Record
+from tangled.core.storage import atomic
 
 # Told apart with any kind of color vision, and neither is a player's color.
 TRUTH, APPROXIMATION = "#00796b", "#d98200"

@@ -10,7 +10,7 @@ from matplotlib.patches import Circle
 from scipy.spatial.transform import Rotation
 
 from tangled.core.palette import INK, NEUTRAL
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views.figures import new_figure, plain
 
 _FILLS = {"H": "#ffffff", "C": "#b9bec6", "N": "#9dbcf2", "O": "#f2a09a"}

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views import boards, spectra, trees
 from tangled.views.figures import APPROXIMATION, TRUTH, new_figure
 

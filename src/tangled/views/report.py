@@ -6,7 +6,7 @@ import io
 import jinja2
 from matplotlib.figure import Figure
 
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views import boards, figures
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tangled.core.palette import NEUTRAL
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views import boards
 from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
 

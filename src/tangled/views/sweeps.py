@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
 
 _COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]

@@ -11,7 +11,7 @@ from matplotlib.patches import Rectangle
 
 from tangled.core.layouts import layout
 from tangled.core.palette import BLUE, NEUTRAL, RED
-from tangled.core.storage import Record
+from tangled.core.records import Record
 from tangled.views import boards
 from tangled.views.figures import new_figure, plain
 

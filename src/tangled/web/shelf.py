@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tangled.core import storage
 from tangled.core.errors import TangledError
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import DamagedFile, Record
+from tangled.core.storage import DamagedFile
 from tangled.studies.saved_games import stored_board
 
 REPORT, GAMES = "report.html", "games.csv"

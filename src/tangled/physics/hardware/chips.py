@@ -11,8 +11,8 @@ import networkx as nx
 import numpy as np
 
 from tangled.core.errors import TangledError
+from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Record
 from tangled.physics.hardware.ledger import Entry
 from tangled.physics.hardware.requests import Reads
 

@@ -21,7 +21,8 @@ import safetensors.numpy
 
 from tangled.core.database import lock_for, open_database
 from tangled.core.errors import TangledError
-from tangled.core.storage import Record
+from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.physics.hardware.requests import Layout, Reads
 
 _TABLES = """
@@ -54,12 +55,12 @@ class Entry(NamedTuple):
 def ledger_path() -> Path:
     chosen = os.environ.get("TANGLED_LEDGER")
     default = platformdirs.user_data_path("tangled") / "ledger.sqlite"
-    return Path(chosen).expanduser() if chosen else default
+    return user_path(chosen) if chosen else default
 
 
 def ledger_info(path: str | Path | None = None) -> Record:
     """Every request in the ledger, and the QPU seconds of them all."""
-    path = ledger_path() if path is None else Path(path).expanduser()
+    path = ledger_path() if path is None else user_path(path)
     requests: list[Record] = []
     if path.exists():
         with open_ledger(path) as ledger:

@@ -1,0 +1,181 @@
+"""Any input to a parser gives a value or a clear error: never another exception, or a warning.
+
+Inputs are valid examples with pieces cut, repeated or replaced, and JSON with values swapped.
+TANGLED_FUZZ sets how many each parser gets.
+"""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import networkx as nx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tangled
+from tangled.core import storage
+from tangled.design.chemistry import make_method
+from tangled.design.formulas import read_bag
+from tangled.design.targets import read_target
+from tangled.game.notation import read_states, terminal_states
+from tangled.game.positions import read_position
+from tangled.interop import snowdrop
+from tangled.physics.schedule import load_schedule
+from tangled.studies.entrants import entrant_for
+from tangled.studies.grids import read_axes
+from tangled.studies.saved_games import SavedGame
+from tangled.studies.venue import Venue
+from tangled.web.shelf import Shelf
+
+pytestmark = pytest.mark.filterwarnings("error")
+SAMPLES = Path(__file__).parent / "samples" / "v1"
+often = settings(max_examples=int(os.environ.get("TANGLED_FUZZ", 120)))
+
+ODD_WORDS = [*"\n\r\t ,;:=-+.#\"'[](){}<>/\\~_\0²٣\ufeff\u2212ßé", "", "0", "1", "-1", "nan", "inf"]
+ODD_WORDS += [
+    "1e999",
+    "1e-999",
+    "1e300",
+    "9" * 30,
+    "9" * 5000,
+    "x" * 300,
+    "null",
+    "E",
+    "V",
+    "[" * 2000,
+]
+ODD_VALUES = [None, True, -1, 0, 1, 2.5, 10**400, 1e308, float("nan"), "", "a", "1", "\ud800"]
+ODD_VALUES += [[], {}, [[]], [None], [1, 2], [[0, 1]], [{}], {"a": 1}, {"a": {}}]
+
+
+@st.composite
+def mangled(draw, examples):
+    text = draw(st.sampled_from(examples))
+    for _ in range(draw(st.integers(1, 3))):
+        start = draw(st.integers(0, len(text)))
+        stop = start + draw(st.sampled_from([0, 1, 1, 2, 4, 12, len(text)]))
+        pieces = st.sampled_from([*ODD_WORDS, text[start:stop] * 2]) | st.text(max_size=2)
+        text = text[:start] + draw(pieces) + text[stop:]
+    return text
+
+
+@st.composite
+def swapped(draw, value):
+    """JSON data with one value, at any depth, replaced or left out."""
+    if not value or not isinstance(value, dict | list) or not draw(st.integers(0, 4)):
+        return draw(st.sampled_from(ODD_VALUES))
+    key = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+    value = value.copy()
+    value[key] = draw(swapped(value[key]))
+    if not draw(st.integers(0, 9)):
+        del value[key]
+    return value
+
+
+def contents(examples):
+    records = [json.loads(text) for text in examples if text[:1] == "{" or text[:2] == "[["]
+    texts = st.one_of(mangled(examples), *(swapped(each).map(json.dumps) for each in records))
+    encodings = st.sampled_from(["utf-8", "utf-8", "utf-8", "utf-16"])
+    return st.builds(str.encode, texts, encodings) | st.binary(max_size=20)
+
+
+K3, CLAIMS = tangled.load_board("k3"), tangled.Game("k3", rules="claim")
+GAME_STATE = json.dumps(snowdrop.write_state(K3, "GPZ"))
+ADJUDICATORS = [
+    "sa:sweeps=64,reads=100,seed=1",
+    "corrupt:of=(sa:sweeps=64),rate=0.1,kind=flip",
+    "schrodinger:anneal_ns=5,tolerance=1e-5",
+    "tensor:bond=8",
+    "ground",
+]
+TEXTS = {
+    "state": (lambda text: terminal_states(text, K3), ["[3,2,1]", "GPZ"]),
+    "position": (lambda text: read_position(CLAIMS, text), ["V0 V2 E0G", "G-- V1 e2p"]),
+    "board": (tangled.load_board, ["prism", "snowdrop:12"]),
+    "setting": (lambda text: tangled.load_board("k3", red=text, epsilon=text), ["1", "0,5"]),
+    "adjudicator": (lambda text: tangled.make_adjudicator(K3, text), ADJUDICATORS),
+    "agent": (
+        lambda text: entrant_for(Venue(K3, "fixed", 1), text),
+        ["MCTS[100,sa:sweeps=4,seed=1]", "Perfect[GS]", "AZ[10,SE,(sa:seed=2)]", "Random"],
+    ),
+    "axis": (read_axes, ["rate=0,0.1", "approx=(sa:sweeps=4),gs"]),
+    "formula": (read_bag, ["CH3OH", "(CH3)2O"]),
+    "calculator": (lambda text: make_method(text, read_bag("H2")), ["hf:basis=6-31g", "xtb"]),
+}
+FILES = {
+    "board": (
+        tangled.load_board,
+        [
+            "source,target\n0,1\n1,2\n2,0\n",
+            "A title\na b {}\nb c {'weight': 1}\n",
+            json.dumps(K3.to_json()),
+            "[[0, 1], [1, 2]]",
+            GAME_STATE,
+            "\n".join(nx.generate_graphml(nx.Graph([(0, 1), (1, 2)], epsilon=0.5, red=1))),
+            "3\nchain\nC 0.0 0.0 0.0\nC 1.4 0.0 0.0\nC 2.8 0.1 0.0\n",
+        ],
+    ),
+    "states": (lambda path: read_states(path, K3), ["n,state\n1,321\n2,GGP\n", GAME_STATE]),
+    "schedule": (load_schedule, ["s,A (GHz),B (GHz)\n0,10,0\n0.5,2,3\n1,0,8\n"]),
+    "matches": (tangled.elo, ["player,opponent,wins,losses,draws\na,b,3,1,2\nb,c,2,2,0\n"]),
+    "target": (lambda path: read_target(path, 2), [",0,1\n0,1,0.5\n1,0.5,1\n", "[[1, 0], [0, 1]]"]),
+    "game": (SavedGame.load, [(SAMPLES / "game.json").read_text()]),
+    "run": (
+        lambda path: storage.differences(storage.read_json(path, "run"), {"board": K3.identity}),
+        [(SAMPLES / "tournament" / "run.json").read_text()],
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("fuzz")
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+@often
+@given(st.data())
+def test_a_text_gives_a_value_or_a_clear_error(kind, data):
+    parse, examples = TEXTS[kind]
+    with suppress(tangled.TangledError):
+        assert parse(data.draw(mangled(examples))) is not None
+
+
+@pytest.mark.parametrize("kind", FILES)
+@often
+@given(st.data())
+def test_a_file_gives_a_value_or_a_clear_error(kind, folder, data):
+    parse, examples = FILES[kind]
+    (folder / "input").write_bytes(data.draw(contents(examples)))
+    with suppress(tangled.TangledError):
+        assert parse(folder / "input") is not None
+
+
+@often
+@given(st.sampled_from(["results.json", "games.csv"]), st.data())
+def test_a_run_is_replayed_or_reported_as_damaged(folder, damaged, data):
+    for name in ("results.json", "games.csv"):
+        text = (SAMPLES / "tournament" / name).read_text()
+        (folder / name).write_bytes(
+            data.draw(contents([text])) if name == damaged else text.encode()
+        )
+    shelf = Shelf(folder)
+    (run,) = shelf.runs()
+    with suppress(tangled.TangledError):
+        for pairing in shelf.pairings(run["id"]):
+            assert shelf.game(run["id"], pairing["red"], pairing["blue"], 0)["board"]["edges"]
+
+
+@often
+@given(st.data())
+def test_stored_arrays_are_whole_or_reported_as_damaged(folder, data):
+    path = SAMPLES / "training" / "network.safetensors"
+    stored = bytearray(path.read_bytes())
+    stored[data.draw(st.integers(0, len(stored) - 1))] = data.draw(st.integers(0, 255))
+    (folder / "input").write_bytes(stored[: data.draw(st.sampled_from([None, None, -1, 100]))])
+    with suppress(tangled.TangledError):
+        record, arrays = storage.load_arrays(folder / "input", "network")
+        whole = storage.load_arrays(path, "network")
+        assert (record, storage.fingerprint(arrays)) == (whole[0], storage.fingerprint(whole[1]))
