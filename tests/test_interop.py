@@ -147,6 +147,8 @@ def test_the_engines_k3_is_not_the_papers(cli, tmp_path):
         tangled.adjudicate("k3", [state])
     (path := tmp_path / "state.json").write_text(json.dumps(state, indent=1))
     assert cli("adjudicate", path, "--file", path, "--json").json[0]["winner"] == "red"
+    path.write_text(json.dumps(state)[:-1])
+    assert "is not valid JSON" in cli("adjudicate", "k3", "--file", path).err
 
 
 class FirstPurple(engine.GameAgentBase):

@@ -52,6 +52,10 @@ def test_a_stored_game_loads_no_code_and_is_never_overwritten(play, tmp_path, us
     assert path.read_text() == before
     path.write_text(json.dumps(json.loads(before) | {"board": "examples/house.csv"}))
     assert "is damaged (the board is missing)" in play("", "--save", path).err
+    saved = json.loads(before)
+    del saved["board"]["epsilon"]
+    path.write_text(json.dumps(saved))
+    assert "is damaged (the board lacks its epsilon)" in play("", "--save", path).err
 
 
 def test_a_board_beyond_a_table_gets_labelled_estimates_and_an_approximate_verdict():

@@ -128,7 +128,7 @@ def _check_stamp(path: Path, kind: str, record: object) -> None:
 def require_version(path: Path, kind: str, version: object) -> None:
     if version != FORMAT_VERSIONS[kind]:
         raise TangledError(
-            f"{path} has format version {version}, which this release does not know: upgrade "
+            f"{path} has format version {version!r}, which this release does not know: upgrade "
             "tangled-lab"
         )
 

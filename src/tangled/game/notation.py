@@ -95,7 +95,9 @@ def read_states(path: str | Path, board: Board) -> np.ndarray:
     if '"num_nodes"' in contents:
         try:
             return terminal_states(json.loads(contents), board)
-        except (ValueError, RecursionError) as error:
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise TangledError(f"{path} is not valid JSON ({error}): correct it") from None
+        except ValueError as error:
             raise TangledError(f"{path}: {error}") from None
     rows, column = text.split_rows(contents), None
     if found := text.find_header(rows, {"state": r"(terminal|final)?states?"}):

@@ -68,4 +68,7 @@ def stored_board(entry: object) -> Board:
     """Only from its numbers, since a stored name must not open a path."""
     if not isinstance(entry, dict):
         raise TangledError("the board is missing")
-    return load_board(entry)
+    board = load_board(entry)
+    if lacking := [key for key in board.identity if entry.get(key) is None]:
+        raise TangledError(f"the board lacks its {lacking[0]}")  # a default would change the game
+    return board
