@@ -5,6 +5,7 @@ scheme of Haegeman, Lubich, Oseledets, Vandereycken and Verstraete (2016).
 
 A site is complex64 [left, spin, right]. An operator is [left channel, right channel, out, in]. An
 environment is [bra, channel, ket]: all sites to one side, with the operator between their layers.
+From either side, its first channel has met no term, and its last holds the finished terms.
 """
 
 import numpy as np
@@ -27,7 +28,7 @@ def sweep(
         rights.append(_absorb(rights[-1], operator, site))
     done, centre = [], sites[0]
     for operator, following in zip(operators, [*sites[1:], None], strict=True):
-        right = rights.pop()
+        right = np.ascontiguousarray(rights.pop()[:, ::-1])
         centre = _evolve(left, operator, right, centre, duration)
         if following is None:
             break
@@ -43,8 +44,8 @@ def sweep(
 
 def mirrored(tensors: list[np.ndarray]) -> list[np.ndarray]:
     """Sites or operators, as seen from the other end of the line."""
-    axes = (2, 1, 0) if tensors[0].ndim == 3 else (1, 0, 2, 3)
-    return [np.ascontiguousarray(tensor.transpose(axes)) for tensor in reversed(tensors)]
+    turned = (t.T if t.ndim == 3 else t[::-1, ::-1].swapaxes(0, 1) for t in reversed(tensors))
+    return [np.ascontiguousarray(tensor) for tensor in turned]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -66,7 +67,12 @@ def _push(left: np.ndarray, operator: np.ndarray, site: np.ndarray) -> np.ndarra
 def _absorb(left: np.ndarray, operator: np.ndarray, site: np.ndarray) -> np.ndarray:
     width = site.shape[2]
     grown = site.reshape(-1, width).conj().T @ _push(left, operator, site)
-    return grown.reshape(width, -1, width)
+    grown = grown.reshape(width, -1, width)
+    # Rounding, times the energy of all these sites, would add up over the steps. So the overlap is
+    # made exact, and that energy is taken out, which changes only the state's phase.
+    grown[:, 0] = np.eye(width)
+    grown[:, -1] -= grown[0, -1, 0].real * grown[:, 0]
+    return grown
 
 
 @njit(cache=True, nogil=True, fastmath=True)
