@@ -23,6 +23,8 @@ def run_server(port: int, runs: Path, browser: bool) -> None:
         raise TangledError(
             f"cannot listen on port {port} ({os.strerror(error.errno or 0)}): choose another --port"
         ) from None
+    # Otherwise each answer's body waits 40 ms for the receipt of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     os.environ["TANGLED_QUIET"] = "1"  # progress is for whoever waits, and they are in the browser
     address, lobby = f"http://{HOST}:{listener.getsockname()[1]}/", Lobby()
     server = uvicorn.Server(uvicorn.Config(create_app(lobby, runs), log_level="warning"))
