@@ -21,7 +21,7 @@ from tangled.design.spins import SpinTask
 from tangled.design.targets import read_target
 from tangled.game.notation import numbered_states
 from tangled.learn import learner, presets
-from tangled.learn.elite import elite_shares
+from tangled.learn.elite import crowding, elite_shares
 from tangled.studies import designers
 from tangled.views import figures
 
@@ -199,6 +199,13 @@ def test_the_elite_counts_repeats_once_and_keeps_a_second_niche():
     chances = np.diff(elite_shares(results, niches), prepend=0)
     assert 1 < chances[:3].sum() / chances[3] < 1.2
     assert chances[4] > chances[0]
+
+
+def test_a_niche_is_crowded_by_its_own_episodes():
+    niches = np.repeat([7, 2, 7], [480, 10, 960])
+    found = crowding(niches, examples_an_episode=10)
+    assert found[niches == 7] == pytest.approx(np.log(1 + 144 / 48))
+    assert found[niches == 2] == pytest.approx(np.log(1 + 1 / 48))
 
 
 MATRIX = [[1, -0.5, 0], [-0.5, 1, 0.25], [0, 0.25, 1]]

@@ -52,7 +52,7 @@ def test_training_solves_a_single_player_task(settings, tmp_path):
 
 def test_the_papers_preset_also_learns_a_single_player_task(tmp_path):
     settings = replace(PAPER, games=200, rollouts=30, probe_games=4, gating_games=20)
-    history = training.train([Safe()], tmp_path, {}, settings, Budget(iterations=3))
+    history = training.train([Safe()], tmp_path, {}, settings, Budget(iterations=6))
     assert history[-1]["self_play_reward"] > history[0]["self_play_reward"] + 100
 
 

@@ -20,6 +20,8 @@ _DECIMALS = 6  # far below any simulator's error
 
 
 class SpinTask(MeasuredTask):
+    few_niches = True
+
     def __init__(self, judge: Adjudicator, objective: Objective) -> None:
         self.board, self.judge, self.objective = judge.board, judge, objective
         self.horizon, self.actions = len(self.board.edges), 3 * len(self.board.edges)
@@ -56,6 +58,10 @@ class SpinTask(MeasuredTask):
 
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(states)
+
+    def niche(self, states: np.ndarray) -> np.ndarray:
+        """The number of bonds. Random designs seldom have many, or few."""
+        return np.count_nonzero(COUPLINGS[states], axis=1)
 
     def observe(self, states: np.ndarray) -> Observation:
         """Loops and their frustration. Signs and names of spins show only where they matter."""

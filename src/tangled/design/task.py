@@ -75,6 +75,7 @@ class MeasuredTask(Task):
     reward_name: str  # the label in tables and figures
     reward_description: str  # what really computes the numbers
     paid = False
+    few_niches = False  # so few that training can afford to explore them all
     releases_interpreter = False  # so threads can share its work
 
     @property

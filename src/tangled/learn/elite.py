@@ -1,9 +1,10 @@
-"""Which of a single player's episodes its policy should imitate."""
+"""Which of a single player's episodes its policy should imitate, and which it has enough of."""
 
 import numpy as np
 
 _LEAST_RANKS, _SHARE_OF_RANKS = 7, 0.012  # over so many ranks, the chance falls by a factor e
 _NICHE_RANKS = 5
+_CROWD = 48  # episodes in one niche
 
 
 def elite_shares(results: np.ndarray, niches: np.ndarray) -> np.ndarray:
@@ -26,3 +27,9 @@ def elite_shares(results: np.ndarray, niches: np.ndarray) -> np.ndarray:
         chances[own] = np.exp(-place / _NICHE_RANKS) * within / within.sum()
     totals = np.cumsum(chances)
     return totals / totals[-1]
+
+
+def crowding(niches: np.ndarray, examples_an_episode: float) -> np.ndarray:
+    """[K]: how full each example's niche is. It grows as the logarithm of the episodes there."""
+    _, kinds, counts = np.unique(niches, return_inverse=True, return_counts=True)
+    return np.log1p(counts / examples_an_episode / _CROWD).astype(np.float32)[kinds]

@@ -14,7 +14,7 @@ from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.core.storage import Arrays, differences, joined, load_arrays, save_arrays
-from tangled.learn.elite import elite_shares
+from tangled.learn.elite import crowding, elite_shares
 from tangled.learn.muon import Muon
 from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
 from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
@@ -69,7 +69,9 @@ class Learner:
         settings, iteration = self.settings, len(self.history)
         pools = [joined(replay) for replay in self.replays]
         scale = float(self.network.value_scale[0])
-        for pool in pools if settings.elite else ():
+        for env, pool in zip(self.envs, pools, strict=True) if settings.elite else ():
+            if settings.restless:
+                pool["values"] = pool["values"] - scale * crowding(pool["niches"], env.horizon + 1)
             pool["elite"] = elite_shares(pool["values"] / scale, pool["niches"])
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
         for group in (group for each in self.optimizers.values() for group in each.param_groups):

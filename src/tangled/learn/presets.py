@@ -43,6 +43,7 @@ class Settings:
     frugal: bool = False  # search asks the network who won, so a game costs one adjudication
     sampled: bool = False  # the moves that search tried stand for all, in the policy target
     elite: bool = False  # the policy learns the moves of a single player's best episodes
+    restless: bool = False  # an elite's niche is worth less, the more episodes it has had
     first_games: int = 0  # unless 0, iterations start this small, and grow with the games so far
 
     def shard_games(self, env: Env) -> int:
@@ -69,6 +70,7 @@ _METHODS = (
     "sampled",
     "first_games",
     "elite",
+    "restless",
 )
 
 

@@ -1,5 +1,6 @@
 """Three ways to spend reward calls on a task. Each gives the keys of the designs that it tried."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,10 @@ def agent(journal: Journal, calls: int, seed: int, folder: Path, device: str) ->
 
     env: Any = Journaled(journal)
     budget, identity = Budget(adjudications=calls), journal.task.identity
-    history = train([env], folder, identity, DESIGN, budget, seed=seed, device=device, label=AGENT)
+    settings = replace(DESIGN, restless=journal.task.few_niches)
+    history = train(
+        [env], folder, identity, settings, budget, seed=seed, device=device, label=AGENT
+    )
     return [key for record in history for key in record["endings"]][:calls]
 
 
