@@ -54,6 +54,10 @@ export class Drawing {
       tabindex: this.isCage ? 0 : -1,
     });
     this.root.replaceChildren(...this.edges, ...this.vertices);
+    if (this.isCage) { // red starts at the front left, where it cannot hide blue
+      this.aim(places[board.red].map((at, axis) => at - places[board.blue][axis]));
+      this.turn(-1, 0.15);
+    }
     this.place();
   }
 
@@ -119,8 +123,14 @@ export class Drawing {
     if (!this.isCage) return;
     const number = parseInt(name.slice(1));
     const ends = name[0] === "V" ? [number, number] : this.board.edges[number];
-    const [x, y, z] = between(this.places[ends[0]], this.places[ends[1]], 0.5);
-    if (z < 0.3) this.turn(-Math.atan2(x, z), Math.atan2(y, Math.hypot(x, z)));
+    const middle = between(this.places[ends[0]], this.places[ends[1]], 0.5);
+    if (middle[2] >= 0.3) return;
+    this.aim(middle);
+    this.turn(0.17, 0.11); // seen head on, a symmetric cage's two sides would coincide
+  }
+
+  aim([x, y, z]) {
+    this.turn(-Math.atan2(x, z), Math.atan2(y, Math.hypot(x, z)));
   }
 
   place() {

@@ -26,7 +26,7 @@ export function analysisPanel(advice, board, mover, play) {
   return [
     html("h2", {}, `Analysis, for ${mover}`),
     html("p", { class: "note" }, `${scale}: ${advice.source}. `,
-      alike ? "No move is better than another." : "★ marks the best."),
+      alike ? "No move is better than another." : `★ marks ${advice.exact ? "the best" : "its choice"}.`),
     html("div", { class: "scroll" },
       claims.length ? table("Claim a vertex", ["vertex", "value"], claims.map((m) => [m, cell(m)])) : [],
       edges.length ? table("Color an edge", ["edge", ...colors], edges) : []),
@@ -35,12 +35,15 @@ export function analysisPanel(advice, board, mover, play) {
 
 export function endingPanel(ending, position) {
   const [quantum, classical] = ending.verdicts;
-  const names = [quantum.name === "SE" ? "Quantum" : "Quantum, approximated", "Classical"];
+  const exact = quantum.name === "SE";
+  const names = [exact ? "Quantum" : "Quantum, approximated", "Classical"];
   const agreement = quantum.winner === classical.winner
     ? "The classical approximation agrees."
     : `The classical approximation says otherwise: ${RESULTS[classical.winner].toLowerCase()}.`;
+  // The surrogate's stated error leaves out that of its model, so it would look like precision.
+  const margin = (verdict) => (verdict === quantum && !exact ? "" : ` ± ${verdict.error.toFixed(3)}`);
   const verdicts = ending.verdicts.map((verdict, n) =>
-    [names[n], `${signed(verdict.score, 3)} ± ${verdict.error.toFixed(3)}`, RESULTS[verdict.winner]]);
+    [names[n], signed(verdict.score, 3) + margin(verdict), RESULTS[verdict.winner]]);
   const owners = { [position.red_vertex]: " (red's)", [position.blue_vertex]: " (blue's)" };
   const rows = quantum.with_red.map((red, vertex) =>
     [`${vertex}${owners[vertex] ?? ""}`, bar(red, "red"), bar(quantum.with_blue[vertex], "blue")]);
@@ -49,7 +52,7 @@ export function endingPanel(ending, position) {
   return [
     html("h2", {}, "Why"),
     html("p", { class: "finding" }, html("b", {}, `${RESULTS[ending.winner]}. `), agreement),
-    gauge(ending),
+    gauge(ending, exact ? "quantum" : quantum.name),
     table(`A score within ±${ending.boundary} is a draw.`, ["verdict", "score", "result"], verdicts),
     html("p", { class: "note" },
       ending.verdicts.map((verdict, n) => `${names[n]} (${verdict.name}): ${verdict.description}. `)),
@@ -66,7 +69,7 @@ function bar(value, seat) {
   return [html("span", {}, signed(value)), picture];
 }
 
-function gauge({ boundary, verdicts }) {
+function gauge({ boundary, verdicts }, referee) {
   const reach = 1.5 * Math.max(2 * boundary, ...verdicts.map(({ score }) => Math.abs(score)));
   const at = (score) => (180 * score) / reach;
   const edge = Math.max(at(boundary), 0.6);
@@ -80,5 +83,5 @@ function gauge({ boundary, verdicts }) {
     band("blue", -180, 180), band("red", 0, 180), band("draw", -edge, 2 * edge),
     svg("text", { x: -148 }, "blue wins"), svg("text", { x: 150 }, "red wins"),
     edge > 15 ? svg("text", {}, "draw") : [],
-    marker(verdicts[0], "quantum", -1), marker(verdicts[1], "classical", 1));
+    marker(verdicts[0], referee, -1), marker(verdicts[1], "classical", 1));
 }
