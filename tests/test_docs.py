@@ -43,7 +43,8 @@ def test_quick_examples_run_and_links_lead_somewhere(page, checkout, cli):
         assert status == 0, err
         Path(target).write_text(out, encoding="utf-8")
     for link, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-        assert (target := page.parent / link if link else page).exists()
+        target = page.parent / link if link else page
+        assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

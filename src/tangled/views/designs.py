@@ -28,15 +28,17 @@ def draw_progress(panel: Axes, runs: list[Record], optimum: float | None) -> Non
     calls = np.arange(1, max(run["calls"] for run in runs) + 1)
     for designer, (color, line) in _STYLES.items():
         if own := [best_so_far(run, calls) for run in runs if run["designer"] == designer]:
-            label = designer + f", median of {len(own)} seeds" * (len(own) > 1)
-            panel.step(calls, np.median(own, axis=0), line, where="post", color=color, label=label)
+            middle = np.median(own, axis=0)
+            panel.step(calls, middle, line, where="post", color=color, label=designer)
             band = np.min(own, axis=0), np.max(own, axis=0)
             panel.fill_between(calls, *band, step="post", color=color, alpha=0.12, linewidth=0)
     if optimum is not None:
         panel.axhline(optimum, color="black", linewidth=0.6, label="optimum", zorder=1)
     panel.set(xscale="log", xlabel="reward calls, repeats included", ylabel="best value so far")
     panel.ticklabel_format(axis="y", useOffset=False)
-    panel.legend(frameon=False, fontsize=8, loc="lower right")
+    seeds = sum(run["designer"] == "agent" for run in runs)
+    title = f"median of {seeds} seeds" if seeds > 1 else None
+    panel.legend(frameon=False, fontsize=8, loc="lower right", title=title, title_fontsize=8)
 
 
 def progress_figure(data: Record) -> Figure:
