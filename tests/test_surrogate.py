@@ -84,9 +84,14 @@ def test_a_buckyball_state_is_repeatable_whatever_its_batch_gauge_or_seed():
     assert other.mean(axis=1) == pytest.approx(found.mean(axis=1), abs=0.02)
 
 
+def test_weights_do_not_depend_on_the_order_of_a_sum():
+    terms = np.random.default_rng(0).choice(surrogate._model()["terms"], (100, 5000))
+    assert (terms.sum(axis=1) == terms[:, ::-1].cumsum(axis=1)[:, -1]).all()
+
+
 def test_a_search_that_is_cut_short_states_a_larger_error():
     # Gauges of the all-purple ball, which has 16,000 ground states.
-    board, signs = load_board("c60"), np.random.default_rng(0).choice([-1, 1], (3, 60))
+    board, signs = load_board("c60"), np.random.default_rng(0).choice([-1, 1], (30, 60))
     states = np.where(signs[:, board.graph.endpoints()].prod(axis=2) > 0, 3, 2)
     short, full = (adjudicate(board, states, f"surrogate:explore={n}") for n in (100, 10**5))
     assert rms(short.scores - full.scores) / 3 < rms(short.errors) > 10 * rms(full.errors)

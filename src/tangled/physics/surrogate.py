@@ -21,6 +21,7 @@ MODEL = Path(__file__).parent / "data" / "surrogate.safetensors"
 ANNEAL_NS = 40.0  # of the simulations that taught it
 _CHECKED_SPINS, _CHECKED_DEGREE = 20, 3
 _SWEEPS, _BETA = 32, 2.0
+_GRAIN = 2.0**-30
 
 
 @dataclass(frozen=True)
@@ -113,4 +114,5 @@ def order_left(part: Part, ordered: np.ndarray, duration: float) -> np.ndarray:
 def _model() -> Arrays:
     model = load_arrays(MODEL, "surrogate")[1]
     assert len(model["terms"]) == valleys.PATTERNS + 1, "the patterns changed: teach it again"
-    return model
+    # Sums of these are exact in any order, so the compiler cannot decide a tie in the search.
+    return model | {"terms": np.round(model["terms"] / _GRAIN) * _GRAIN}
