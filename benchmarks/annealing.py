@@ -7,7 +7,7 @@ from timing import race, ratio_row
 
 import tangled
 from tangled.game.notation import COUPLINGS
-from tangled.physics.annealing import SimulatedAnnealing
+from tangled.physics.classical.annealing import SimulatedAnnealing
 
 OURS = SimulatedAnnealing()
 

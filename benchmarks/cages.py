@@ -73,8 +73,8 @@ def at_its_limit(board):
 
 
 def network_calls(name, board):
-    game, settings = tangled.Game(board), preset(name, costly_rewards=True)
-    shape = Architecture.fitting(game, settings.network, settings.width, settings.blocks)
+    game, settings = tangled.Game(board), preset(name, large_board=True)
+    shape = Architecture.fitting(game, settings.model)
     network, states = Network(shape), game.initial(256)
     game.colors(states)[:, ::2] = dense_states(board, len(states))[:, ::2]
     evaluator = NetworkEvaluator(game, shape, network.weights())

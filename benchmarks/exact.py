@@ -9,8 +9,8 @@ from timing import Row, command, empty_cache, race, ratio_row
 
 import tangled
 from tangled.game.notation import COUPLINGS
+from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.schedule import default_schedule
-from tangled.physics.schrodinger import Schrodinger
 
 ACCURACY = 1e-4
 PEER_STATES = 10

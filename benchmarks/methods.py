@@ -5,7 +5,6 @@ Every run has the same number of self-play games. Pass seeds to choose them: met
 
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +18,12 @@ from tangled.learn.budget import Budget
 ITERATIONS = 40
 WITHOUT = {
     "nothing": {},
-    "targets from values": {"sharpness": 0.0},
-    "Gumbel search": {"halving": 0, "noise": 0.25},
-    "wandering": {"wandering": False},
+    "targets from values": {"q_value_scale": 0.0},
+    "Gumbel search": {"max_num_considered_actions": 0, "root_noise": 0.25},
+    "random moves": {"random_moves": False},
     "gated blocks": {"network": "dense"},
     "Muon": {"muon": False, "learning_rate": 2e-3},
-    "averaging": {"averaging": 0},
+    "averaging": {"weight_averaging": 0},
 }
 
 
@@ -33,11 +32,13 @@ def main(seeds):
     positions = numbered_keys(0, np.arange(80_000))
     print("| without | seed | accuracy | adjudications | seconds |\n|---|---|---|---|---|")
     for seed, (name, changes) in ((seed, each) for seed in seeds for each in WITHOUT.items()):
-        settings = replace(presets.preset("default"), **changes)
+        settings = presets.preset("default").changed(**changes)
         task = {"board": truth.env.board.identity, "rules": "fixed"}
         with tempfile.TemporaryDirectory() as folder:
             history = training.train(
-                [truth.env], Path(folder), task, settings, Budget(ITERATIONS), seed=seed
+                [truth.env],
+                Path(folder),
+                training.TrainingRun(task, settings, Budget(ITERATIONS), seed),
             )
             marks = sampled_marks(
                 truth, tangled.make_agent("moser", f"AZ[0,{folder},SE]"), positions

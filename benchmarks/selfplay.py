@@ -30,7 +30,7 @@ def row(preset_name):
             game, network.shape, network.weights()
         )  # remembers nothing yet
         moves = np.count_nonzero(self_play(game, evaluator, settings, keys).actions >= 0)
-        return moves * settings.rollouts
+        return moves * settings.self_play.rollouts
 
     their_game, model = his_game_and_network(game)
     options = {"tempThreshold": game.horizon - 1, "cpuct": 2, "fixed_token_game": True}

@@ -1,7 +1,6 @@
 import json
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +42,7 @@ def small_presets(monkeypatch):
     """The real presets with few games, so that an iteration takes a moment."""
     for name, preset in presets._PRESETS.items():
         few = {"games": 40, "rollouts": 12, "probe_games": 16, "iterations": 2}
-        small = replace(preset, **few, gating_games=min(preset.gating_games, 20))
+        small = preset.changed(**few, gating_games=min(preset.checks.gating_games, 20))
         monkeypatch.setitem(presets._PRESETS, name, small)
 
 

@@ -16,18 +16,18 @@ from hypothesis import strategies as st
 
 import tangled
 from tangled.core import storage
-from tangled.design.chemistry import make_method
-from tangled.design.formulas import read_bag
-from tangled.design.targets import read_target
-from tangled.game.notation import read_states, terminal_states
+from tangled.design.molecules.chemistry import make_method
+from tangled.design.molecules.formulas import read_bag
+from tangled.design.spins.targets import read_target
+from tangled.game.formats.states import read_states, terminal_states
 from tangled.game.positions import read_position
 from tangled.interop import snowdrop
 from tangled.physics.schedule import load_schedule
-from tangled.studies.entrants import entrant_for
-from tangled.studies.grids import read_axes
-from tangled.studies.saved_games import SavedGame
-from tangled.studies.venue import Venue
-from tangled.web.shelf import Shelf
+from tangled.studies.agents.agent_specs import parse_agent
+from tangled.studies.context import BoardContext
+from tangled.studies.experiments.grids import read_axes
+from tangled.studies.play.saved_games import SavedGame
+from tangled.web.run_store import RunStore
 
 pytestmark = pytest.mark.filterwarnings("error")
 SAMPLES = Path(__file__).parent / "samples" / "v1"
@@ -97,7 +97,7 @@ TEXTS = {
     "setting": (lambda text: tangled.load_board("k3", red=text, epsilon=text), ["1", "0,5"]),
     "adjudicator": (lambda text: tangled.make_adjudicator(K3, text), ADJUDICATORS),
     "agent": (
-        lambda text: entrant_for(Venue(K3, "fixed", 1), text),
+        lambda text: parse_agent(BoardContext(K3), text),
         ["MCTS[100,sa:sweeps=4,seed=1]", "Perfect[GS]", "AZ[10,SE,(sa:seed=2)]", "Random"],
     ),
     "axis": (read_axes, ["rate=0,0.1", "approx=(sa:sweeps=4),gs"]),
@@ -161,11 +161,11 @@ def test_a_run_is_replayed_or_reported_as_damaged(folder, damaged, data):
         (folder / name).write_bytes(
             data.draw(contents([text])) if name == damaged else text.encode()
         )
-    shelf = Shelf(folder)
-    (run,) = shelf.runs()
+    store = RunStore(folder)
+    (run,) = store.runs()
     with suppress(tangled.TangledError):
-        for pairing in shelf.pairings(run["id"]):
-            assert shelf.game(run["id"], pairing["red"], pairing["blue"], 0)["board"]["edges"]
+        for pairing in store.pairings(run["id"]):
+            assert store.game(run["id"], pairing["red"], pairing["blue"], 0)["board"]["edges"]
 
 
 @often

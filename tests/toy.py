@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tangled.core.protocols import Observation
+from tangled.core.protocols import Env, Observation
 from tangled.core.seeding import hash_rows
 
 CODE = [2, 0, 1, 1, 2]
 STOP = 3
 
 
-class Safe:
+class Safe(Env):
     """Dial up to five digits, or stop early. Each digit that matches the code pays 100."""
 
     players, actions, horizon = 1, 4, len(CODE)

@@ -11,11 +11,11 @@ from tangled.core.errors import TangledError
 from tangled.core.paths import user_path
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
-from tangled.game.adjudicator import Adjudicator
+from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.notation import LETTERS, SEATS
 from tangled.game.positions import describe_position, read_position
-from tangled.studies.rooms import Room
-from tangled.studies.saved_games import SavedGame
+from tangled.studies.play.saved_games import SavedGame
+from tangled.studies.play.service import PlayService
 
 _HELP = (
     "Type a move such as E0G: edge 0 becomes Z (gray), G (green) or P (purple).{claims}\n"
@@ -28,7 +28,9 @@ _EDGES_A_LINE, _MOST_ESTIMATES = 6, 8
 
 @dataclass
 class Dialogue:
-    room: Room
+    """One game, kept up to date in the file `path` if there is one."""
+
+    service: PlayService
     saved: SavedGame
     agent: Agent | None  # None for a friend
     referee: Adjudicator | None
@@ -36,17 +38,17 @@ class Dialogue:
 
     @property
     def _state(self) -> np.ndarray:
-        return read_position(self.room.game, self.saved.moves)
+        return read_position(self.service.game, self.saved.moves)
 
     def run(self) -> Record:
-        saved, board = self.saved, self.room.board
+        saved, board = self.saved, self.service.board
         sides = f"You are {saved.seat}, against {saved.opponent}." if self.agent else "Two play."
         print(f"{board.name}, {saved.rules} rules. {sides}")
         self._help()
-        while mover := (position := describe_position(self.room.game, self._state))["to_move"]:
+        while mover := (position := describe_position(self.service.game, self._state))["to_move"]:
             self._store()
             if self.agent and mover != saved.seat:
-                saved.moves.append(self.room.move_of(self.agent, self._state, saved.seed))
+                saved.moves.append(self.service.move_of(self.agent, self._state, saved.seed))
                 print(f"{saved.opponent} plays {saved.moves[-1]}.")
                 continue
             self._show(position)
@@ -55,7 +57,7 @@ class Dialogue:
                 return saved.to_json() | position | {"winner": None}
         self._store()
         self._show(position)
-        verdict = self.room.explain(self._state, self.referee)
+        verdict = self.service.explain(self._state, self.referee)
         _show_verdict(verdict)
         return saved.to_json() | position | verdict
 
@@ -70,7 +72,7 @@ class Dialogue:
         cells = [
             f"E{edge} ({u}-{v}) {LETTERS[int(digit)]}".ljust(14)
             for edge, ((u, v), digit) in enumerate(
-                zip(self.room.board.edges, position["state"], strict=True)
+                zip(self.service.board.edges, position["state"], strict=True)
             )
         ]
         owners = {seat: position[f"{seat}_vertex"] for seat in SEATS}
@@ -102,7 +104,7 @@ class Dialogue:
         if word in ("", "help", "?"):
             self._help()
         elif word in ("hint", "h"):
-            _show_advice(self.room.advise(self._state))
+            _show_advice(self.service.advise(self._state))
         elif word in ("undo", "u"):
             if len(self.saved.moves) < (back := 2 if self.agent else 1):
                 raise TangledError("you have no move to take back")
@@ -114,7 +116,7 @@ class Dialogue:
             move = re.sub(r"^(?=\d)", "E", re.sub(r"[\s,]", "", move))
             if not re.fullmatch(r"E\d+[A-Z]?|V\d+", move):
                 raise TangledError(f"{line!r} is no move, such as E0G, and no command: type help")
-            read_position(self.room.game, [*self.saved.moves, move])
+            read_position(self.service.game, [*self.saved.moves, move])
             self.saved.moves.append(move)
 
     def _save_as(self, name: str) -> None:

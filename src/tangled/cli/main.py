@@ -13,8 +13,8 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import designing, judging, playing, rating, solving, studying, training
-from tangled.cli.spending import ledger, with_budget
+from tangled.cli import designing, judging, playing, rating, solving, stores, studying, training
+from tangled.cli.command import register
 from tangled.core.errors import TangledError
 
 _SWITCHES = ("--json", "--unmerged", "--dry-run")  # of the commands that take a state
@@ -25,27 +25,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
-    playing.serve,
-    with_budget(playing.play, dry_run=False),
-    with_budget(rating.experiment),
-    judging.boards,
-    with_budget(judging.adjudicate),
-    with_budget(judging.table),
-    with_budget(judging.compare),
-    with_budget(rating.tournament),
-    rating.elo,
-    with_budget(training.train),
-    solving.solve,
-    with_budget(solving.audit, dry_run=False),
-    solving.bounds,
-    with_budget(studying.sweep),
-    studying.spectrum,
-    with_budget(studying.reproduce),
-    judging.cache,
-    ledger,
-):
-    app.command()(command)
+register(
+    app,
+    *(playing.Serve, playing.Play, rating.Experiment),
+    *(judging.Boards, judging.Adjudicate, judging.Table, judging.Compare),
+    *(rating.Tournament, rating.Elo, training.Train),
+    *(solving.Solve, solving.Audit, solving.Bounds),
+    *(studying.Sweep, studying.Spectrum, studying.Reproduce),
+    *(stores.Cache, stores.Ledger),
+)
 app.add_typer(designing.app, name="design")
 
 

@@ -1,4 +1,4 @@
-"""Arguments and options that several commands share."""
+"""The options, and the groups of options, that several commands share."""
 
 import atexit
 from pathlib import Path
@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import tangled
-from tangled.cli.output import remark
+from tangled.cli.command import Command
 from tangled.core.errors import TangledError
+from tangled.core.records import Record
 
 if TYPE_CHECKING:
-    from tangled.core import workers as pools
     from tangled.game.board import Board
 
 ADJUDICATORS = (
@@ -21,68 +21,126 @@ ADJUDICATORS = (
 AGENTS = "Random, MCTS[100,SA], Perfect[SE], AZ[100,SE], AZ[100,DIR] or module:object."
 STATE = "One color an edge: 1/Z gray, 2/G green, 3/P purple."
 PRESETS = "default, graph, plain or paper"
+RULES = "fixed (the paper's) or claim (the blog's)."
 GAMES = "Games a pair, half in each seat."
 
-BoardName = Annotated[
-    str,
-    Argument(
-        metavar="BOARD", help="A name from `tangled boards`, or a JSON, GraphML, XYZ or edge file."
-    ),
-]
-Red = Annotated[str | None, Option(metavar="VERTEX", help="Red's vertex, as the board names it.")]
-Blue = Annotated[str | None, Option(metavar="VERTEX", help="Blue's vertex.")]
-Epsilon = Annotated[str | None, Option(metavar="X", help="The draw boundary on |score|.")]
-AnnealNs = Annotated[str | None, Option(metavar="NS", help="The anneal time in nanoseconds.")]
 With = Annotated[str, Option("--with", metavar="ADJ", help=ADJUDICATORS)]
 Truth = Annotated[str, Option(metavar="ADJ", help=ADJUDICATORS)]
 Referee = Truth
 Approx = Annotated[str, Option(metavar="ADJ", help="The approximation.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run's folder. Name it again to go on.")]
-Rules = Annotated[str, Option(metavar="NAME", help="fixed (the paper's) or claim (the blog's).")]
-Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
-Seed = Annotated[int, Option(metavar="N", help="One seed gives one result, on any workers.")]
-Workers = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
-Scheduler = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster: tcp://HOST:8786.")
-]
-Device = Annotated[str, Option(metavar="NAME", help="Where networks run: cpu or cuda.")]
 Sample = Annotated[int | None, Option(metavar="N", help="Compare on N random states, not all.")]
-Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")]
-Iterations = Annotated[int | None, Option(metavar="N", help="Train until the run has N in all.")]
-Minutes = Annotated[float | None, Option(metavar="M", help="Train for M minutes in all.")]
-Adjudications = Annotated[
-    int | None, Option(metavar="N", help="Never ask a network's reward about more than N states.")
-]
-DrawReward = Annotated[
-    float, Option(metavar="X", help="A draw's value in training; the blog uses 0.01.")
-]
 Anchor = Annotated[
     str | None, Option(metavar="NAME", help="The player at 1000.  [default: the first]")
 ]
+Seed = Annotated[int, Option(metavar="N", help="One seed gives one result, on any workers.")]
+Rules = Annotated[str, Option(metavar="NAME", help=RULES)]
+Device = Annotated[str, Option(metavar="NAME", help="Where networks run: cpu or cuda.")]
+Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")]
 
 
-def board_from(
-    source: "str | Board",
-    red: str | None,
-    blue: str | None,
-    epsilon: str | None,
-    anneal_ns: str | None,
-    as_json: bool,
-) -> "Board":
-    """Load a board, and say what was assumed about it."""
-    board = tangled.load_board(source, red=red, blue=blue, epsilon=epsilon, anneal_ns=anneal_ns)
-    for note in board.notes:
-        remark(f"{board.name}: {note}", as_json)
-    return board
+class BoardOverrides(Command):
+    """Changes to a board's own settings."""
+
+    red: Annotated[
+        str | None, Option(metavar="VERTEX", help="Red's vertex, as the board names it.")
+    ] = None
+    blue: Annotated[str | None, Option(metavar="VERTEX", help="Blue's vertex.")] = None
+    epsilon: Annotated[str | None, Option(metavar="X", help="The draw boundary on |score|.")] = None
+    anneal_ns: Annotated[
+        str | None, Option(metavar="NS", help="The anneal time in nanoseconds.")
+    ] = None
+
+    @property
+    def overrides(self) -> Record:
+        return {name: getattr(self, name) for name in BoardOverrides.__annotations__}
+
+    def load(self, source: "str | Board") -> "Board":
+        """Load a board, and say what was assumed about it."""
+        board = tangled.load_board(source, **self.overrides)
+        for note in board.notes:
+            self.remark(f"{board.name}: {note}")
+        return board
+
+    def arguments(self) -> Record:
+        return {k: value for k, value in super().arguments().items() if k not in self.overrides}
 
 
-def cores(workers: int | None, scheduler: str | None = None) -> "pools.Workers":
-    from tangled.core.workers import available_cores
+class OnBoard(BoardOverrides):
+    """One board, with those changes."""
 
-    if scheduler is None:
-        return available_cores() if workers is None else workers
-    if workers is not None:
-        raise TangledError("a cluster has its own workers: give one of --workers and --scheduler")
-    cluster = tangled.Cluster(scheduler)
-    atexit.register(cluster.close)
-    return cluster
+    board: Annotated[
+        str,
+        Argument(
+            metavar="BOARD",
+            help="A name from `tangled boards`, or a JSON, GraphML, XYZ or edge file.",
+        ),
+    ]
+
+    def arguments(self) -> Record:
+        return super().arguments() | {"board": self.load(self.board)}
+
+
+class OnCores(Command):
+    """Work on this machine."""
+
+    workers: Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")] = None
+
+    def arguments(self) -> Record:
+        from tangled.core.workers import available_cores
+
+        workers = available_cores() if self.workers is None else self.workers
+        return super().arguments() | {"workers": workers}
+
+
+class OnCluster(OnCores):
+    """Work on this machine, or on a cluster."""
+
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster: tcp://HOST:8786.")
+    ] = None
+
+    def arguments(self) -> Record:
+        arguments = super().arguments()
+        if (address := arguments.pop("scheduler")) is None:
+            return arguments
+        if self.workers is not None:
+            raise TangledError(
+                "a cluster has its own workers: give one of --workers and --scheduler"
+            )
+        cluster = tangled.Cluster(address)
+        atexit.register(cluster.close)
+        return arguments | {"workers": cluster}
+
+
+class WithAgents(Command):
+    """What agents need to play."""
+
+    rules: Rules = "fixed"
+    seed: Seed = 0
+    device: Device = "cpu"
+
+
+class Training(WithAgents):
+    """How networks are trained."""
+
+    iterations: Annotated[
+        int | None, Option(metavar="N", help="Train until the run has N in all.")
+    ] = None
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="NAME=VALUE", help="Change a setting of the preset: width=64."),
+    ] = None
+
+
+class TrainingWithLimits(Training):
+    """The same, with other ways to end it."""
+
+    minutes: Annotated[float | None, Option(metavar="M", help="Train for M minutes in all.")] = None
+    adjudications: Annotated[
+        int | None,
+        Option(metavar="N", help="Never ask a network's reward about more than N states."),
+    ] = None
+    draw_reward: Annotated[
+        float, Option(metavar="X", help="A draw's value in training; the blog uses 0.01.")
+    ] = 0.0

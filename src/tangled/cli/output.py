@@ -1,28 +1,9 @@
 """Results for people and for programs."""
 
-import json
-import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import redirect_stdout
-from typing import Any
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from tangled.core.records import Record
-
-
-def deliver(compute: Callable[[], Any], show: Callable[[Any], None], as_json: bool) -> None:
-    """Print what `compute` returns. Whatever a user's own code prints goes to standard error."""
-    with redirect_stdout(sys.stderr):
-        data = compute()
-    if as_json:
-        print(json.dumps(data, allow_nan=False))
-        for warning in data.get("warnings", []) if isinstance(data, dict) else []:
-            remark(f"caution: {warning}", as_json)
-    else:
-        show(data)
-
-
-def remark(text: str, as_json: bool) -> None:
-    print(text, file=sys.stderr if as_json else sys.stdout, flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:
@@ -75,3 +56,24 @@ def show_ratings(data: Record) -> None:
         print("The intervals are the paper's, which are too narrow; --method mle measures them.")
     for warning in data["warnings"]:
         print(f"Caution: {warning}.")
+
+
+def show_dry_run(data: Record) -> None:
+    print("Dry run. The plan is:")
+    for number, (step, count) in enumerate(Counter[str](data["steps"]).items(), 1):
+        print(f"{number:3}. {step}" + f" ({count} times)" * (count > 1))
+    for note in data["notes"]:
+        print(note)
+    if not data["adjudicators"]:
+        print("No adjudicator here is paid, so this takes no QPU time.")
+    for row in data["adjudicators"]:
+        print(f"{described(row)} would be asked about {row['problems']:,} new problems.")
+        if "copies" not in row:
+            print("What they cost is known only to that adjudicator.")
+            continue
+        chip = row["solver"] or "a typical Advantage2 (there is no token to ask a real one)"
+        print(
+            f"On {chip}, with {row['copies']:,} copies of the board: about {row['requests']:,} "
+            f"requests and {row['qpu_seconds']:,.2f} QPU seconds.\nThe budget is "
+            f"{data['budget']:g} s, and {row['spent']:,.2f} s of it are spent."
+        )

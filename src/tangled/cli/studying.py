@@ -1,52 +1,19 @@
 """Commands that ask why, and when, an approximation hurts."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-import tangled
 from tangled.cli import options as o
-from tangled.cli.output import deliver, described, interval_cells, print_table, signed
+from tangled.cli.command import Study
+from tangled.cli.output import described, interval_cells, print_table, signed
 from tangled.core.records import Record
 
 _LISTED_GROUND_STATES = 32
 
 
-def sweep(
-    board: o.BoardName,
-    vary: Annotated[
-        list[str],
-        Option(
-            metavar="NAME=A,B,...",
-            help="An axis: epsilon, anneal_ns, rollouts, approx, or a parameter of the "
-            "approximation, such as sweeps or rate. Repeat it for a grid; the first is plotted.",
-        ),
-    ],
-    out: o.Out,
-    truth: o.Truth = "schrodinger",
-    approx: Annotated[
-        str | None,
-        Option(metavar="ADJ", help="[default: sa; or the truth, corrupted, if corruption varies]"),
-    ] = None,
-    agent: Annotated[
-        str, Option(metavar="KIND", help="MCTS[100], AZ[100] or Perfect: it gets each reward.")
-    ] = "MCTS[100]",
-    games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 4000,
-    sample: o.Sample = None,
-    preset: o.Preset = "default",
-    iterations: o.Iterations = None,
-    rules: o.Rules = "fixed",
-    red: o.Red = None,
-    blue: o.Blue = None,
-    epsilon: o.Epsilon = None,
-    anneal_ns: o.AnnealNs = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    device: o.Device = "cpu",
-    as_json: o.Json = False,
-) -> None:
+class Sweep(o.OnBoard, o.Training, o.OnCluster, Study):
     """Plot the misjudged share and the loss of strength over a grid.
 
     \b
@@ -54,27 +21,30 @@ def sweep(
       tangled sweep prism --vary rate=0,0.25,0.5 --vary where=uniform,boundary --out runs/rates
       tangled sweep prism --vary sweeps=4,16,64,256 --out runs/sweeps
     """
-    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
 
-    def compute() -> Record:
-        return tangled.sweep(
-            loaded,
-            vary,
-            out,
-            truth=truth,
-            approx=approx,
-            agent=agent,
-            games=games,
-            sample=sample,
-            preset=preset,
-            iterations=iterations,
-            rules=rules,
-            seed=seed,
-            workers=o.cores(workers, scheduler),
-            device=device,
-        ).to_json()
+    function = "sweep"
+    vary: Annotated[
+        list[str],
+        Option(
+            metavar="NAME=A,B,...",
+            help="An axis: epsilon, anneal_ns, rollouts, approx, or a parameter of the "
+            "approximation, such as sweeps or rate. Repeat it for a grid; the first is plotted.",
+        ),
+    ]
+    out: o.Out
+    truth: o.Truth = "schrodinger"
+    approx: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="[default: sa; or the truth, corrupted, if corruption varies]"),
+    ] = None
+    agent: Annotated[
+        str, Option(metavar="KIND", help="MCTS[100], AZ[100] or Perfect: it gets each reward.")
+    ] = "MCTS[100]"
+    games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 4000
+    sample: o.Sample = None
+    preset: o.Preset = "default"
 
-    def show(data: Record) -> None:
+    def show(self, data: Record) -> None:
         def spanned(row: Record, key: str, form: str) -> str:
             return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
 
@@ -91,54 +61,48 @@ def sweep(
         ]
         columns = ["misjudged", "paper's estimate", "win rate lost", "result against Random"]
         print_table([*data["axes"], *columns], rows, left=len(data["axes"]))
-        print(f"\nIntervals are 95%. The plot is in {out / 'sweep.png'}")
-
-    deliver(compute, show, as_json)
+        print(f"\nIntervals are 95%. The plot is in {self.out / 'sweep.png'}")
 
 
-def spectrum(
-    board: o.BoardName,
-    state: Annotated[str, Argument(metavar="STATE", help=o.STATE)],
-    out: Annotated[
-        Path | None, Option(metavar="F", help="Draw it all, as F.png, .svg or .pdf.")
-    ] = None,
-    cut: Annotated[
-        str | None,
-        Option(metavar="V,V,...", help="One side, for the entropy.  [default: red's half]"),
-    ] = None,
-    levels: Annotated[int, Option(metavar="N", help="How many energy levels to give.")] = 12,
-    truth: Annotated[
-        str, Option(metavar="ADJ", help="schrodinger, with any parameters.")
-    ] = "schrodinger",
-    approx: Annotated[str, Option(metavar="ADJ", help="sa, with any parameters.")] = "sa",
-    red: o.Red = None,
-    blue: o.Blue = None,
-    epsilon: o.Epsilon = None,
-    anneal_ns: o.AnnealNs = None,
-    as_json: o.Json = False,
-) -> None:
+class Spectrum(o.OnBoard, Study):
     """Show why a state is misjudged: levels, ground states, weights and entanglement.
 
     \b
     Example:
       tangled spectrum barbell 3223232 --out barbell.png
     """
-    from tangled.core.storage import picture_path
 
-    loaded = o.board_from(board, red, blue, epsilon, anneal_ns, as_json)
-    target = out and picture_path(out)
+    function = "spectrum"
+    state: Annotated[str, Argument(metavar="STATE", help=o.STATE)]
+    out: Annotated[
+        Path | None, Option(metavar="F", help="Draw it all, as F.png, .svg or .pdf.")
+    ] = None
+    cut: Annotated[
+        str | None,
+        Option(metavar="V,V,...", help="One side, for the entropy.  [default: red's half]"),
+    ] = None
+    levels: Annotated[int, Option(metavar="N", help="How many energy levels to give.")] = 12
+    truth: Annotated[str, Option(metavar="ADJ", help="schrodinger, with any parameters.")] = (
+        "schrodinger"
+    )
+    approx: Annotated[str, Option(metavar="ADJ", help="sa, with any parameters.")] = "sa"
 
-    def compute() -> Record:
-        found = tangled.spectrum(loaded, state, truth=truth, approx=approx, cut=cut, levels=levels)
-        if target:
-            found.draw(target)
-        return found.to_json()
+    def arguments(self) -> Record:
+        from tangled.core.storage import picture_path
 
-    def show(data: Record) -> None:
+        arguments = super().arguments()
+        if path := arguments.pop("out"):
+            self.out = picture_path(path)
+        return arguments
+
+    def finish(self, result: Any) -> Record:
+        if self.out:
+            result.draw(self.out)
+        return result.to_json()
+
+    def show(self, data: Record) -> None:
         _show_spectrum(data)
-        print(f"The picture is in {target}" if target else "Add --out F.png for the picture.")
-
-    deliver(compute, show, as_json)
+        print(f"The picture is in {self.out}" if self.out else "Add --out F.png for the picture.")
 
 
 def _show_spectrum(data: Record) -> None:
@@ -169,31 +133,7 @@ def _show_spectrum(data: Record) -> None:
         print("This board has too many spins for its energy levels to be computed.")
 
 
-def reproduce(
-    out: Annotated[
-        Path | None,
-        Option(metavar="DIR", help="Name it again to go on.  [default: runs/paper[-quick]]"),
-    ] = None,
-    quick: Annotated[
-        bool, Option("--quick", help="About 5 minutes: less play and training.")
-    ] = False,
-    games: Annotated[
-        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 9984, or 500 if quick]")
-    ] = None,
-    iterations: Annotated[
-        int | None, Option(metavar="N", help="For each network.  [default: 50, or 5 if quick]")
-    ] = None,
-    preset: o.Preset = "plain",
-    c60: Annotated[
-        str | None,
-        Option(metavar="ADJ", help="Add Table 7, with this truth: surrogate or dwave."),
-    ] = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-    device: o.Device = "cpu",
-    as_json: o.Json = False,
-) -> None:
+class Reproduce(o.OnCluster, Study):
     """Redo the paper's Tables 1 to 6 and Figures 3 to 12, beside its numbers.
 
     The referee is an exact simulation, where the paper's is D-Wave hardware. It takes under 90
@@ -204,20 +144,33 @@ def reproduce(
       tangled reproduce --quick
     """
 
-    def compute() -> Record:
-        return tangled.reproduce(
-            out or Path("runs", "paper-quick" if quick else "paper"),
-            quick=quick,
-            games=games,
-            iterations=iterations,
-            preset=preset,
-            c60=c60,
-            seed=seed,
-            workers=o.cores(workers, scheduler),
-            device=device,
-        ).to_json()
+    function = "reproduce"
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Name it again to go on.  [default: runs/paper[-quick]]"),
+    ] = None
+    quick: Annotated[bool, Option("--quick", help="About 5 minutes: less play and training.")] = (
+        False
+    )
+    games: Annotated[
+        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 9984, or 500 if quick]")
+    ] = None
+    iterations: Annotated[
+        int | None, Option(metavar="N", help="For each network.  [default: 50, or 5 if quick]")
+    ] = None
+    preset: o.Preset = "plain"
+    c60: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="Add Table 7, with this truth: surrogate or dwave."),
+    ] = None
+    seed: o.Seed = 0
+    device: o.Device = "cpu"
 
-    def show(data: Record) -> None:
+    def arguments(self) -> Record:
+        usual = Path("runs", "paper-quick" if self.quick else "paper")
+        return super().arguments() | {"out": self.out or usual}
+
+    def show(self, data: Record) -> None:
         print(f"Our referee: {described(data['referee'])}. The paper's: D-Wave hardware.")
         for row in data["tournaments"][3:]:
             print(f"Our referee on {row['board']}: {described(row['referee'])}.")
@@ -243,5 +196,3 @@ def reproduce(
         print_table(["board", "agent", "above", "paper's Elo gap", "ours", "95%"], rows, left=3)
         print(f"\nTables 4 to 6: {data['games']:,} games a pair, {data['iterations']} iterations.")
         print(f"Every table and figure, and where we differ: {data['report']}")
-
-    deliver(compute, show, as_json)

@@ -9,6 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from tangled.core.seeding import choose, fold
+
 
 class Observation(NamedTuple):
     """States as graphs. The nodes' actions are numbered first, node by node, then the edges'."""
@@ -35,9 +37,9 @@ class Symmetry(Protocol):
 class Env(Protocol):
     """A stateless, batched task for one or two players. A batch of states is one array.
 
-    With two players, rewards lie in [-1, 1]; with one, they are unbounded. For speed, an Env may
-    also offer `playout(states, keys)`: the final states of uniformly random play. To be solved,
-    it offers `index(state)`: the `DenseIndex` of all that can follow that state.
+    With two players, rewards lie in [-1, 1]; with one, they are unbounded. A subclass inherits
+    `playout` and `niche`. To be solved, an Env also offers `index(state)`: the `DenseIndex` of all
+    that can follow that state.
     """
 
     players: int
@@ -70,6 +72,56 @@ class Env(Protocol):
 
     def reward(self, states: np.ndarray) -> np.ndarray:
         """float [N], for states that are done. The only call that may be costly."""
+
+    def playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
+        """The final states of uniformly random play, with one key (uint64 [N]) a state."""
+        states = states.copy()
+        for move in range(self.horizon):
+            going = np.flatnonzero(~self.done(states))
+            if not len(going):
+                break
+            actions = choose(self.legal(states[going]), fold(keys[going], move))
+            states[going] = self.step(states[going], actions)
+        return states
+
+    def niche(self, states: np.ndarray) -> np.ndarray:
+        """int [N], equal for final states of one kind. A single player refines several kinds."""
+        return np.zeros(len(states), dtype=np.int64)
+
+
+class RewardWrapper(Env):
+    """The moves of the Env `inner`. A subclass gives them another `reward`."""
+
+    def __init__(self, inner: Env) -> None:
+        self.inner = inner
+        self.players, self.actions, self.horizon = inner.players, inner.actions, inner.horizon
+
+    def initial(self, count: int) -> np.ndarray:
+        return self.inner.initial(count)
+
+    def legal(self, states: np.ndarray) -> np.ndarray:
+        return self.inner.legal(states)
+
+    def player(self, states: np.ndarray) -> np.ndarray:
+        return self.inner.player(states)
+
+    def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        return self.inner.step(states, actions)
+
+    def done(self, states: np.ndarray) -> np.ndarray:
+        return self.inner.done(states)
+
+    def key(self, states: np.ndarray) -> np.ndarray:
+        return self.inner.key(states)
+
+    def observe(self, states: np.ndarray) -> Observation:
+        return self.inner.observe(states)
+
+    def symmetries(self) -> list[Symmetry]:
+        return self.inner.symmetries()
+
+    def niche(self, states: np.ndarray) -> np.ndarray:
+        return self.inner.niche(states)
 
 
 class Layer(NamedTuple):
@@ -104,11 +156,15 @@ class DenseIndex(Protocol):
 
 
 class Evaluation(NamedTuple):
+    """What an evaluator says of a batch of states."""
+
     priors: np.ndarray | None  # float32 [N, A], or None for no opinion on the moves
     values: np.ndarray  # float [N]
 
 
 class Evaluator(Protocol):
+    """Guides a search: random rollouts make it MCTS, and a network makes it AlphaZero."""
+
     def evaluate(self, states: np.ndarray, keys: np.ndarray) -> Evaluation:
         """Judge states that are not done. `keys` (uint64 [N]) is the only source of chance."""
 

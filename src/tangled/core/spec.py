@@ -1,5 +1,6 @@
 """Spec strings: `name:key=value,key=value`, and `module:object` for a user's own code."""
 
+import dataclasses
 import hashlib
 import importlib
 import inspect
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any, NewType
 
 from tangled.core.errors import TangledError, unknown
+from tangled.core.text import parse_count, parse_number
 
 Parser = Callable[[str, str], Any]  # (text, the parameter's name) -> value
 Verbatim = NewType("Verbatim", str)  # a parameter whose letter case matters
@@ -54,6 +56,18 @@ def parse_parameters(text: str, owner: str, parsers: Mapping[str, Parser]) -> di
             raise TangledError(f"{owner} sets {key} twice: keep one")
         values[key] = parsers[key](unwrap(value), key)
     return values
+
+
+def field_parsers(kind: Any, others: Mapping[Any, Parser] = {}) -> dict[str, Parser]:
+    """A parser for each field of a dataclass, by its type. `others` adds types."""
+    parsers = {
+        int: parse_count,
+        float: parse_number,
+        str: lambda word, _: word.lower(),
+        Verbatim: lambda word, _: word,
+        **others,
+    }
+    return {field.name: parsers[field.type] for field in dataclasses.fields(kind)}
 
 
 def with_parameters(source: str, changes: Mapping[str, object]) -> str:

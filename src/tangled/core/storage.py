@@ -27,7 +27,7 @@ FORMAT_VERSIONS = {
     "shard": 1,
     "run": 1,
     "results": 1,
-    "network": 1,
+    "network": 2,
     "checkpoint": 1,
     "surrogate": 1,
     "ledger": 1,
@@ -126,7 +126,7 @@ def _check_stamp(path: Path, kind: str, record: object) -> None:
 
 
 def require_version(path: Path, kind: str, version: object) -> None:
-    if version != FORMAT_VERSIONS[kind]:
+    if version not in range(1, FORMAT_VERSIONS[kind] + 1):
         raise TangledError(
             f"{path} has format version {version!r}, which this release does not know: upgrade "
             "tangled-lab"
@@ -191,6 +191,16 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def stored_run(folder: Path) -> Record:
+    """What the run in `folder` says of itself, or nothing if there is none yet."""
+    manifest = folder / "run.json"
+    return read_json(manifest, "run") if manifest.is_file() else {}
+
+
+def write_results(folder: Path, data: Record) -> None:
+    write_json(folder / "results.json", stamped("results", data))
 
 
 def _could_be_results(path: Path) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
 from contextvars import copy_context
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,17 @@ from tangled.core.progress import progress
 from tangled.core.storage import Arrays, DamagedFile, load_arrays, save_arrays
 
 Workers = int | Pool  # a count of local processes, or a cluster
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where a study computes. Neither field changes its result on a CPU."""
+
+    workers: Workers = 1
+    device: str = "cpu"  # where networks run: cpu, cuda or cuda:N
+
+
+ONE_CORE = Compute()
 
 
 def available_cores() -> int:

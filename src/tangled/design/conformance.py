@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tangled.core import spec
+from tangled.core.capabilities import declarations
 from tangled.core.errors import TangledError, require_count
 from tangled.core.protocols import Observation
 from tangled.core.seeding import choose, fold, numbered_keys
@@ -43,6 +44,7 @@ class _Check:
         task = self.task
         for member in ("players", "actions", "horizon", *_METHODS.split()):
             self.require(hasattr(task, member), f"it needs `{member}`; see tangled.Task")
+        declarations(task, self.name, ("paid", "shard_size"))
         self.require(task.players == 1, "`players` must be 1")
         require_count(f"{self.name}.actions", task.actions, most=10**5)
         require_count(f"{self.name}.horizon", task.horizon, most=10**4)

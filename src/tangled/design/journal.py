@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from tangled.core.database import open_database
+from tangled.core.protocols import RewardWrapper
 from tangled.core.records import Record
 from tangled.core.storage import Arrays, DamagedFile
 from tangled.core.workers import run_shards, slices
@@ -45,13 +45,14 @@ class Journal:
         places = {key: place for place, key in enumerate(keys)}
         known = self._rows(list(places))
         new = states[[place for key, place in places.items() if key not in known]]
-        workers, size = 1 if self.task.paid else self.workers, self.task.shard_size
+        declared = self.task.capabilities
+        workers, size = 1 if declared.paid else self.workers, declared.shard_size
         share = size * max(1, len(new) // (size * workers * _SHARDS_A_WORKER))
         run_shards(
             partial(_calculate_and_store, self),
             [new[piece] for piece in slices(len(new), share)],
             workers=workers,
-            threads=self.task.releases_interpreter,
+            threads=declared.releases_interpreter,
         )
         known |= self._rows([key for key in places if key not in known])
         return [known[key][1] for key in keys]
@@ -91,7 +92,7 @@ class Journal:
 
 def _calculate_and_store(journal: Journal, states: np.ndarray) -> Arrays:
     with journal._open() as connection:
-        for piece in slices(len(states), journal.task.shard_size):
+        for piece in slices(len(states), journal.task.capabilities.shard_size):
             some = states[piece]
             rows = [
                 (journal.section, f"{key:x}", state.tobytes(), _packed(result))
@@ -108,14 +109,12 @@ def _packed(result: Record) -> bytes:
     return zlib.compress(json.dumps(result, allow_nan=False).encode())
 
 
-class Journaled:
+class Journaled(RewardWrapper):
     """A task whose rewards go through its journal."""
 
     def __init__(self, journal: Journal) -> None:
+        super().__init__(journal.task)
         self.journal = journal
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.journal.task, name)
 
     def reward(self, states: np.ndarray) -> np.ndarray:
         return values_of(self.journal.results(states))

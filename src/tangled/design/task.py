@@ -1,18 +1,20 @@
 """A design task: an Env for one player, whose finished states are designs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from tangled.core.protocols import Observation, Symmetry
+from tangled.core.capabilities import Capabilities
+from tangled.core.protocols import Env, Observation, Symmetry
 from tangled.core.records import Record
 from tangled.core.seeding import hash_rows
+from tangled.game.adjudicators.contract import Adjudicator
 
 FAILED = -np.inf  # the reward of a design that could not be judged
 
 
-class Task(ABC):
+class Task(Env, ABC):
     """Set `actions` and `horizon`, and write `initial`, `legal`, `step` and `reward`.
 
     A batch of N states is one array of numbers. No method may change the arrays that it is given.
@@ -57,10 +59,6 @@ class Task(ABC):
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(np.ascontiguousarray(_rows(states)).view(np.uint8))
 
-    def niche(self, states: np.ndarray) -> np.ndarray:
-        """int [N], equal for finished designs of one kind. Training refines several kinds."""
-        return np.zeros(len(states), dtype=np.int64)
-
     def symmetries(self) -> list[Symmetry]:
         return []
 
@@ -74,9 +72,10 @@ class MeasuredTask(Task):
 
     reward_name: str  # the label in tables and figures
     reward_description: str  # what really computes the numbers
-    paid = False
+    capabilities = Capabilities()
+    judges: Sequence[Adjudicator] = ()  # the adjudicators that `measure` asks
     few_niches = False  # so few that training can afford to explore them all
-    releases_interpreter = False  # so threads can share its work
+    has_neighbors = False  # so that annealing over designs can be a baseline
 
     @property
     @abstractmethod
@@ -94,6 +93,10 @@ class MeasuredTask(Task):
     def family(self, state: np.ndarray, measured: Record) -> Hashable:
         """Equal for designs that are too alike to be listed apart."""
         return state.tobytes()
+
+    def neighbors(self, state: np.ndarray) -> np.ndarray:
+        """[K, ...]: the designs that differ a little from a finished one, if it `has_neighbors`."""
+        raise NotImplementedError
 
     def optimum(self) -> float | None:
         """The best reward of all, where that is known."""

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tangled.core import spec
+from tangled.core.capabilities import Capabilities, declarations
 from tangled.core.protocols import Observation, Symmetry
 from tangled.core.records import Record
 from tangled.design.conformance import built, check_task, require_rewards
@@ -14,15 +15,19 @@ _LARGEST = 1e18  # its square still fits the network's numbers
 
 
 class UsersTask(MeasuredTask):
+    """Wraps a `Task`, or any object with the same members."""
+
     def __init__(self, source: Any) -> None:
         self.source, self.reward_name = source, spec.user_name(source)
         self._task = task = built(source)
         self._identity = spec.code_identity(source)
         check_task(source, rewards=False)
         self.actions, self.horizon = task.actions, task.horizon
-        self.shard_size = max(1, int(getattr(task, "shard_size", 1)))
-        self.paid = bool(getattr(task, "paid", False))
-        self.reward_description = str(getattr(task, "description", "a user's own reward"))
+        declared = declarations(task, self.reward_name, ("description", "paid", "shard_size"))
+        self.reward_description = declared.get("description", "a user's own reward")
+        self.capabilities = Capabilities(
+            paid=declared.get("paid", False), shard_size=max(1, int(declared.get("shard_size", 1)))
+        )
 
     def __reduce__(self) -> tuple:
         return UsersTask, (self.source,)

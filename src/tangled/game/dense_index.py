@@ -7,16 +7,14 @@ added since the root are the base-3 digits of a position's number, in edge order
 from functools import cached_property
 from itertools import product
 from math import comb
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Layer
 from tangled.game.notation import GRAY, UNCLAIMED, UNCOLORED, numbered_states
-
-if TYPE_CHECKING:
-    from tangled.game.rules import Game
+from tangled.game.rules import Rules
 
 
 class _Blocks(NamedTuple):
@@ -26,7 +24,9 @@ class _Blocks(NamedTuple):
 
 
 class PositionIndex:
-    def __init__(self, game: "Game", root: np.ndarray) -> None:
+    """The `DenseIndex` of Tangled, from the state `root`."""
+
+    def __init__(self, game: Rules, root: np.ndarray) -> None:
         self._game, self._root = game, root
         self._free = np.flatnonzero(game.colors(root[None])[0] == UNCOLORED)
         self._claims = game.actions - 3 * len(game.board.edges)

@@ -9,8 +9,8 @@ import numpy as np
 
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
-from tangled.game import snowdrop
-from tangled.game.board_files import BoardLike
+from tangled.game.formats import snowdrop
+from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.notation import (
     LETTERS,
     UNCLAIMED,
@@ -21,10 +21,10 @@ from tangled.game.notation import (
     plain_marks,
 )
 from tangled.game.pictures import board_svg
-from tangled.game.rules import Game
+from tangled.game.rules import Rules
 
 
-def read_position(game: Game, position: Any) -> np.ndarray:
+def read_position(game: Rules, position: Any) -> np.ndarray:
     """One state, from text such as `G-P`, `E0G E2P` or `200 V1`, or from a list of its parts."""
     if isinstance(position, Mapping):
         position = snowdrop.digits_of(position, game.board)
@@ -71,23 +71,23 @@ class Picture:
 
 def draw(board: BoardLike, state: Any = None, *, rules: str = "fixed") -> Picture:
     """A picture of the board after `state`, which is colors or moves, finished or not."""
-    game = Game(board, None, rules)
+    game = Rules(load_board(board), rules)
     return picture_of(game, read_position(game, state))
 
 
-def picture_of(game: Game, state: np.ndarray) -> Picture:
+def picture_of(game: Rules, state: np.ndarray) -> Picture:
     colors, owners = game.colors(state[None])[0].tolist(), game.owners(state[None])[0].tolist()
     return Picture(board_svg(game.board.to_json(), colors, owners), position_text(game, state))
 
 
-def position_text(game: Game, state: np.ndarray) -> str:
+def position_text(game: Rules, state: np.ndarray) -> str:
     """Such as `G-P V0 V2`: the colors in letters and then, under claim rules, the owners."""
     colors, owners = game.colors(state[None])[0], game.owners(state[None])[0]
     claims = [f"V{'?' if at == UNCLAIMED else at}" for at in owners if game.rules == "claim"]
     return " ".join(["".join(LETTERS[color] for color in colors), *claims])
 
 
-def describe_position(game: Game, state: np.ndarray) -> Record:
+def describe_position(game: Rules, state: np.ndarray) -> Record:
     """`position` is the text that `read_position` takes."""
     states = state[None]
     (digits,), owners = format_states(game.colors(states)), game.owners(states)[0].tolist()

@@ -1,4 +1,4 @@
-"""The rules of Tangled, as an Env.
+"""The rules of Tangled, stateless and batched.
 
 A state is int16 [E + 3]: each edge's color, red's and blue's vertex (-1 until claimed), and the
 number of moves made. Red moves first. Under `fixed` rules, action 3e + c - 1 gives edge e color c.
@@ -14,13 +14,8 @@ from numba import njit, uint64
 from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Observation, Symmetry
 from tangled.core.seeding import choose, fold, hash_rows
-from tangled.core.workers import Workers
-from tangled.game.adjudicator import Adjudicator
-from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
-from tangled.game.board_files import BoardLike, load_board
-from tangled.game.dense_index import PositionIndex
+from tangled.game.board import Board
 from tangled.game.notation import GRAY, LETTERS, UNCLAIMED
-from tangled.game.tabling import for_play
 from tangled.physics.symmetry import automorphisms
 
 RULES = ("fixed", "claim")
@@ -29,25 +24,15 @@ _ONE = np.array(1, dtype=np.int16)  # numpy takes longer to convert a plain numb
 _ONE_HOT = np.eye(4, dtype=np.float32)[:, GRAY:]
 
 
-class Game:
-    """Tangled on one board, rewarded by one adjudicator. Without one, it is just the rules."""
+class Rules:
+    """The moves of Tangled on one board. They know no reward, and read no file."""
 
     players = 2
 
-    def __init__(
-        self,
-        board: BoardLike,
-        adjudicator: AdjudicatorLike | None = None,
-        rules: str = "fixed",
-        *,
-        workers: Workers = 1,
-    ) -> None:
-        self.board, self.rules = load_board(board), rules.strip().lower()
+    def __init__(self, board: Board, rules: str = "fixed") -> None:
+        self.board, self.rules = board, rules.strip().lower()
         if self.rules not in RULES:
             raise unknown("rule set", rules, RULES)
-        self.adjudicator: Adjudicator | None = None
-        if adjudicator is not None:
-            self.adjudicator = for_play(make_adjudicator(self.board, adjudicator), workers)
         self._edges = len(self.board.edges)
         self._claims = self.board.vertices if self.rules == "claim" else 0
         self.actions = self._claims + 3 * self._edges
@@ -68,31 +53,34 @@ class Game:
         return [f"V{vertex}" for vertex in range(self._claims)] + colorings
 
     def initial(self, count: int) -> np.ndarray:
+        """`count` empty boards."""
         states = np.zeros((count, self._edges + 3), dtype=np.int16)
         self.owners(states)[:] = UNCLAIMED if self._claims else (self.board.red, self.board.blue)
         return states
 
     def legal(self, states: np.ndarray) -> np.ndarray:
+        """bool [N, actions]: the moves that each state allows."""
         legal = np.empty((len(states), self.actions), dtype=bool)
         _mark_legal(states, self._claims, legal)
         return legal
 
     def player(self, states: np.ndarray) -> np.ndarray:
+        """[N]: 0 where red is to move, and 1 where blue is."""
         return states[:, -1] & _ONE
 
     def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """New states after the legal `actions` [N]. The given states stay as they are."""
         after = states.copy()
         _step(after, np.asarray(actions, dtype=np.int64), self._claims)
         return after
 
     def done(self, states: np.ndarray) -> np.ndarray:
+        """bool [N]: whether each game is over."""
         return states[:, -1] == self._end
 
     def key(self, states: np.ndarray) -> np.ndarray:
+        """uint64 [N]: a hash of each state."""
         return hash_rows(states)
-
-    def index(self, state: np.ndarray) -> PositionIndex:
-        return PositionIndex(self, state)
 
     def playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """In random play the order of moves does not matter: each choice left is uniform."""
@@ -105,15 +93,6 @@ class Game:
             )
             owners[:, player] = np.where(owners[:, player] == UNCLAIMED, picks, owners[:, player])
         return states
-
-    def reward(self, states: np.ndarray) -> np.ndarray:
-        if self.adjudicator is None:
-            raise TangledError('this game has no reward: make one with Game(game.board, "sa")')
-        if not self._claims:
-            return self.adjudicator.winners(self.colors(states))
-        if not self.done(states).all():
-            raise TangledError("an unfinished game cannot be judged: play it to the end")
-        return self.adjudicator.winners(self.colors(states), self.owners(states))
 
     def encode(self, states: np.ndarray) -> np.ndarray:
         """The blog's [N, V + 3E] numbers: +1 at red's vertex, -1 at blue's, then one-hot colors."""
@@ -131,8 +110,7 @@ class Game:
         return Observation(nodes, edges, self.board.graph.endpoints(), int(self._claims > 0), 3)
 
     def symmetries(self) -> list[Symmetry]:
-        if self.adjudicator is not None and not self.adjudicator.symmetric:
-            return []
+        """The automorphisms that keep the owners, other than the identity."""
         graph, kept = self.board.graph, () if self._claims else (self.board.red, self.board.blue)
         return [
             _Relabelling(images, graph.edge_images(images), self._claims)
@@ -143,6 +121,8 @@ class Game:
 
 @dataclass(frozen=True)
 class _Relabelling:
+    """One automorphism of the board, as a `Symmetry`."""
+
     vertices: np.ndarray  # [V]: each vertex's image
     edges: np.ndarray  # [E]: each edge's image
     claims: int

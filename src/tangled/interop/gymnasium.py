@@ -18,17 +18,17 @@ from gymnasium import spaces
 from tangled.core.errors import unknown
 from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import fresh_noise
-from tangled.design.objectives import require_correlations
-from tangled.design.spins import SpinTask
+from tangled.design.spins.objectives import require_correlations
+from tangled.design.spins.task import SpinTask
 from tangled.design.users_task import UsersTask
-from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
-from tangled.game.board_files import BoardLike
+from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
+from tangled.game.env import Game
+from tangled.game.formats.board_files import BoardLike
 from tangled.game.notation import SEATS
-from tangled.game.rules import Game
-from tangled.game.tabling import for_play
-from tangled.studies.entrants import make_agent
-from tangled.studies.molecule_designs import molecule_task
-from tangled.studies.spin_designs import objective_for
+from tangled.game.tables.selection import for_play
+from tangled.studies.agents.agent_specs import make_agent
+from tangled.studies.design.molecules import molecule_task
+from tangled.studies.design.spins import objective_for
 
 __all__ = ["env", "molecule_env", "spins_env", "task_env"]
 

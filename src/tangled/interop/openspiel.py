@@ -12,11 +12,11 @@ require_extra("envs", "pyspiel")
 import pyspiel
 
 from tangled.core.errors import TangledError, unknown
-from tangled.game.adjudicator_specs import FREE_SIMULATORS
+from tangled.game.adjudicators.specs import FREE_SIMULATORS
 from tangled.game.board import Board
-from tangled.game.board_files import load_board
+from tangled.game.env import Game
+from tangled.game.formats.board_files import load_board
 from tangled.game.positions import position_text
-from tangled.game.rules import Game
 
 _DEFAULTS = {"board": "prism", "adjudicator": "schrodinger", "rules": "fixed"}
 _TYPE = pyspiel.GameType(

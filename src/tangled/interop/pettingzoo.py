@@ -13,11 +13,11 @@ from pettingzoo import AECEnv
 from pettingzoo.utils import wrappers
 
 from tangled.core.errors import unknown
-from tangled.game.adjudicator_specs import AdjudicatorLike
-from tangled.game.board_files import BoardLike
+from tangled.game.adjudicators.specs import AdjudicatorLike
+from tangled.game.env import Game
+from tangled.game.formats.board_files import BoardLike
 from tangled.game.notation import SEATS
 from tangled.game.positions import position_text
-from tangled.game.rules import Game
 
 __all__ = ["env"]
 

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from tangled.core.errors import TangledError
-from tangled.game import snowdrop
 from tangled.game.board import Board
-from tangled.game.board_files import BoardLike, load_board
+from tangled.game.env import Game
+from tangled.game.formats import snowdrop
+from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.positions import read_position
-from tangled.game.rules import Game
 
 __all__ = ["read_state", "write_state"]
 

@@ -1,12 +1,12 @@
 """How long a run trains. This module loads no torch."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.protocols import Env
 from tangled.core.records import Record
-from tangled.learn.presets import Settings
+from tangled.learn.settings import Settings
 
 _GROWTH = 8  # a growing iteration adds one game for so many earlier ones
 
@@ -49,13 +49,15 @@ class Budget:
         """`settings` with as many games as fit even at their worst, or None if the run is over."""
         if self.spent(history) >= 1:
             return None
-        if settings.first_games:
-            grown = max(settings.first_games, sum(row["games"] for row in history) // _GROWTH)
-            settings = _with_games(settings, min(grown, settings.games), len(envs))
+        if settings.self_play.first_games:
+            grown = max(
+                settings.self_play.first_games, sum(row["games"] for row in history) // _GROWTH
+            )
+            settings = _with_games(settings, min(grown, settings.self_play.games), len(envs))
         if self.adjudications is None:
             return settings
         left = self.adjudications - sum(record["adjudications"] for record in history)
-        for games in range(settings.games, len(envs) - 1, -1):
+        for games in range(settings.self_play.games, len(envs) - 1, -1):
             fewer = _with_games(settings, games, len(envs))
             if _worst_case(fewer, envs) <= left:
                 return fewer
@@ -72,15 +74,20 @@ class Budget:
 
 def _with_games(settings: Settings, games: int, least: int) -> Settings:
     def scaled(count: int) -> int:
-        return count and max(least, count * games // settings.games)
+        return count and max(least, count * games // settings.self_play.games)
 
-    probe, gating = scaled(settings.probe_games), scaled(settings.gating_games)
-    return replace(settings, games=games, probe_games=probe, gating_games=gating)
+    probe, gating = scaled(settings.checks.probe_games), scaled(settings.checks.gating_games)
+    return settings.changed(games=games, probe_games=probe, gating_games=gating)
 
 
 def _worst_case(settings: Settings, envs: Sequence[Env]) -> int:
     """The adjudications of an iteration in which every rollout ends in a new terminal state."""
     moves, alone = max(env.horizon for env in envs), envs[0].players == 1
-    contests = settings.gating_games * (moves * settings.gating_rollouts + 1) + settings.probe_games
-    searched = 0 if settings.frugal else moves * settings.rollouts
-    return settings.games * (searched + 1) + contests * (2 if alone else 1)
+    contests = (
+        settings.checks.gating_games * (moves * settings.checks.gating_rollouts + 1)
+        + settings.checks.probe_games
+    )
+    searched = (
+        0 if settings.self_play.learned_terminal_values else moves * settings.self_play.rollouts
+    )
+    return settings.self_play.games * (searched + 1) + contests * (2 if alone else 1)

@@ -17,8 +17,8 @@ from tangled.core.storage import Arrays, joined
 from tangled.core.workers import Workers, run_shards, spans
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
-from tangled.learn.presets import Settings
 from tangled.learn.selfplay import Counted, examples, random_play, self_play
+from tangled.learn.settings import Settings
 from tangled.search.agents import RandomAgent, SearchAgent
 
 Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
@@ -26,6 +26,8 @@ Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
 
 @dataclass
 class Iteration:
+    """It keeps its finished shards of games in `folder`."""
+
     learner: Learner
     settings: Settings  # the learner's, with fewer games if the budget is nearly spent
     workers: Workers
@@ -39,15 +41,15 @@ class Iteration:
         """A `referee` judges the first Env's probe games too."""
         started, learner, settings = time.monotonic(), self.learner, self.settings
         old = self._evaluators()
-        record: Record = {"iteration": len(learner.history) + 1, "games": settings.games}
+        record: Record = {"iteration": len(learner.history) + 1, "games": settings.self_play.games}
         record |= self._play_and_learn(old)
         new = self._evaluators()
-        if settings.gating_games:
+        if settings.checks.gating_games:
             record["accepted"] = self._passes_gate(new, old)
             if not record["accepted"]:
                 learner.start_from(old[0].weights)
                 new = old
-        if settings.probe_games:
+        if settings.checks.probe_games:
             record |= self._probe(new, referee)
         return record | {"adjudications": self.adjudications, "seconds": time.monotonic() - started}
 
@@ -60,20 +62,20 @@ class Iteration:
     def _play_and_learn(self, evaluators: list[NetworkEvaluator]) -> Record:
         learner, settings = self.learner, self.settings
         guided = learner.calibrated
-        overlap = settings.overlap and guided and bool(learner.history)
+        overlap = settings.optimization.overlap and guided and bool(learner.history)
         # With overlap, learning sees only earlier games, so it need not wait for these.
         with ThreadPoolExecutor(1) as aside:
             learning = aside.submit(learner.learn) if overlap else None
             if learning and self.workers == 1:
                 learning.result()
             jobs = [partial(_self_play, each if guided else None, settings) for each in evaluators]
-            fresh = self._play("self-play", jobs, settings.games)
+            fresh = self._play("self-play", jobs, settings.self_play.games)
         rewards = np.concatenate([part.pop("rewards") for part in fresh])
         endings = [key for part in fresh for key in np.ravel(part.pop("endings", [])).tolist()]
         rewards = rewards[np.isfinite(rewards)]
         if not guided:
             learner.calibrate(rewards)
-        learner.remember(fresh, settings.games)
+        learner.remember(fresh, settings.self_play.games)
         record = learning.result() if learning else learner.learn()
         record["self_play_reward"] = float(rewards.mean()) if len(rewards) else None
         # What a single player came across matters more than the network that it leaves.
@@ -104,14 +106,15 @@ class Iteration:
     def _passes_gate(self, new: list[NetworkEvaluator], old: list[NetworkEvaluator]) -> bool:
         settings = self.settings
         agents = (
-            [SearchAgent(e.env, e, settings.gating_rollouts) for e in each] for each in (new, old)
+            [SearchAgent(e.env, e, settings.checks.gating_rollouts) for e in each]
+            for each in (new, old)
         )
         jobs = [partial(_contest, None, *pair) for pair in zip(*agents, strict=True)]
-        found = self._play("gating", jobs, settings.gating_games)
+        found = self._play("gating", jobs, settings.checks.gating_games)
         if self._envs[0].players == 1:
             return bool(_all(found, "results").mean() >= _all(found, "opponent").mean())
         share_of_points = (1 + _all(found, "results").mean()) / 2
-        return bool(share_of_points >= 1 / (1 + 10 ** (-settings.gating_elo / 400)))
+        return bool(share_of_points >= 1 / (1 + 10 ** (-settings.checks.gating_elo / 400)))
 
     def _probe(self, evaluators: list[NetworkEvaluator], referee: Env | None) -> Record:
         """The bare network's mean result against Random, by its own reward and by the referee."""
@@ -121,7 +124,7 @@ class Iteration:
             )
             for task, e in enumerate(evaluators)
         ]
-        found = self._play("probe", jobs, self.settings.probe_games, parallel=False)
+        found = self._play("probe", jobs, self.settings.checks.probe_games, parallel=False)
         record = {"vs_random": float(_all(found, "results").mean())}
         if "refereed" in found[0]:
             record["vs_random_refereed"] = float(found[0]["refereed"].mean())

@@ -14,10 +14,10 @@ from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.core.storage import Arrays, differences, joined, load_arrays, save_arrays
-from tangled.learn.elite import crowding, elite_shares
 from tangled.learn.muon import Muon
 from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
-from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
+from tangled.learn.self_imitation import crowding, imitation_shares
+from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
 
 _WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
 _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
@@ -26,15 +26,19 @@ _WORST_SPREADS = 3  # a single player's failures, and its outliers, count as so 
 
 
 class Learner:
+    """A network with its optimizers, its replay and its history."""
+
     def __init__(
         self, envs: Sequence[Env], settings: Settings, seed: int, device: str = "cpu"
     ) -> None:
         require_device(device)
         self.envs, self.settings, self.seed, self.device = envs, settings, seed, device
-        shape = Architecture.fitting(envs[0], settings.network, settings.width, settings.blocks)
+        shape = Architecture.fitting(envs[0], settings.model)
         self.network = Network(shape, seed_from("weights", seed)).to(device)
         # The one that plays. An average over recent steps has less of their noise.
-        self.player = copy.deepcopy(self.network) if settings.averaging else self.network
+        self.player = (
+            copy.deepcopy(self.network) if settings.optimization.weight_averaging else self.network
+        )
         self.optimizers = _optimizers(self.network, settings)
         self.replays: list[list[Arrays]] = [[] for _ in envs]  # each recent iteration's examples
         self.history: list[Record] = []  # one entry a finished iteration
@@ -61,7 +65,9 @@ class Learner:
         """Add each Env's examples to its replay. They come from `games` games in all."""
         # The window is in games, so that the short last iterations of a budget push little out.
         newest_first = np.cumsum([games, *(row["games"] for row in reversed(self.history))])
-        kept = np.count_nonzero(newest_first <= self.settings.window * self.settings.games)
+        kept = np.count_nonzero(
+            newest_first <= self.settings.optimization.replay_window * self.settings.self_play.games
+        )
         self.replays = [[*old, new][-kept:] for old, new in zip(self.replays, fresh, strict=True)]
 
     def learn(self) -> Record:
@@ -69,23 +75,30 @@ class Learner:
         settings, iteration = self.settings, len(self.history)
         pools = [joined(replay) for replay in self.replays]
         scale = float(self.network.value_scale[0])
-        for env, pool in zip(self.envs, pools, strict=True) if settings.elite else ():
-            if settings.restless:
+        for env, pool in (
+            zip(self.envs, pools, strict=True) if settings.targets.self_imitation else ()
+        ):
+            if settings.targets.crowding_penalty:
                 pool["values"] = pool["values"] - scale * crowding(pool["niches"], env.horizon + 1)
-            pool["elite"] = elite_shares(pool["values"] / scale, pool["niches"])
+            pool["imitation"] = imitation_shares(pool["values"] / scale, pool["niches"])
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
         for group in (group for each in self.optimizers.values() for group in each.param_groups):
-            group["lr"] = settings.learning_rate * max(settings.decay**iteration, 0.1)
+            group["lr"] = settings.optimization.learning_rate * max(
+                settings.optimization.learning_rate_decay**iteration, 0.1
+            )
         newest = sum(len(replay[-1]["values"]) for replay in self.replays)
-        least = _LEAST_GROWING_STEPS if settings.first_games else 1
-        steps = max(least, round(settings.reuse * newest / settings.batch))
+        least = _LEAST_GROWING_STEPS if settings.self_play.first_games else 1
+        steps = max(
+            least,
+            round(settings.optimization.replay_ratio * newest / settings.optimization.batch_size),
+        )
         losses = np.zeros(2)
         with one_thread():
             for step in range(iteration * steps, (iteration + 1) * steps):
                 task = step % len(pools)
                 losses += self._step(task, pools[task], generator) / steps
-                if settings.averaging:
-                    self._average(max(1 / settings.averaging, 10 / (step + 10)))
+                if settings.optimization.weight_averaging:
+                    self._average(max(1 / settings.optimization.weight_averaging, 10 / (step + 10)))
         finite = all(weight.isfinite().all() for weight in self.network.parameters())
         if not (finite and np.isfinite(losses).all() and losses[0] < _WILD_POLICY_LOSS):
             raise TangledError(
@@ -97,12 +110,12 @@ class Learner:
     def _step(self, task: int, pool: Arrays, generator: np.random.Generator) -> np.ndarray:
         env, symmetries, network = self.envs[task], self._symmetries[task], self.network
         # Drawn with replacement, so a batch is full whatever the size of the pool.
-        picks = generator.integers(len(pool["values"]), size=self.settings.batch)
+        picks = generator.integers(len(pool["values"]), size=self.settings.optimization.batch_size)
         for_policy = for_value = slice(None)
-        if self.settings.elite:
+        if self.settings.targets.self_imitation:
             half = len(picks) // 2
             for_policy, for_value = slice(half), slice(half, None)
-            picks[for_policy] = pool["elite"].searchsorted(generator.random(half))
+            picks[for_policy] = pool["imitation"].searchsorted(generator.random(half))
         states, policies = pool["states"][picks], pool["policies"][picks].astype(np.float32)
         choice = generator.integers(len(symmetries) + 1)
         if choice:
@@ -128,7 +141,7 @@ class Learner:
     def save(self, folder: Path, about: Record) -> None:
         """Write the checkpoint, then the small file that an agent needs."""
         groups = {"network": self.network.weights()}
-        if self.settings.averaging:
+        if self.settings.optimization.weight_averaging:
             groups["player"] = self.player.weights()
         for task, replay in enumerate(self.replays):
             groups |= {f"{_replay_name(task)}-{n}": part for n, part in enumerate(replay)}
@@ -139,6 +152,7 @@ class Learner:
         record = about | {"architecture": asdict(self.network.shape)}
         save_arrays(folder / CHECKPOINT, "checkpoint", record | {"history": self.history}, arrays)
         record["iterations"] = len(self.history)
+        record["play_noise_min_legal"] = self.settings.model.play_noise_min_legal
         save_arrays(folder / NETWORK, "network", record, self.player.weights())
 
     def restore(self, folder: Path, identity: Record) -> None:
@@ -174,9 +188,9 @@ def _optimizers(network: Network, settings: Settings) -> dict[str, torch.optim.O
     hidden = {
         name: weight
         for name, weight in network.named_parameters()
-        if settings.muon
-        and weight.shape[1:] == (settings.width,)
-        and not len(weight) % settings.width
+        if settings.optimization.muon
+        and weight.shape[1:] == (settings.model.width,)
+        and not len(weight) % settings.model.width
     }
     rest = [weight for name, weight in network.named_parameters() if name not in hidden]
     adam = torch.optim.AdamW(rest, weight_decay=_WEIGHT_DECAY, fused=True)

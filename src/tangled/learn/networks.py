@@ -12,11 +12,14 @@ from tangled.core.errors import TangledError
 from tangled.core.protocols import Env, Observation
 from tangled.core.storage import Arrays
 from tangled.learn.graph_network import Gated, GraphPolicy, GraphTrunk
+from tangled.learn.settings import Model
 
 
 @dataclass(frozen=True)
 class Architecture:
-    kind: str  # "gated", "graph", "dense" or "convolutional"
+    """All that it takes to build a network again."""
+
+    kind: str  # one of `settings.NETWORKS`
     width: int
     blocks: int
     features: int  # of a state or, in a graph network, of one node
@@ -26,7 +29,8 @@ class Architecture:
     edge_actions: int = 0
 
     @classmethod
-    def fitting(cls, env: Env, kind: str, width: int, blocks: int) -> "Architecture":
+    def fitting(cls, env: Env, model: Model) -> "Architecture":
+        kind, width, blocks = model.network, model.width, model.blocks
         seen = env.observe(env.initial(1))
         if kind != "graph":
             return cls(kind, width, blocks, seen.flat().shape[1], env.actions, env.players)
@@ -90,6 +94,8 @@ _BUILDERS = {"gated": _gated, "graph": _graph, "dense": _dense, "convolutional":
 
 
 class Network(nn.Module):
+    """A trunk of any kind, with a policy head and a value head."""
+
     value_shift: torch.Tensor
     value_scale: torch.Tensor
 

@@ -1,193 +1,107 @@
-"""What a training run does, and the files that it writes. This module loads no torch."""
+"""Named sets of training settings. This module loads no torch."""
 
-import dataclasses
-from dataclasses import dataclass
-
-from tangled.arena.matches import shard_games
 from tangled.core.errors import unknown
-from tangled.core.protocols import Env
 from tangled.core.records import Record
-
-CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
-_FRUGAL_SHARD = 512
-
-
-@dataclass(frozen=True)
-class Settings:
-    network: str  # an Architecture's kind
-    width: int
-    blocks: int
-    iterations: int  # unless the caller sets a count or a time
-    games: int  # of self-play, in each iteration
-    rollouts: int
-    noise: float | None  # the share of the root's priors spread evenly; None for no such noise
-    greedy_moves: int  # the last moves take the most visited action; earlier ones follow the visits
-    value_from_search: bool  # the value target is the best move's mean, not the game's result
-    window: int  # iterations kept for replay
-    reuse: float  # training examples drawn for each new position
-    batch: int
-    learning_rate: float
-    decay: float  # of the learning rate, in each iteration, down to a tenth
-    probe_games: int  # against Random, for the learning curve
-    gating_games: int = 0  # a new network must beat the old one in these, if any
-    gating_rollouts: int = 10
-    gating_elo: float = 1.0
-    draw_reward: float = 0.0  # the value target of a draw, for both players
-    # The methods of docs/training.md. Without them, this is plain AlphaZero.
-    sharpness: float = 0.0  # unless 0, the policy target follows values, not visits
-    halving: int = 0  # unless 0, self-play's search is Gumbel's, among this many moves
-    wandering: bool = False  # random openings, and some random moves after them
-    muon: bool = False
-    averaging: int = 0  # the network that plays is a mean over about this many steps
-    overlap: bool = False  # learn from earlier games while new ones are played
-    frugal: bool = False  # search asks the network who won, so a game costs one adjudication
-    sampled: bool = False  # the moves that search tried stand for all, in the policy target
-    elite: bool = False  # the policy learns the moves of a single player's best episodes
-    restless: bool = False  # an elite's niche is worth less, the more episodes it has had
-    first_games: int = 0  # unless 0, iterations start this small, and grow with the games so far
-
-    def shard_games(self, env: Env) -> int:
-        """Frugal games cost little but the network's calls, and those want full batches."""
-        return max(shard_games(env), _FRUGAL_SHARD if self.frugal else 1)
-
-    def recipe(self) -> Record:
-        """All that decides what each iteration does. Methods are named only where they are on."""
-        return {
-            name: value
-            for name, value in dataclasses.asdict(self).items()
-            if name != "iterations" and (value or name not in _METHODS)
-        }
-
-
-_METHODS = (
-    "sharpness",
-    "halving",
-    "wandering",
-    "muon",
-    "averaging",
-    "overlap",
-    "frugal",
-    "sampled",
-    "first_games",
-    "elite",
-    "restless",
-)
-
+from tangled.learn.settings import Checks, Model, Optimization, SelfPlay, Settings, Targets
 
 _DEFAULT = Settings(
-    network="gated",
-    width=96,
-    blocks=5,
     iterations=50,
-    games=1024,
-    rollouts=16,
-    noise=None,
-    greedy_moves=0,
-    value_from_search=True,
-    window=12,
-    reuse=4,
-    batch=512,
-    learning_rate=4e-3,
-    decay=0.995,
-    probe_games=128,
-    sharpness=10.0,
-    halving=8,
-    wandering=True,
-    muon=True,
-    averaging=100,
-    overlap=True,
+    # Noise in the opening is enough to vary the games. Later it costs a strong network draws.
+    model=Model("gated", width=96, blocks=5, play_noise_min_legal=2 / 3),
+    self_play=SelfPlay(games=1024, rollouts=16, max_num_considered_actions=8, random_moves=True),
+    targets=Targets(value_from_search=True, q_value_scale=10.0),
+    optimization=Optimization(
+        replay_window=12,
+        replay_ratio=4,
+        batch_size=512,
+        learning_rate=4e-3,
+        learning_rate_decay=0.995,
+        muon=True,
+        weight_averaging=100,
+        overlap=True,
+    ),
+    checks=Checks(probe_games=128),
 )
 _PRESETS = {
     "default": _DEFAULT,
-    "graph": dataclasses.replace(
-        _DEFAULT,
+    "graph": _DEFAULT.changed(
         network="graph",
         width=32,
         blocks=4,
         games=512,
-        window=16,
-        reuse=5,
-        batch=256,
+        replay_window=16,
+        replay_ratio=5,
+        batch_size=256,
         learning_rate=8e-3,
-        decay=0.99,
-        averaging=50,
+        learning_rate_decay=0.99,
+        weight_averaging=50,
     ),
     "plain": Settings(
-        network="dense",
-        width=128,
-        blocks=3,
         iterations=25,
-        games=1024,
-        rollouts=64,
-        noise=0.25,
-        greedy_moves=0,
-        value_from_search=True,
-        window=2,
-        reuse=4,
-        batch=256,
-        learning_rate=2e-3,
-        decay=0.94,
-        probe_games=512,
+        model=Model("dense", width=128, blocks=3),
+        self_play=SelfPlay(games=1024, rollouts=64, root_noise=0.25),
+        targets=Targets(value_from_search=True),
+        optimization=Optimization(2, 4, 256, learning_rate=2e-3, learning_rate_decay=0.94),
+        checks=Checks(probe_games=512),
     ),
     "paper": Settings(
-        network="convolutional",
-        width=32,
-        blocks=3,
         iterations=50,
-        games=3200,
-        rollouts=100,
-        noise=None,
-        greedy_moves=2,
-        value_from_search=False,
-        window=20,
-        reuse=4,
-        batch=256,
-        learning_rate=1e-3,
-        decay=0.954,
-        probe_games=512,
-        gating_games=2368,
+        model=Model("convolutional", width=32, blocks=3),
+        self_play=SelfPlay(games=3200, rollouts=100, greedy_moves=2),
+        targets=Targets(value_from_search=False),
+        optimization=Optimization(20, 4, 256, learning_rate=1e-3, learning_rate_decay=0.954),
+        checks=Checks(probe_games=512, gating_games=2368),
     ),
 }
-# Where every reward is computed afresh. The paper's counts are those of its C60 run.
-_FRUGAL: Record = {"frugal": True, "sampled": True, "rollouts": 4, "halving": 4, "sharpness": 20.0}
-_FRUGAL |= {"value_from_search": False, "reuse": 1, "probe_games": 64}
-_WITH_COSTLY_REWARDS: dict[str, dict] = {
-    "default": _FRUGAL
-    | {"width": 64, "blocks": 2, "iterations": 100, "games": 2048, "window": 4, "decay": 0.98},
-    "graph": _FRUGAL | {"iterations": 20},
+_ONE_REWARD_A_GAME: Record = {
+    "learned_terminal_values": True,
+    "sampled_actions": True,
+    "rollouts": 4,
+    "max_num_considered_actions": 4,
+    "q_value_scale": 20.0,
+    "value_from_search": False,
+    "replay_ratio": 1,
+    "probe_games": 64,
+}
+# The paper's counts are those of its C60 run.
+_ON_LARGE_BOARDS: dict[str, Record] = {
+    "default": _ONE_REWARD_A_GAME
+    | {"width": 64, "blocks": 2, "iterations": 100, "games": 2048}
+    | {"replay_window": 4, "learning_rate_decay": 0.98},
+    "graph": _ONE_REWARD_A_GAME | {"iterations": 20},
     "plain": {"iterations": 10, "games": 64, "probe_games": 64},
     "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
 }
-_WITH_SLOW_REWARDS = {"iterations": 10, "games": 256, "probe_games": 16}
+WITH_SLOW_REWARDS = {"iterations": 10, "games": 256, "probe_games": 16}
 # For a single player who looks for the best episode, and pays for every reward.
-DESIGN = dataclasses.replace(
-    dataclasses.replace(_PRESETS["graph"], **_FRUGAL),
-    probe_games=0,
-    reuse=2,
-    sharpness=10.0,
-    blocks=2,
-    games=256,
-    first_games=12,
-    window=8,
-    batch=64,
-    learning_rate=3e-3,
-    elite=True,
-    wandering=False,
-    averaging=0,
-    overlap=False,
+DESIGN = (
+    _PRESETS["graph"]
+    .changed(**_ONE_REWARD_A_GAME)
+    .changed(
+        probe_games=0,
+        replay_ratio=2,
+        q_value_scale=10.0,
+        blocks=2,
+        games=256,
+        first_games=12,
+        replay_window=8,
+        batch_size=64,
+        learning_rate=3e-3,
+        self_imitation=True,
+        random_moves=False,
+        weight_averaging=0,
+        overlap=False,
+    )
 )
 
 
 def preset_for_network(kind: str) -> str:
-    return next(name for name, settings in _PRESETS.items() if settings.network == kind)
+    return next(name for name, settings in _PRESETS.items() if settings.model.network == kind)
 
 
-def preset(name: str, costly_rewards: bool = False, slow_rewards: bool = False) -> Settings:
-    """Costly rewards have no table. Slow ones take seconds for each state, besides."""
+def preset(name: str, large_board: bool = False) -> Settings:
+    """A large board has too many states for a table, so each reward is computed afresh."""
     name = name.strip().lower()
     if name not in _PRESETS:
         raise unknown("preset", name, _PRESETS)
-    changes = _WITH_COSTLY_REWARDS[name] if costly_rewards else {}
-    if slow_rewards and changes.get("frugal"):
-        changes = changes | _WITH_SLOW_REWARDS
-    return dataclasses.replace(_PRESETS[name], **changes)
+    return _PRESETS[name].changed(**_ON_LARGE_BOARDS[name] if large_board else {})

@@ -1,21 +1,19 @@
 """Self-play, and the training examples that it gives."""
 
-from typing import Any
-
 import numpy as np
 
 from tangled.arena.episodes import random_openings, run_episodes
-from tangled.core.protocols import Env, Episodes, Evaluator
+from tangled.core.protocols import Env, Episodes, Evaluator, RewardWrapper
 from tangled.core.seeding import choose, fold, uniform
 from tangled.core.storage import Arrays
 from tangled.learn.inference import mover_signs
-from tangled.learn.presets import Settings
+from tangled.learn.settings import Settings
 from tangled.search.agents import RandomAgent
 from tangled.search.exploration import Noise
 from tangled.search.tree import SearchResult, search
 
-_STRAY_SHARE, _CAUTIOUS_STRAY_SHARE = 0.25, 0.1
-_DOUBT = 0.1  # the share of an imitated move that is spread over all legal ones
+_RANDOM_SHARE, _CAUTIOUS_RANDOM_SHARE = 0.25, 0.1
+_LABEL_SMOOTHING = 0.1  # the share of an imitated move that is spread over all legal ones
 
 
 def self_play(
@@ -25,26 +23,33 @@ def self_play(
 
     `scale` is the usual spread of the rewards, which for a single player are unbounded.
     """
-    noise = None if settings.noise is None else Noise(settings.noise)
-    searched: Any = _Guessed(env, evaluator) if settings.frugal else env
+    play = settings.self_play
+    noise = None if play.root_noise is None else Noise(play.root_noise)
+    searched = _LearnedRewards(env, evaluator) if play.learned_terminal_values else env
 
     def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
         found = search(
-            searched, evaluator, states, fold(keys, 0), settings.rollouts, noise, settings.halving
+            searched,
+            evaluator,
+            states,
+            fold(keys, 0),
+            play.rollouts,
+            noise,
+            play.max_num_considered_actions,
         )
         weights, actions = found.visits, found.actions
-        if settings.sharpness:
+        if settings.targets.q_value_scale:
             weights = _improved_priors(env, evaluator, states, keys, found, settings, scale)
-        if move < env.horizon - settings.greedy_moves:
+        if move < env.horizon - play.greedy_moves:
             actions = choose(weights, fold(keys, 1))
-        if settings.wandering:  # harmless, unless the value target is the game's result
-            share = _STRAY_SHARE if settings.value_from_search else _CAUTIOUS_STRAY_SHARE
-            strays = uniform(fold(keys, 2)) < share
-            actions = np.where(strays, choose(env.legal(states), fold(keys, 3)), actions)
+        if play.random_moves:  # harmless, unless the value target is the game's result
+            share = _RANDOM_SHARE if settings.targets.value_from_search else _CAUTIOUS_RANDOM_SHARE
+            at_random = uniform(fold(keys, 2)) < share
+            actions = np.where(at_random, choose(env.legal(states), fold(keys, 3)), actions)
         policies = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
         return actions, {"policy": policies, "search_value": found.values}
 
-    if not settings.wandering:
+    if not play.random_moves:
         return run_episodes(env, keys, decide)
     # Each move has the key of its number, so these two follow the last move's.
     lengths = (uniform(fold(keys, env.horizon)) * env.horizon).astype(np.int64)
@@ -73,7 +78,7 @@ def _improved_priors(
     settings: Settings,
     scale: float,
 ) -> np.ndarray:
-    """Weights [N, A]: each prior's square root, times exp(sharpness * the move's value).
+    """Weights [N, A]: each prior's square root, times exp(q_value_scale * the move's value).
 
     A few rollouts say much more through values than through visits. This is the target of Gumbel
     AlphaZero, but for the square root, without which early mistakes in the priors linger.
@@ -85,64 +90,64 @@ def _improved_priors(
     guess = np.minimum(mean_of_tried, values * signs)[:, None]
     # A move with few visits may not have met its refutation, so none outranks the chosen one.
     means = np.minimum(np.where(tried, found.means, guess), (found.values * signs)[:, None])
-    trust = 1 if settings.elite else 0.5  # imitated priors do not feed on themselves
-    logits, kept = trust * np.log(priors) + settings.sharpness / scale * means, env.legal(states)
-    if settings.sampled:  # each is divided by about its chance of being drawn
-        logits, kept = logits - np.log(-np.expm1(-settings.halving * priors)), tried
+    # An imitated policy is not trained on this target, so its mistakes need no damping.
+    trust = 1 if settings.targets.self_imitation else 0.5
+    logits, kept = (
+        trust * np.log(priors) + settings.targets.q_value_scale / scale * means,
+        env.legal(states),
+    )
+    if settings.targets.sampled_actions:  # each is divided by about its chance of being drawn
+        logits, kept = (
+            logits - np.log(-np.expm1(-settings.self_play.max_num_considered_actions * priors)),
+            tried,
+        )
     logits = np.where(kept, logits, -np.inf)
     return np.exp(logits - logits.max(axis=1, keepdims=True))
 
 
-def examples(env: Any, episodes: Episodes, settings: Settings) -> Arrays:
+def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
     """One example a move: `states`, `policies` [K, A], and `values` [K] from the mover's side."""
     played = episodes.actions >= 0
-    # A frugal search needs the values of finished states too. They have no moves to learn.
-    kept = np.column_stack([played, np.full(len(played), settings.frugal)])
+    # A search that asks the network who won needs final states too. They have no moves to learn.
+    kept = np.column_stack(
+        [played, np.full(len(played), settings.self_play.learned_terminal_values)]
+    )
     results = np.broadcast_to(episodes.rewards[:, None], kept.shape)
     values = results.astype(np.float64)
-    if settings.value_from_search:
+    if settings.targets.value_from_search:
         values[:, :-1] = episodes.targets["search_value"]
     states = episodes.states[kept]
     values = values[kept] * mover_signs(env, states)
     if env.players == 2:
-        values = values + settings.draw_reward * (results[kept] == 0)
+        values = values + settings.targets.draw_reward * (results[kept] == 0)
     policies = episodes.targets["policy"]
-    if settings.elite:
+    if settings.targets.self_imitation:
         evenly = RandomAgent(env).probabilities(episodes.states[:, :-1][played])
-        policies = (1 - _DOUBT) * (episodes.actions[:, :, None] == np.arange(env.actions))
-        policies[played] += _DOUBT * evenly
+        policies = (1 - _LABEL_SMOOTHING) * (episodes.actions[:, :, None] == np.arange(env.actions))
+        policies[played] += _LABEL_SMOOTHING * evenly
     policies = np.pad(policies.astype(np.float16), [(0, 0), (0, 1), (0, 0)])[kept]
     found = {"states": states, "policies": policies, "values": values.astype(np.float32)}
-    if settings.elite:
+    if settings.targets.self_imitation:
         found["niches"] = env.niche(episodes.states[:, -1]).repeat(kept.sum(axis=1))
     return found
 
 
-class _Guessed:
+class _LearnedRewards(RewardWrapper):
     """An Env whose rewards are an evaluator's guesses."""
 
-    def __init__(self, env: Env, evaluator: Evaluator) -> None:
-        self.env, self._evaluator = env, evaluator
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.env, name)
+    def __init__(self, inner: Env, evaluator: Evaluator) -> None:
+        super().__init__(inner)
+        self._evaluator = evaluator
 
     def reward(self, states: np.ndarray) -> np.ndarray:
-        return self._evaluator.evaluate(states, self.env.key(states)).values
+        return self._evaluator.evaluate(states, self.key(states)).values
 
 
-class Counted:
+class Counted(RewardWrapper):
     """An Env that counts the states whose reward is asked for."""
 
-    def __init__(self, env: Env) -> None:
-        self.env, self.adjudications = env, 0
-
-    def __reduce__(self) -> tuple:
-        return Counted, (self.env,)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.env, name)
+    adjudications = 0
 
     def reward(self, states: np.ndarray) -> np.ndarray:
         self.adjudications += len(states)
-        return self.env.reward(states)
+        return self.inner.reward(states)

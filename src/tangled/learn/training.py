@@ -3,6 +3,7 @@
 import shutil
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from tangled.core.errors import TangledError
@@ -10,42 +11,56 @@ from tangled.core.progress import progress
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.storage import Arrays, fingerprint, run_folder
-from tangled.core.workers import Workers
+from tangled.core.workers import ONE_CORE, Compute
 from tangled.learn.budget import Budget
 from tangled.learn.iteration import Iteration
 from tangled.learn.learner import Learner
-from tangled.learn.presets import CHECKPOINT, NETWORK, Settings
+from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
 
 # Iterations can take a second, and a checkpoint a tenth of that. Their games are kept meanwhile.
 _SECONDS_BETWEEN_CHECKPOINTS = 10
 
 
+@dataclass(frozen=True)
+class TrainingRun:
+    """What is trained, how, and for how long."""
+
+    task: Record  # describes the Envs, so that a folder is never mixed up with another's
+    settings: Settings
+    budget: Budget
+    seed: int = 0
+    start: Arrays | None = None  # the first weights
+
+    @property
+    def identity(self) -> Record:
+        return {
+            "kind": "training",
+            "task": self.task,
+            "settings": self.settings.recipe(),
+            "seed": self.seed,
+            "start": None if self.start is None else fingerprint(self.start),
+        }
+
+
 def train(
     envs: Sequence[Env],
     folder: Path,
-    task: Record,
-    settings: Settings,
-    budget: Budget,
+    run: TrainingRun,
     *,
-    start: Arrays | None = None,
-    seed: int = 0,
-    workers: Workers = 1,
-    device: str = "cpu",
+    compute: Compute = ONE_CORE,
     referee: Env | None = None,
     label: str = "Training",
     command: Callable[[int], str] | None = None,
 ) -> list[Record]:
     """Train one network on all `envs` until the budget is spent. Returns a record an iteration.
 
-    `task` describes the Envs, so that the folder is never mixed up with another's. `start` holds
-    the first weights. A `referee` only adds a learning curve. `command` says how to make the
-    network of that many iterations again, and is stored with it.
+    A `referee` only adds a learning curve. `command` says how to make the network of that many
+    iterations again, and is stored with it.
     """
-    identity = {"kind": "training", "task": task, "settings": settings.recipe(), "seed": seed}
-    identity["start"] = None if start is None else fingerprint(start)
-    learner = Learner(envs, settings, seed, device)
-    if start is not None:
-        learner.start_from(start)
+    identity, settings, budget = run.identity, run.settings, run.budget
+    learner = Learner(envs, settings, run.seed, compute.device)
+    if run.start is not None:
+        learner.start_from(run.start)
     budget.require_room(settings, envs)
 
     def save() -> float:
@@ -67,8 +82,8 @@ def train(
             counts = budget.next_iteration(settings, envs, history)
             while counts:
                 spent = budget.spent(history)
-                unfinished = folder / "unfinished" / f"{len(history) + 1}-{counts.games}"
-                history.append(Iteration(learner, counts, workers, unfinished).run(referee))
+                unfinished = folder / "unfinished" / f"{len(history) + 1}-{counts.self_play.games}"
+                history.append(Iteration(learner, counts, compute.workers, unfinished).run(referee))
                 counts = budget.next_iteration(settings, envs, history)
                 if not counts or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
                     saved_at = save()

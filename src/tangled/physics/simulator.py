@@ -1,16 +1,27 @@
 """What every simulator takes and gives."""
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple
 
 import networkx as nx
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
+
+from tangled.core.capabilities import Capabilities
+from tangled.core.errors import TangledError
+from tangled.core.records import Record
+
+Signs = NDArray[np.int8]  # couplings that are each -1, 0 or 1
+SIMULATED = Capabilities(symmetric=True, correlations=True, releases_interpreter=True)
 
 
 @dataclass(frozen=True)
 class Graph:
+    """Spins, and the edges that can couple them."""
+
     vertices: int
     edges: tuple[tuple[int, int], ...]
 
@@ -49,13 +60,11 @@ def bracketed(fine: np.ndarray, coarse: np.ndarray) -> Correlations:
     return Correlations(np.stack([coarse, 2 * fine - coarse], axis=1))
 
 
-class Simulator(Protocol):
-    """A frozen dataclass whose fields are all that determines its answers.
+class Simulator(ABC):
+    """A frozen dataclass whose fields are its parameters, and all that determines its answers.
 
-    Its physics must respect gauge changes and automorphisms, because tables rely on that. It may
-    offer `caveat(graph)`, words to add to its description on that board, and `solver_name()`. It
-    may say that it is `paid`, or not `deterministic` or `thread_safe`. A field that is left out of
-    comparisons changes no answer.
+    Its physics must respect gauge changes and automorphisms, because tables rely on that. A field
+    that is left out of comparisons changes no answer.
     """
 
     name: ClassVar[str]
@@ -63,16 +72,54 @@ class Simulator(Protocol):
     description: ClassVar[str]  # what really computes the numbers
 
     @property
-    def replicates(self) -> int: ...
+    def replicates(self) -> int:
+        return 1
 
-    def check(self, graph: Graph) -> None:
-        """Refuse a graph that is beyond this simulator when all of its edges are coupled."""
+    @abstractmethod
+    def capabilities(self, graph: Graph) -> Capabilities:
+        """What it can do and what it costs on `graph`. Start from `SIMULATED`."""
 
-    def shard_size(self, graph: Graph) -> int:
-        """How many problems make a piece of work worth sending to a worker."""
+    @abstractmethod
+    def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
+        """A row's answer must not depend on its batch."""
 
     def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
-        """Anneal each row of `couplings` (int8 [N, E], each -1, 0 or 1), whatever its batch."""
+        """Anneal each row of `couplings` [N, E]."""
+        return self._simulate(graph, as_signs(couplings))
+
+    def check(self, graph: Graph) -> None:  # noqa: B027
+        """Refuse a graph that is beyond this simulator when all of its edges are coupled."""
+
+    def caveat(self, graph: Graph) -> str:
+        """Words to add to its description on this graph."""
+        return ""
+
+    def about(self) -> Record:
+        """What results should say of it, beside its name and description."""
+        return {}
+
+    def quote(self, graph: Graph) -> "Quote | None":
+        """The price of its answers, if a chip gives them."""
+        return None
+
+
+class Quote(NamedTuple):
+    """What a chip would charge for problems on one graph."""
+
+    solver: str | None  # None for a typical chip, where there is no token
+    copies: int
+    placements: int  # of each problem
+    seconds: float  # of each request
+    spent: float
+    unanswered: Callable[[Signs], int]  # how many of these distinct problems are not bought yet
+
+
+def as_signs(couplings: np.ndarray) -> Signs:
+    """The kernels read only a coupling's sign, so any other strength is refused."""
+    couplings = np.asarray(couplings)
+    if (couplings != np.sign(couplings)).any():
+        raise TangledError("a coupling must be -1, 0 or 1: scale the schedule for other strengths")
+    return couplings.astype(np.int8, copy=False)
 
 
 class Part(NamedTuple):
@@ -80,10 +127,10 @@ class Part(NamedTuple):
 
     members: np.ndarray  # int64 [n]: its vertices, in order
     bonds: np.ndarray  # int64 [m, 2]: places in `members`
-    couplings: np.ndarray  # int8 [m], none of them 0
+    couplings: Signs  # [m], none of them 0
 
 
-def coupled_parts(graph: Graph, coupling: np.ndarray) -> Iterator[Part]:
+def coupled_parts(graph: Graph, coupling: Signs) -> Iterator[Part]:
     """The parts of two or more spins that couplings [E] leave. They evolve apart."""
     endpoints = graph.endpoints()
     label = component_labels(graph.vertices, endpoints, coupling[None])[0]
@@ -98,14 +145,14 @@ def configurations(vertices: int) -> np.ndarray:
     return (1 - 2 * (np.arange(2**vertices)[:, None] >> np.arange(vertices) & 1)).astype(np.int8)
 
 
-def classical_energies(graph: Graph, coupling: np.ndarray) -> np.ndarray:
+def classical_energies(graph: Graph, coupling: Signs) -> np.ndarray:
     """[2^V]: sum J Z Z in each of the `configurations`, for couplings [E]."""
     spins, (first, second) = configurations(graph.vertices), graph.endpoints().T
     return (spins[:, first] * spins[:, second] * coupling).sum(axis=1)
 
 
 @njit(cache=True)
-def component_labels(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
+def component_labels(vertices: int, endpoints: np.ndarray, couplings: Signs) -> np.ndarray:
     """[N, V]: the lowest vertex that nonzero `couplings` [N, E] connect each vertex to."""
     labels = np.empty((len(couplings), vertices), dtype=np.int64)
     for problem, label in enumerate(labels):
@@ -121,7 +168,7 @@ def component_labels(vertices: int, endpoints: np.ndarray, couplings: np.ndarray
 
 
 @njit(cache=True)
-def frustrated(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
+def frustrated(vertices: int, endpoints: np.ndarray, couplings: Signs) -> np.ndarray:
     """bool [N]: whether no spins satisfy all the nonzero `couplings` [N, E] at once."""
     found = np.zeros(len(couplings), dtype=np.bool_)
     parents, opposed = np.empty(vertices, dtype=np.int64), np.empty(vertices, dtype=np.bool_)

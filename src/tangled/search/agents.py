@@ -6,7 +6,7 @@ import numpy as np
 
 from tangled.core.errors import require_count
 from tangled.core.protocols import Env, Evaluation, Evaluator
-from tangled.core.seeding import choose, fold
+from tangled.core.seeding import choose
 from tangled.search.exploration import Noise
 from tangled.search.solver import Solution
 from tangled.search.tree import games_at_once, search
@@ -49,18 +49,7 @@ class RandomRollouts:
     env: Env
 
     def evaluate(self, states: np.ndarray, keys: np.ndarray) -> Evaluation:
-        playout = getattr(self.env, "playout", self._playout)
-        return Evaluation(None, self.env.reward(playout(states, keys)))
-
-    def _playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        states = states.copy()
-        for move in range(self.env.horizon):
-            going = np.flatnonzero(~self.env.done(states))
-            if not len(going):
-                break
-            actions = RandomAgent(self.env).act(states[going], fold(keys[going], move))
-            states[going] = self.env.step(states[going], actions)
-        return states
+        return Evaluation(None, self.env.reward(self.env.playout(states, keys)))
 
 
 @dataclass(frozen=True)

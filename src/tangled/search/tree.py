@@ -20,6 +20,7 @@ _VALUE_WEIGHT = 25.0  # in halving: of a move's mean, against the logarithm of i
 _LOCKSTEP_GAMES = 512
 _LOCKSTEP_BYTES = 128 * 10**6
 _MOST_BYTES = 2 * 10**9
+_GUIDED_DEPTH = 6  # a network's search seldom sees the end from further away than this many moves
 
 # Indices are unsigned, which spares each access a check for wraparound. Node k is game k's root.
 _NODE = np.dtype(
@@ -44,6 +45,8 @@ _UNOPENED = 2**32 - 1
 
 
 class SearchResult(NamedTuple):
+    """What a search found at each root."""
+
     visits: np.ndarray  # int32 [N, A]
     actions: np.ndarray  # int64 [N]: most visits, then best mean
     values: np.ndarray  # [N]: the mean of that move, from the first player's side
@@ -62,6 +65,12 @@ def games_at_once(env: Env, rollouts: int) -> int:
     return max(1, min(_LOCKSTEP_GAMES, _LOCKSTEP_BYTES // size))
 
 
+def terminal_leaves(env: Env, rollouts: int, guided: bool) -> int:
+    """About how many new terminal states the searches of one game ask the reward about."""
+    lefts = range(1, min(env.horizon, _GUIDED_DEPTH if guided else env.horizon) + 1)
+    return sum(min(3**left, rollouts + (not guided)) for left in lefts)
+
+
 def search(
     env: Env,
     evaluator: Evaluator,
@@ -69,18 +78,19 @@ def search(
     keys: np.ndarray,
     rollouts: int,
     noise: Noise | None = None,
-    halving: int = 0,
+    max_num_considered_actions: int = 0,
 ) -> SearchResult:
     """Search from states that are not done, with a fresh tree for each.
 
-    The root's priors get the `noise`, if any. With `halving`, the root instead draws that many
-    moves from its priors, and halves them in rounds (Gumbel search).
+    The root's priors get the `noise`, if any. With `max_num_considered_actions`, the root instead
+    draws that many moves from its priors, and halves them in rounds (Gumbel search).
     `keys` (uint64 [N]) is the only source of chance.
     """
     pieces = slices(len(states), games_at_once(env, rollouts))
     with fresh_noise(keys):
         parts = [
-            _search(env, evaluator, states[p], keys[p], rollouts, noise, halving) for p in pieces
+            _search(env, evaluator, states[p], keys[p], rollouts, noise, max_num_considered_actions)
+            for p in pieces
         ]
     return SearchResult(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -92,7 +102,7 @@ def _search(
     keys: np.ndarray,
     rollouts: int,
     noise: Noise | None,
-    halving: int,
+    max_num_considered_actions: int,
 ) -> SearchResult:
     if env.done(roots).any():
         raise TangledError("a finished game has no move to search for")
@@ -107,20 +117,22 @@ def _search(
     priors = np.empty((0 if root_priors is None else capacity, env.actions), dtype=np.float32)
     if root_priors is not None:
         priors[:games] = root_priors
-        if halving:
+        if max_num_considered_actions:
             priors[:games] = with_gumbel_noise(root_priors, fold(keys, 1))
         elif noise is not None:
             priors[:games] = with_noise(root_priors, env.legal(roots), fold(keys, 1), noise)
     # With None, the kernel is compiled without halving, which would slow plain rollouts by a fifth.
-    quotas = halving_quotas(halving, rollouts) if halving and len(priors) else None
+    halving = max_num_considered_actions and len(priors)
+    quotas = halving_quotas(max_num_considered_actions, rollouts) if halving else None
     leaves, done, new, used_edges = roots, np.zeros(games, dtype=bool), slice(0, games), 0
     parents, actions, leaf_keys = (np.empty(games, kind) for kind in (int, int, np.uint64))
+    trees = nodes, moves, links, legal, priors, ranges, keys
     while True:
         states[new], legal[new] = leaves, env.legal(leaves)
+        evaluated, chosen = (done, env.player(leaves), values), (parents, actions, leaf_keys)
         count, used_edges = _back_up_and_select(
-            nodes, moves, links, legal, priors, ranges, keys, rollouts, quotas, env.players,
-            used_edges, new.start, done, env.player(leaves), values, parents, actions, leaf_keys,
-        )  # fmt: skip
+            trees, evaluated, chosen, rollouts, quotas, env.players, used_edges, new.start
+        )
         if not count:
             return SearchResult(*_summarize(nodes, moves, links, games, env.actions))
         if count < len(parents):
@@ -220,30 +232,23 @@ def _next_in_round(
 
 @njit(cache=True, error_model="numpy")
 def _back_up_and_select(
-    nodes: np.ndarray,
-    moves: np.ndarray,
-    links: np.ndarray,
-    legal: np.ndarray,
-    priors: np.ndarray,
-    ranges: np.ndarray,
-    keys: np.ndarray,
+    trees: tuple,
+    evaluated: tuple,
+    chosen: tuple,
     rollouts: int,
     quotas: np.ndarray | None,
     players: int,
     used_edges: int,
     first_new: int,
-    done: np.ndarray,
-    movers: np.ndarray,
-    values: np.ndarray,
-    parents: np.ndarray,
-    actions: np.ndarray,
-    leaf_keys: np.ndarray,
 ) -> tuple[int, int]:
     """Back up each new leaf, then find that game's next untried move while it has rollouts left.
 
-    `done`, `movers` and `values` describe the new leaves, which are the nodes from `first_new`. The
-    last three arrays receive the next leaves. Returns their number, and the edges now in use.
+    `evaluated` describes the new leaves, which are the nodes from `first_new`, and `chosen`
+    receives the next ones. Returns their number, and the edges now in use. The tuples are
+    plain ones, which numba takes faster than named ones.
     """
+    nodes, moves, links, legal, priors, ranges, keys = trees
+    (done, movers, values), (parents, actions, leaf_keys) = evaluated, chosen
     count, games, guided, used_nodes = 0, uint64(len(keys)), len(priors) > 0, first_new + len(done)
     for leaf in range(len(done)):
         at = uint64(first_new + leaf)

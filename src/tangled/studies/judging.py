@@ -1,8 +1,9 @@
 """Questions about terminal states: who won, and how often two adjudicators disagree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +16,27 @@ from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.storage import fingerprint
 from tangled.core.workers import Workers, require_workers
-from tangled.game.adjudicator import Adjudicator, Verdicts, decide
-from tangled.game.adjudicator_specs import AdjudicatorLike, make_adjudicator
+from tangled.game.adjudicators.contract import Adjudicator, Verdicts, decide
+from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
-from tangled.game.board_files import BoardLike, load_board
-from tangled.game.notation import WINNERS, random_states, read_states, terminal_states
-from tangled.game.simulated import Simulated
-from tangled.game.tables import Table
-from tangled.game.tabling import for_batch, make_table, obstacle_to_table, require_table
-from tangled.studies import costs
+from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.game.formats.states import read_states, terminal_states
+from tangled.game.notation import WINNERS, random_states
+from tangled.game.tables.dense import Table
+from tangled.game.tables.selection import (
+    for_batch,
+    make_table,
+    require_table,
+    uses_table,
+)
+from tangled.studies.plans import Plan, Step, judging_step, study
 
 _MOST_SAMPLED_COLORS = 10**8
 _SAMPLE = 1000
 _BINS_PER_UNIT = 8
 
 
+@study
 def adjudicate(
     board: BoardLike,
     states: Any = (),
@@ -37,14 +44,14 @@ def adjudicate(
     *,
     file: str | Path | None = None,
     workers: Workers = 1,
-) -> Verdicts:
+) -> Plan[Verdicts]:
     """Judge one finished state or many, as text or numbers, and then those in `file`."""
     judge = make_adjudicator(board, adjudicator)
     colors = terminal_states(states, judge.board)
     if file is not None:
         colors = np.concatenate([colors, read_states(file, judge.board)])
-    costs.stop_if_dry(costs.of_states([judge], colors))
-    return judge_resumably(judge, colors, correlations=True, workers=workers)
+    work = partial(judge_resumably, judge, colors, correlations=True, workers=workers)
+    return Plan([judging_step([judge], colors)], work)
 
 
 def judge_resumably(
@@ -58,14 +65,14 @@ def judge_resumably(
 ) -> Verdicts:
     """Judge states [N, E]. Finished shards stay in `home`, or in the cache until all are done."""
     judge = for_batch(judge, len(states), workers)
-    has_ledger = isinstance(judge, Simulated) and judge.paid
-    if len(states) <= judge.shard_size or isinstance(judge, Table) or has_ledger:
+    declared, has_ledger = judge.capabilities, judge.simulator and judge.paid
+    if len(states) <= declared.shard_size or declared.tabled or has_ledger:
         return judge.judge(states, owners, correlations=correlations)
     work = {
         "board": judge.board.identity,
         "model": judge.identity,
         "states": fingerprint({"states": states} | ({} if owners is None else {"owners": owners})),
-        "shards": [judge.shard_size, correlations],
+        "shards": [declared.shard_size, correlations],
     }
     with nullcontext(home / digest(work)) if home else cache.unfinished_work(work) as folder:
         return judge.judge(
@@ -73,19 +80,21 @@ def judge_resumably(
         )
 
 
+@study
 def table(
     board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: Workers = 1
-) -> Table:
+) -> Plan[Table]:
     """Judge every terminal state."""
     require_workers(workers)
     judge = make_adjudicator(board, adjudicator)
     require_table(judge)
-    costs.stop_if_dry(costs.of_states([judge], None))
-    return make_table(judge, workers)
+    return Plan([judging_step([judge], None)], partial(make_table, judge, workers))
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` returns."""
+
     truth: Adjudicator = field(repr=False)
     other: Adjudicator = field(repr=False)
     confusion: dict[str, dict[str, int]]  # [the truth's winner][the other's]
@@ -128,6 +137,7 @@ class Comparison:
         }
 
 
+@study
 def compare(
     board: BoardLike,
     truth: AdjudicatorLike = "schrodinger",
@@ -136,30 +146,28 @@ def compare(
     sample: int | None = None,
     seed: int = 0,
     workers: Workers = 1,
-) -> Comparison:
+) -> Plan[Comparison]:
     """Compare two adjudicators on every terminal state, or on a uniform `sample` of them."""
     board = load_board(board)
     judges = make_adjudicator(board, truth), make_adjudicator(board, other)
     require_count("seed", seed, least=0)
     require_workers(workers)
-    costs.stop_if_dry(cost_of_comparison(judges, sample, seed))
-    return compare_in(None, *judges, sample, seed, workers)
+    step = comparison_step(judges, sample, seed)
+    return Plan([step], partial(compare_in, None, *judges, sample, seed, workers))
 
 
-def cost_of_comparison(
-    judges: Sequence[Adjudicator], sample: int | None, seed: int
-) -> Iterator[costs.Demand]:
+def comparison_step(judges: Sequence[Adjudicator], sample: int | None, seed: int) -> Step:
     board = judges[0].board
     _check_sample(sample, board)
-    for judge in judges if sample is None else ():
-        require_table(judge)
-    yield from costs.of_states(
-        judges, None if sample is None else random_states(board, sample, seed)
-    )
+    for judge in judges:
+        if sample is None:
+            require_table(judge)
+        judge.check()
+    return judging_step(judges, None if sample is None else random_states(board, sample, seed))
 
 
 def have_tables(judges: Sequence[Adjudicator]) -> bool:
-    return not any(judge.paid or obstacle_to_table(judge) for judge in judges)
+    return all(uses_table(judge, every_state=True) for judge in judges)
 
 
 def sample_for(judges: Sequence[Adjudicator], sample: int | None) -> int | None:
@@ -183,14 +191,9 @@ def compare_in(
 ) -> Comparison:
     """`folder` keeps the verdicts on a sample for good."""
     board, judges = truth.board, (truth, other)
-    _check_sample(sample, board)
     if sample is None:
-        for judge in judges:
-            require_table(judge)
         scores = [make_table(judge, workers).scores() for judge in judges]
     else:
-        for judge in judges:
-            judge.check()
         states = random_states(board, sample, seed)
         scores = [
             judge_resumably(judge, states, workers=workers, home=folder).scores for judge in judges

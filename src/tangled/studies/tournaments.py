@@ -1,14 +1,15 @@
 """Tournaments of named agents, their records on disk, and ratings from a file."""
 
+import math
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tangled.arena.match_files import read_matches, write_matches
-from tangled.arena.matches import MOST_GAMES, Games, Match, round_robin
+from tangled.arena.matches import MOST_GAMES, Games, Match, round_robin, shard_games
 from tangled.arena.ratings import Ratings, find_player, rate
 from tangled.core import cache, storage
 from tangled.core.errors import require_count
@@ -16,20 +17,23 @@ from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.workers import Workers
-from tangled.game.adjudicator import Adjudicator
-from tangled.game.adjudicator_specs import AdjudicatorLike
-from tangled.game.board_files import BoardLike
+from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.specs import AdjudicatorLike
+from tangled.game.env import Game
+from tangled.game.formats.board_files import BoardLike
 from tangled.game.notation import WINNERS, format_states
-from tangled.game.rules import Game
-from tangled.studies import costs
-from tangled.studies.entrants import Entrant, enter
-from tangled.studies.venue import Venue
+from tangled.studies.agents.agent_specs import parse_agents
+from tangled.studies.agents.contract import AgentSpec
+from tangled.studies.context import BoardContext, checked_compute
+from tangled.studies.plans import Demand, Plan, Step, study
 
 _GAME_COLUMNS = ["red", "blue", "game", "moves", "state", "red_vertex", "blue_vertex", "winner"]
 
 
 @dataclass(frozen=True)
 class Tournament:
+    """What `tournament` returns."""
+
     matches: list[Match]
     ratings: Ratings
     referee: Adjudicator
@@ -59,6 +63,7 @@ class Tournament:
         }
 
 
+@study
 def tournament(
     board: BoardLike,
     agents: Iterable[Any] | Mapping[str, Any],
@@ -71,24 +76,43 @@ def tournament(
     seed: int = 0,
     workers: Workers = 1,
     device: str = "cpu",
-) -> Tournament:
+) -> Plan[Tournament]:
     """A round robin with `games` games a pair. The folder `out` keeps results and games."""
-    venue = Venue(board, rules, workers, device)
+    context = BoardContext(board, rules, checked_compute(workers, device))
     check_counts(games, seed)
-    judge, entrants = venue.adjudicator(referee), enter(venue, agents, {})
+    judge, specs = context.adjudicator(referee), parse_agents(context, agents)
     if anchor is not None:
-        find_player(anchor, [entrant.name for entrant in entrants])
-    costs.stop_if_dry(costs.of_games(venue.unrewarded, judge, entrants, games))
-    lineup = Lineup(venue, judge, entrants, games, seed)
-    if out is None:
-        with cache.unfinished_work(lineup.identity) as folder:
-            return lineup.play(anchor, folder, disposable=True)
-    folder = user_path(out)
-    with storage.run_folder(folder, lineup.identity):
-        result = lineup.play(anchor, folder / "games", disposable=False)
-        write_tables(folder, result)
-        storage.write_json(folder / "results.json", storage.stamped("results", result.to_json()))
-    return result
+        find_player(anchor, [spec.name for spec in specs])
+
+    def run() -> Tournament:
+        games_to_play = RoundRobin(context, judge, specs, games, seed)
+        if out is None:
+            with cache.unfinished_work(games_to_play.identity) as folder:
+                return games_to_play.play(anchor, folder, disposable=True)
+        folder = user_path(out)
+        with storage.run_folder(folder, games_to_play.identity):
+            result = games_to_play.play(anchor, folder / "games", disposable=False)
+            write_tables(folder, result)
+            storage.write_results(folder, result.to_json())
+        return result
+
+    return Plan([games_step(context, judge, specs, games)], run)
+
+
+def games_step(
+    context: BoardContext, referee: Adjudicator, specs: Sequence[AgentSpec], games: int
+) -> Step:
+    """A round robin with `games` games a pair. Games in lockstep share their calls."""
+    each = games * (len(specs) - 1)
+    batches = 2 * math.ceil(games / 2 / shard_games(context.unrewarded)) * (len(specs) - 1)
+    demands = [Demand(referee, each * len(specs) / 2, batches * len(specs) / 2)]
+    demands += [
+        Demand(spec.judge, each * spec.reward_calls, batches * spec.reward_calls)
+        for spec in specs
+        if spec.judge
+    ]
+    names = ", ".join(spec.name for spec in specs)
+    return Step(f"Play {games:,} games a pair, refereed by {referee.name}: {names}", demands)
 
 
 def check_counts(games: int, seed: int) -> None:
@@ -96,14 +120,19 @@ def check_counts(games: int, seed: int) -> None:
     require_count("seed", seed, least=0)
 
 
-class Lineup:
+class RoundRobin:
     """Agents that are built and ready to play."""
 
     def __init__(
-        self, venue: Venue, referee: Adjudicator, entrants: list[Entrant], games: int, seed: int
+        self,
+        context: BoardContext,
+        referee: Adjudicator,
+        specs: list[AgentSpec],
+        games: int,
+        seed: int,
     ) -> None:
-        self._venue, self._referee, self._games, self._seed = venue, referee, games, seed
-        built = {entrant.name: entrant.build() for entrant in entrants}
+        self._context, self._referee, self._games, self._seed = context, referee, games, seed
+        built = {spec.name: spec.build() for spec in specs}
         self._agents = {name: agent for name, (agent, _) in built.items()}
         # An agent's random stream comes from what it is, not from its name. Twins get their own.
         self._streams, twins = {}, Counter[str]()
@@ -112,7 +141,7 @@ class Lineup:
             self._streams[name] = digest(identity, twins[digest(identity)])
         self.identity = {
             "kind": "tournament",
-            **venue.identity,
+            **context.identity,
             "referee": referee.identity,
             "agents": [{"name": name, **identity} for name, (_, identity) in built.items()],
             "games": games,
@@ -124,14 +153,14 @@ class Lineup:
         return self.play(anchor, folder / digest(self.identity), disposable=False)
 
     def play(self, anchor: str | None, folder: Path, disposable: bool) -> Tournament:
-        game = self._venue.game(self._referee)
+        game = self._context.game(self._referee)
         matches, played = round_robin(
             game,
             self._agents,
             self._games,
             seed=self._seed,
             streams=self._streams,
-            workers=self._venue.workers,
+            workers=self._context.workers,
             folder=folder,
             disposable=disposable,
             label="Tournament",

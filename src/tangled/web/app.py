@@ -15,11 +15,11 @@ import tangled
 from tangled.core.errors import TangledError
 from tangled.core.layouts import cage_layout, layout
 from tangled.game.positions import describe_position, read_position
-from tangled.studies.rooms import MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE, Busy, Room
+from tangled.studies.play.service import MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE, Busy, PlayService
 from tangled.web import schemas
+from tangled.web.board_registry import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES, BoardRegistry
 from tangled.web.guards import MOST_BYTES, guard, refusal
-from tangled.web.lobby import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES, Lobby
-from tangled.web.shelf import REPORT, Absent, Shelf
+from tangled.web.run_store import REPORT, Absent, RunStore
 
 _LIMITS = f"""\
 A request holds at most {MOST_BYTES:,} bytes, and a board at most {MOST_VERTICES} vertices, \
@@ -38,38 +38,38 @@ _FILE = {"content": {"application/octet-stream": {"schema": {"type": "string"}}}
 api = APIRouter(prefix="/api")
 
 
-def _lobby(request: Request) -> Lobby:
-    return request.app.state.lobby
+def _registry(request: Request) -> BoardRegistry:
+    return request.app.state.registry
 
 
-def _shelf(request: Request) -> Shelf:
-    return request.app.state.shelf
+def _store(request: Request) -> RunStore:
+    return request.app.state.store
 
 
-InLobby = Annotated[Lobby, Depends(_lobby)]
-OnShelf = Annotated[Shelf, Depends(_shelf)]
+Registry = Annotated[BoardRegistry, Depends(_registry)]
+Store = Annotated[RunStore, Depends(_store)]
 Setting = Annotated[str | None, Query(max_length=100)]
 
 
-def _board(lobby: Lobby, game: schemas.Game) -> tangled.Board:
-    return lobby.board(game.board if isinstance(game.board, str) else game.board.model_dump())
+def _board(registry: BoardRegistry, game: schemas.Game) -> tangled.Board:
+    return registry.board(game.board if isinstance(game.board, str) else game.board.model_dump())
 
 
-def _seated(lobby: Lobby, game: schemas.Game) -> tuple[Room, np.ndarray]:
-    room = lobby.room(_board(lobby, game), game.rules)
-    return room, read_position(room.game, game.moves)
+def _position(registry: BoardRegistry, game: schemas.Game) -> tuple[PlayService, np.ndarray]:
+    service = registry.service(_board(registry, game), game.rules)
+    return service, read_position(service.game, game.moves)
 
 
 @api.get("/boards", response_model=list[schemas.Board])
-def boards(lobby: InLobby) -> Any:
+def boards(registry: Registry) -> Any:
     """The named boards."""
-    return [board.to_json() for board in lobby.named.values()]
+    return [board.to_json() for board in registry.named.values()]
 
 
 @api.post("/read-board", response_model=schemas.Board, openapi_extra={"requestBody": _FILE})
 async def read_board(
     request: Request,
-    lobby: InLobby,
+    registry: Registry,
     red: Setting = None,
     blue: Setting = None,
     epsilon: Setting = None,
@@ -78,74 +78,78 @@ async def read_board(
     """A board from the contents of a file: an edge list, JSON, GraphML or XYZ."""
     given = {"red": red, "blue": blue, "epsilon": epsilon, "anneal_ns": anneal_ns}
     settings = {name: value for name, value in given.items() if value}
-    return (await run_in_threadpool(lobby.read_board, await request.body(), settings)).to_json()
+    return (await run_in_threadpool(registry.read_board, await request.body(), settings)).to_json()
 
 
 @api.post("/setup", response_model=schemas.Setup)
-def setup(game: schemas.Game, lobby: InLobby) -> Any:
+def setup(game: schemas.Game, registry: Registry) -> Any:
     """How to draw a board, and who can play on it."""
-    board = _board(lobby, game)
+    board = _board(registry, game)
     if (places := cage_layout(board.edges)) is None:
         places = layout(board.identity).view(np.float64).reshape(-1, 2)
-    opponents = lobby.room(board, game.rules).opponents
+    opponents = registry.service(board, game.rules).opponents
     return {"board": board.to_json(), "places": places.round(4).tolist(), "opponents": opponents}
 
 
 @api.post("/position", response_model=schemas.Position)
-def position(game: schemas.Game, lobby: InLobby) -> Any:
+def position(game: schemas.Game, registry: Registry) -> Any:
     """The colors, the owners and the legal moves, after these moves."""
-    room, state = _seated(lobby, game)
-    legal = np.compress(room.game.legal(state[None])[0], room.game.move_names())
-    return describe_position(room.game, state) | {"legal": legal.tolist()}
+    service, state = _position(registry, game)
+    legal = np.compress(service.game.legal(state[None])[0], service.game.move_names())
+    return describe_position(service.game, state) | {"legal": legal.tolist()}
 
 
 @api.post("/move", response_model=schemas.Reply)
-def move(turn: schemas.Turn, lobby: InLobby) -> Any:
+def move(turn: schemas.Turn, registry: Registry) -> Any:
     """An agent's next move. One seed gives one move."""
-    room, state = _seated(lobby, turn)
-    return {"move": room.move_of(room.agent(turn.opponent or room.opponents[0]), state, turn.seed)}
+    service, state = _position(registry, turn)
+    return {
+        "move": service.move_of(
+            service.agent(turn.opponent or service.opponents[0]), state, turn.seed
+        )
+    }
 
 
 @api.post("/analysis", response_model=schemas.Advice)
-def analysis(game: schemas.Game, lobby: InLobby) -> Any:
+def analysis(game: schemas.Game, registry: Registry) -> Any:
     """Each legal move's value: exact where the game is solved, and else an agent's estimate."""
-    room, state = _seated(lobby, game)
-    return room.advise(state)
+    service, state = _position(registry, game)
+    return service.advise(state)
 
 
 @api.post("/verdict", response_model=schemas.Ending)
-def verdict(game: schemas.Game, lobby: InLobby) -> Any:
+def verdict(game: schemas.Game, registry: Registry) -> Any:
     """Who won a finished game, and why."""
-    room, state = _seated(lobby, game)
-    return room.explain(state)
+    service, state = _position(registry, game)
+    return service.explain(state)
 
 
 @api.get("/runs", response_model=list[schemas.Run])
-def runs(shelf: OnShelf) -> Any:
+def runs(store: Store) -> Any:
     """The runs in the folder that the server was started with."""
-    return shelf.runs()
+    return store.runs()
 
 
 @api.get("/runs/{run}/report", response_class=HTMLResponse)
-def report(run: str, shelf: OnShelf) -> Response:
+def report(run: str, store: Store) -> Response:
     """A run's report, as a page."""
     return FileResponse(
-        shelf.file(run, REPORT), headers={"Content-Security-Policy": _REPORT_POLICY}
+        store.file(run, REPORT), headers={"Content-Security-Policy": _REPORT_POLICY}
     )
 
 
 @api.get("/runs/{run}/pairings", response_model=list[schemas.Pairing])
-def pairings(run: str, shelf: OnShelf) -> Any:
+def pairings(run: str, store: Store) -> Any:
     """Who played whom in a run's tournament."""
-    return shelf.pairings(run)
+    return store.pairings(run)
 
 
 @api.get("/runs/{run}/game", response_model=schemas.RecordedGame)
 def recorded_game(
-    run: str, red: str, blue: str, shelf: OnShelf, number: Annotated[int, Query(ge=0, lt=2**31)] = 0
+    run: str, red: str, blue: str, store: Store, number: Annotated[int, Query(ge=0, lt=2**31)] = 0
 ) -> Any:
     """One game of a pairing, counted from 0."""
-    return shelf.game(run, red, blue, number)
+    return store.game(run, red, blue, number)
 
 
 def _refuse(request: Request, error: Exception) -> Response:
@@ -156,7 +160,7 @@ def _refuse(request: Request, error: Exception) -> Response:
     return refusal({Busy: 503, Absent: 404}.get(type(error), 422), str(error))
 
 
-def create_app(lobby: Lobby, runs: Path) -> FastAPI:
+def create_app(registry: BoardRegistry, runs: Path) -> FastAPI:
     # FastAPI's own page for the API loads its scripts from the internet, so we draw one.
     app = FastAPI(
         title="Tangled",
@@ -165,7 +169,7 @@ def create_app(lobby: Lobby, runs: Path) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.lobby, app.state.shelf = lobby, Shelf(runs)
+    app.state.registry, app.state.store = registry, RunStore(runs)
     app.middleware("http")(guard)
     for kind in (TangledError, Busy, RequestValidationError):
         app.add_exception_handler(kind, _refuse)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tangled.web.lobby import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES
+from tangled.web.board_registry import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES
 
 Name = Annotated[str, Field(max_length=200)]
 Vertex = Annotated[int, Field(ge=0, lt=MOST_VERTICES)]

@@ -1,45 +1,42 @@
 """Simulators whose reads come from a chip, through a ledger."""
 
 import math
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tangled.core.cache import cache_folder
+from tangled.core.capabilities import Capabilities
 from tangled.core.errors import require_count, require_number
 from tangled.core.extras import require_extra
+from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.spec import Verbatim
 from tangled.physics.hardware import chips
 from tangled.physics.hardware.buying import Order, buy, copies_on
 from tangled.physics.hardware.ledger import Ledger, ledger_path, open_ledger
 from tangled.physics.hardware.requests import mean_products
-from tangled.physics.simulator import Correlations, Graph, component_labels
+from tangled.physics.simulator import (
+    SIMULATED,
+    Correlations,
+    Graph,
+    Quote,
+    Signs,
+    Simulator,
+    component_labels,
+)
 
 _MOST_READS_AT_ONCE = 2000  # about half of the second that one request may take
 _MOST_REMEMBERED_BYTES = 10**8
 _ASSUMED_QUBITS = 2400  # what copies cover of an Advantage2, where there is no account to ask
 
 
-class Quote(NamedTuple):
-    solver: str | None  # None for a typical chip, where there is no token
-    copies: int
-    placements: int  # of each problem
-    seconds: float  # of each request
-    spent: float
-
-
 @dataclass(frozen=True)
-class Annealer:
+class Annealer(Simulator):
     """Each problem runs under several gauges and automorphisms, each on a copy of its own."""
-
-    name: ClassVar[str]
-    short_name: ClassVar[str]
-    description: ClassVar[str]
-    paid: ClassVar[bool] = True
 
     anneal_ns: float
     reads: int = 1000  # of each problem, in all
@@ -72,13 +69,17 @@ class Annealer:
     def replicates(self) -> int:
         return self.gauges
 
-    def check(self, graph: Graph) -> None:
-        """Only the chip can tell, and it is not asked before an answer is missing."""
+    def capabilities(self, graph: Graph) -> Capabilities:
+        copies = _ASSUMED_QUBITS / graph.vertices
+        return replace(
+            SIMULATED,
+            sampled=True,
+            paid=True,
+            seconds_per_state=chips.typical_seconds(self.reads, self.anneal_ns) / copies,
+            shard_size=max(1, min(2**24 // (self.gauges * graph.vertices**2), 4096)),
+        )
 
-    def shard_size(self, graph: Graph) -> int:
-        return max(1, min(2**24 // (self.gauges * graph.vertices**2), 4096))
-
-    def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
+    def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
         known, keys = self._remembered, [(graph, row.tobytes()) for row in couplings]
         if len(known) * 4 * self.gauges * graph.vertices**2 > _MOST_REMEMBERED_BYTES:
             known.clear()
@@ -101,7 +102,7 @@ class Annealer:
                 found.append(each.reshape(self.gauges, -1, *each.shape[1:]).mean(axis=1))
         return found
 
-    def unanswered(self, graph: Graph, problems: np.ndarray) -> int:
+    def _unanswered(self, graph: Graph, problems: Signs) -> int:
         """How many of the distinct `problems` [N, E] the ledger cannot answer yet."""
         with open_ledger(self.ledger_file) as ledger:
             missing = self._order(graph).missing(ledger, ledger.solver_for(self.choice), problems)
@@ -115,7 +116,8 @@ class Annealer:
             chip.check(self.anneal_ns)
             copies = copies_on(chip, graph, ledger)
             seconds = chip.seconds(copies.size, order.reads, self.anneal_ns)
-            return Quote(chip.name, len(copies), order.slots, seconds, ledger.spent())
+            unanswered = partial(self._unanswered, graph)
+            return Quote(chip.name, len(copies), order.slots, seconds, ledger.spent(), unanswered)
 
     def _order(self, graph: Graph) -> Order:
         slots = self.gauges * math.ceil(self.reads / self.gauges / _MOST_READS_AT_ONCE)
@@ -142,6 +144,8 @@ class Annealer:
 
 @dataclass(frozen=True)
 class DWave(Annealer):
+    """Real hardware, through Leap."""
+
     name: ClassVar[str] = "dwave"
     short_name: ClassVar[str] = "QA"
     description: ClassVar[str] = "a D-Wave quantum annealer"
@@ -164,12 +168,12 @@ class DWave(Annealer):
     def connect(self, solver: str) -> chips.Chip:
         return chips.Leap.connect(solver)
 
-    def solver_name(self) -> str | None:
+    def about(self) -> Record:
         """The machine that answers, once it is known."""
         if not self.ledger_file.exists():
-            return None
+            return {"solver": None}
         with open_ledger(self.ledger_file) as ledger:
-            return ledger.solver_for(self.choice)
+            return {"solver": ledger.solver_for(self.choice)}
 
     def quote(self, graph: Graph) -> Quote:
         if self._connected or chips.ocean_configuration().get("token"):
@@ -177,7 +181,8 @@ class DWave(Annealer):
         order, copies = self._order(graph), max(1, _ASSUMED_QUBITS // graph.vertices)
         with open_ledger(self.ledger_file) as ledger:
             seconds = chips.typical_seconds(order.reads, self.anneal_ns)
-            return Quote(None, copies, order.slots, seconds, ledger.spent())
+            unanswered = partial(self._unanswered, graph)
+            return Quote(None, copies, order.slots, seconds, ledger.spent(), unanswered)
 
     def through(self, sampler: Any) -> "DWave":
         """Use a DWaveSampler that is already connected to this one's solver."""
@@ -187,6 +192,8 @@ class DWave(Annealer):
 
 @dataclass(frozen=True)
 class StandIn(Annealer):
+    """An imitation that goes the whole way that hardware does, for rehearsals."""
+
     name: ClassVar[str] = "standin"
     short_name: ClassVar[str] = "standin"
     description: ClassVar[str] = "a classical imitation of a D-Wave chip, not hardware"

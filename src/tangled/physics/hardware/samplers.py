@@ -1,18 +1,26 @@
 """Any dimod sampler as a simulator."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tangled.core import spec
+from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
 from tangled.core.seeding import seed_from
 from tangled.physics.hardware.annealers import Annealer, DWave
 from tangled.physics.hardware.chips import Chip
 from tangled.physics.hardware.requests import Layout, Reads, mean_products
-from tangled.physics.simulator import Correlations, Graph, Simulator, component_labels
+from tangled.physics.simulator import (
+    SIMULATED,
+    Correlations,
+    Graph,
+    Signs,
+    Simulator,
+    component_labels,
+)
 
 _DESCRIPTION = "a user's dimod sampler, not taken for hardware"
 
@@ -73,7 +81,7 @@ class OnOwnChip(Annealer):
 
 
 @dataclass(frozen=True)
-class Sampled:
+class Sampled(Simulator):
     """A sampler that takes any graph. Each replicate is one call, under a gauge of its own."""
 
     name: ClassVar[str] = "sampler"
@@ -81,23 +89,21 @@ class Sampled:
     description: ClassVar[str] = _DESCRIPTION
     replicates: ClassVar[int] = 8
     reads: ClassVar[int] = 125  # in each call
-    thread_safe: ClassVar[bool] = False
 
     code: str
     source: str
     sampler: Any = field(compare=False, repr=False)
 
-    @property
-    def deterministic(self) -> bool:
-        return "seed" in self.sampler.parameters
+    def capabilities(self, graph: Graph) -> Capabilities:
+        return replace(
+            SIMULATED,
+            deterministic="seed" in self.sampler.parameters,
+            sampled=True,
+            releases_interpreter=False,
+            shard_size=16,
+        )
 
-    def check(self, graph: Graph) -> None:
-        """Any graph will do."""
-
-    def shard_size(self, graph: Graph) -> int:
-        return 16
-
-    def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
+    def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
         labels = component_labels(graph.vertices, graph.endpoints(), couplings)
         found = np.tile(np.eye(graph.vertices), (len(couplings), self.replicates, 1, 1))
         # Samplers complain of a model without couplings, and it has nothing to measure.

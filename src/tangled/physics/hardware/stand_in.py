@@ -11,11 +11,11 @@ from dwave.cloud.exceptions import SolverFailureError
 from dwave.system.testing import MockDWaveSampler
 
 from tangled.core.seeding import seed_from
+from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.hardware.chips import typical_seconds
 from tangled.physics.schedule import Schedule, default_schedule
-from tangled.physics.schrodinger import Schrodinger
 from tangled.physics.simulator import Graph, Part
-from tangled.physics.surrogate import Surrogate
+from tangled.physics.surrogate.model import Surrogate
 
 MOST_EXACT_SPINS = 14
 _DEAD_QUBITS, _DEAD_COUPLERS = 0.03, 0.005

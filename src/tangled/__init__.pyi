@@ -1,0 +1,34 @@
+from .arena.ratings import games_needed as games_needed
+from .core.cache import cache_info as cache_info
+from .core.cluster import Cluster as Cluster
+from .core.errors import TangledError as TangledError
+from .design.conformance import check_task as check_task
+from .design.task import Task as Task
+from .game.adjudicators.specs import make_adjudicator as make_adjudicator
+from .game.board import Board as Board
+from .game.board import boards as boards
+from .game.env import Game as Game
+from .game.formats.board_files import load_board as load_board
+from .game.positions import draw as draw
+from .physics.hardware.budget import qpu_budget as qpu_budget
+from .physics.hardware.ledger import ledger_info as ledger_info
+from .studies.agents.agent_specs import make_agent as make_agent
+from .studies.costs import dry_run as dry_run
+from .studies.design.molecules import design_molecule as design_molecule
+from .studies.design.runs import design_task as design_task
+from .studies.design.spins import design_spins as design_spins
+from .studies.exact.audits import audit as audit
+from .studies.exact.bounds import bounds as bounds
+from .studies.exact.solving import solve as solve
+from .studies.exact.spectra import spectrum as spectrum
+from .studies.experiments.experiment import experiment as experiment
+from .studies.experiments.reproduction import reproduce as reproduce
+from .studies.experiments.sweeps import sweep as sweep
+from .studies.judging import adjudicate as adjudicate
+from .studies.judging import compare as compare
+from .studies.judging import table as table
+from .studies.tournaments import elo as elo
+from .studies.tournaments import tournament as tournament
+from .studies.training import train as train
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Designing a molecule in three dimensions."""

@@ -1,0 +1,1 @@
+"""Who won a finished game: the contract, each kind of adjudicator, and their names."""

@@ -1,0 +1,119 @@
+"""A simulator and the score rule."""
+
+import dataclasses
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.core import spec
+from tangled.core.capabilities import Capabilities
+from tangled.core.records import Record
+from tangled.core.storage import Arrays
+from tangled.game.adjudicators.contract import Adjudicator, Kind
+from tangled.game.board import Board
+from tangled.game.notation import COUPLINGS
+from tangled.physics.schedule import Schedule, load_schedule
+from tangled.physics.simulator import Correlations, Signs, Simulator
+from tangled.physics.symmetry import MOST_EDGES, Places, symmetry_classes
+
+
+class Simulated(Adjudicator):
+    """Scores states by a simulator's correlations."""
+
+    simulator: Simulator
+
+    def __init__(self, board: Board, simulator: Simulator, name: str) -> None:
+        self.board, self.simulator, self.name = board, simulator, name
+        caveat = simulator.caveat(board.graph)
+        self.description = simulator.description + (f"; {caveat}" if caveat else "")
+
+    @cached_property
+    def capabilities(self) -> Capabilities:
+        return self.simulator.capabilities(self.board.graph)
+
+    @cached_property
+    def identity(self) -> Record:
+        record: Record = {"name": self.simulator.name}
+        for field in dataclasses.fields(self.simulator):  # type: ignore[arg-type]
+            if field.compare:
+                value = getattr(self.simulator, field.name)
+                record[field.name] = value.points.tolist() if isinstance(value, Schedule) else value
+        return record
+
+    def about(self) -> Record:
+        return super().about() | self.simulator.about()
+
+    def check(self) -> None:
+        self.simulator.check(self.board.graph)
+
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        graph, couplings = self.board.graph, COUPLINGS[states]
+        if len(graph.edges) > MOST_EDGES or not self.deterministic:
+            return score(self.simulator.simulate(graph, couplings), owners)
+        # Simulate what a table would, so that the two agree to the last digit, samplers included.
+        classes = symmetry_classes(graph)
+        places = classes.locate(couplings)
+        needed, renumbered = np.unique(places.classes, return_inverse=True)
+        found = self.simulator.simulate(graph, classes.representatives[needed])
+        return score(spread(found, places._replace(classes=renumbered)), owners)
+
+
+def simulator_kind(simulator: type[Simulator]) -> Kind:
+    names = simulator.name, simulator.short_name.lower()
+    return Kind(names, partial(_from_spec, simulator), partial(_from_identity, simulator))
+
+
+def _from_spec(kind: Any, board: Board, parameters: str) -> Simulated:
+    parsers = spec.field_parsers(kind, {Schedule: lambda path, _: load_schedule(path)})
+    plain = kind(**({"anneal_ns": board.anneal_ns} if "anneal_ns" in parsers else {}))
+    simulator = dataclasses.replace(plain, **spec.parse_parameters(parameters, kind.name, parsers))
+    as_written = spec.parse_parameters(parameters, kind.name, dict.fromkeys(parsers, _short_text))
+    changed = [
+        f"{field.name}={as_written[field.name]}"
+        for field in dataclasses.fields(kind)
+        if field.compare and getattr(simulator, field.name) != getattr(plain, field.name)
+    ]
+    return Simulated(board, simulator, kind.short_name + ":" * bool(changed) + ",".join(changed))
+
+
+def _short_text(value: str, key: str) -> str:
+    return Path(value).name if key == "schedule" else value
+
+
+def _from_identity(kind: Any, board: Board, parameters: Record) -> Simulated:
+    if "schedule" in parameters:
+        parameters["schedule"] = Schedule(np.array(parameters["schedule"]))
+    return Simulated(board, kind(**parameters), kind.short_name)
+
+
+def problems(board: Board, states: np.ndarray | None) -> Signs:
+    """The distinct couplings [K, E] that judging `states` [N, E] takes, or else all states."""
+    if states is None:
+        return symmetry_classes(board.graph).representatives
+    if len(board.edges) > MOST_EDGES:
+        return np.unique(COUPLINGS[states], axis=0)
+    classes = symmetry_classes(board.graph)
+    return classes.representatives[np.unique(classes.locate(COUPLINGS[states]).classes)]
+
+
+def spread(found: Correlations, places: Places) -> Correlations:
+    """The correlations of the problems at `places`, from those of their classes."""
+    every_row = np.broadcast_to(np.arange(places.spins.shape[1]), places.spins.shape)
+    return found._replace(replicates=places.rows(found.replicates, every_row))
+
+
+def score(found: Correlations, owners: np.ndarray) -> Arrays:
+    """Red's influence less blue's. An influence is a vertex's correlation with all the others."""
+    influences = found.replicates.sum(axis=3, dtype=np.float64)
+    problems, replicates = np.arange(len(owners)), influences.shape[1]
+    scores = influences[problems, :, owners[:, 0]] - influences[problems, :, owners[:, 1]]
+    errors = np.full(len(owners), found.tolerance)
+    if replicates > 1:
+        errors += scores.std(axis=1, ddof=1) / np.sqrt(replicates)
+    return {
+        "scores": scores.mean(axis=1),
+        "errors": errors,
+        "correlations": found.replicates.mean(axis=1, dtype=np.float64),
+    }

@@ -1,0 +1,89 @@
+"""Adjudicators from their names, and from what a file stored about them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tangled.core import spec
+from tangled.core.errors import TangledError, unknown
+from tangled.core.records import Record
+from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.corruption import corruption_kind
+from tangled.game.adjudicators.simulated import Simulated, simulator_kind
+from tangled.game.adjudicators.users import UsersAdjudicator
+from tangled.game.board import Board
+from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.physics.classical.annealing import SimulatedAnnealing
+from tangled.physics.classical.ground import GroundStates
+from tangled.physics.exact.schrodinger import Schrodinger
+from tangled.physics.hardware.annealers import DWave, StandIn
+from tangled.physics.hardware.samplers import is_sampler, simulator_for
+from tangled.physics.simulator import Simulator
+from tangled.physics.surrogate.model import Surrogate
+from tangled.physics.tensor.mps import TensorNetwork
+
+AdjudicatorLike = Adjudicator | str | Callable[..., Any]
+
+_FREE: list[type[Simulator]] = [
+    Schrodinger,
+    SimulatedAnnealing,
+    GroundStates,
+    Surrogate,
+    TensorNetwork,
+]
+FREE_SIMULATORS = [*dict.fromkeys(name for each in _FREE for name in simulator_kind(each).names)]
+
+
+def make_adjudicator(board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger") -> Adjudicator:
+    """From `name:key=value,...`, `module:object`, a function (board, states) or a dimod sampler."""
+    board, source = load_board(board), adjudicator
+    if isinstance(source, Adjudicator):
+        if source.board != board:
+            raise TangledError(f"{source.name} was made for another board: make one for this board")
+        return source
+    if not isinstance(source, str):
+        return _users(board, source)
+    source = spec.unwrap(source)
+    name, _, parameters = source.partition(":")
+    name = name.strip().lower().replace("ö", "o")
+    if name in _BY_NAME:
+        return _BY_NAME[name].make(board, parameters)
+    if spec.names_user_object(source):
+        return _users(board, source)
+    raise TangledError(f"{unknown('adjudicator', name, _BY_NAME)}, or module:function")
+
+
+def _users(board: Board, source: Any) -> Adjudicator:
+    if not is_sampler(spec.user_object(source)):
+        return UsersAdjudicator(board, source)
+    simulator = simulator_for(source, board.anneal_ns)
+    on_hardware = simulator.name == DWave.name
+    return Simulated(board, simulator, DWave.short_name if on_hardware else spec.user_name(source))
+
+
+def short_name(adjudicator: Adjudicator) -> str:
+    """Its label without parameters: `SA` for `SA:sweeps=64`."""
+    return (
+        adjudicator.name.partition(":")[0]
+        if is_built_in(adjudicator.identity["name"])
+        else adjudicator.name
+    )
+
+
+def is_built_in(name: str) -> bool:
+    return name.partition(":")[0].strip().lower() in _BY_NAME
+
+
+def restore_adjudicator(board: Board, identity: Record) -> Adjudicator | None:
+    """The built-in adjudicator that a file describes, or None: a stored name never runs code,
+    and never spends money."""
+    parameters = dict(identity)
+    kind = _BY_NAME.get(parameters.pop("name"))
+    return kind.restore(board, parameters) if kind else None
+
+
+KINDS = [
+    *map(simulator_kind, _FREE),
+    *(simulator_kind(chip)._replace(restore=lambda *_: None) for chip in (DWave, StandIn)),
+    corruption_kind(make_adjudicator, restore_adjudicator),
+]
+_BY_NAME = {name: kind for kind in KINDS for name in kind.names}

@@ -1,0 +1,1 @@
+"""Boards and states, from the files that people bring."""

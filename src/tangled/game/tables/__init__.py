@@ -1,0 +1,1 @@
+"""Tables of all terminal states, and the rule for when to use one."""

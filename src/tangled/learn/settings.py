@@ -1,0 +1,188 @@
+"""All that decides what a training run does. This module loads no torch.
+
+Each setting has a name of its own, whatever its group. docs/training.md explains the methods.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from tangled.arena.matches import shard_games
+from tangled.core import spec, text
+from tangled.core.errors import TangledError, require_count, require_number, unknown
+from tangled.core.protocols import Env
+from tangled.core.records import Record
+
+CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
+NETWORKS = ("gated", "graph", "dense", "convolutional")
+_FULL_BATCH_OF_GAMES = 512
+
+
+@dataclass(frozen=True)
+class Model:
+    """The network, and how it plays once it is trained."""
+
+    network: str  # one of NETWORKS
+    width: int
+    blocks: int
+    play_noise_min_legal: float = 0.0  # root noise in play, while this share of actions is legal
+
+
+@dataclass(frozen=True)
+class SelfPlay:
+    """The games of one iteration."""
+
+    games: int
+    rollouts: int
+    root_noise: float | None = None  # the share of the root's priors spread evenly, if any noise
+    greedy_moves: int = 0  # the last moves take the most visited action, not one drawn at random
+    # Unless 0, search is Gumbel's, among so many moves (Danihelka et al., ICLR 2022).
+    max_num_considered_actions: int = 0
+    random_moves: bool = False  # random openings, and some random moves after them
+    learned_terminal_values: bool = False  # search asks the network who won, not the reward
+    first_games: int = 0  # unless 0, iterations start this small, and grow with the games so far
+
+
+@dataclass(frozen=True)
+class Targets:
+    """What the network learns from those games."""
+
+    value_from_search: bool  # the value target is the best move's mean, not the game's result
+    q_value_scale: float = 0.0  # unless 0, the policy target follows values, not visits
+    sampled_actions: bool = False  # the moves that search tried stand for all (Hubert et al. 2021)
+    draw_reward: float = 0.0  # the value target of a draw, for both players
+    self_imitation: bool = False  # the policy learns the moves of a single player's best episodes
+    crowding_penalty: bool = False  # a niche is worth less to imitate, the more episodes it has had
+
+
+@dataclass(frozen=True)
+class Optimization:
+    """The gradient steps of one iteration."""
+
+    replay_window: int  # iterations
+    replay_ratio: float  # examples drawn for each new position
+    batch_size: int
+    learning_rate: float
+    learning_rate_decay: float  # in each iteration, down to a tenth
+    muon: bool = False
+    weight_averaging: int = 0  # the network that plays is a mean over about this many steps
+    overlap: bool = False  # learn from earlier games while new ones are played
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The games that measure each new network."""
+
+    probe_games: int  # for the learning curve
+    gating_games: int = 0  # a new network must beat the old one in these, if any
+    gating_rollouts: int = 10
+    gating_elo: float = 1.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A preset, with any changes."""
+
+    iterations: int  # unless the caller sets a count or a time
+    model: Model
+    self_play: SelfPlay
+    targets: Targets
+    optimization: Optimization
+    checks: Checks
+
+    def changed(self, **values: Any) -> "Settings":
+        """With new values for settings of any group."""
+        groups = {
+            name: replace(group, **{key: values.pop(key) for key in vars(group) if key in values})
+            for name, group in self._groups().items()
+        }
+        return replace(self, **groups, **values)
+
+    def _groups(self) -> dict[str, Any]:
+        return {name: group for name, group in vars(self).items() if name != "iterations"}
+
+    def by_name(self) -> Record:
+        return {k: value for group in self._groups().values() for k, value in asdict(group).items()}
+
+    def shard_games(self, env: Env) -> int:
+        """Games that seldom ask the reward cost only network calls, which want full batches."""
+        least = _FULL_BATCH_OF_GAMES if self.self_play.learned_terminal_values else 1
+        return max(shard_games(env), least)
+
+    def recipe(self) -> Record:
+        """All that decides what each iteration does, under the names that stored runs have."""
+        return {
+            STORED_NAMES.get(name, name): value
+            for name, value in self.by_name().items()
+            if name != "play_noise_min_legal" and (value or name not in METHODS)
+        }
+
+
+STORED_NAMES = {
+    "root_noise": "noise",
+    "max_num_considered_actions": "halving",
+    "random_moves": "wandering",
+    "learned_terminal_values": "frugal",
+    "q_value_scale": "sharpness",
+    "sampled_actions": "sampled",
+    "self_imitation": "elite",
+    "crowding_penalty": "restless",
+    "replay_window": "window",
+    "replay_ratio": "reuse",
+    "batch_size": "batch",
+    "learning_rate_decay": "decay",
+    "weight_averaging": "averaging",
+}
+# Without these, training is plain AlphaZero. A recipe names them only where they are on.
+METHODS = (
+    *("q_value_scale", "max_num_considered_actions", "random_moves", "learned_terminal_values"),
+    *("sampled_actions", "self_imitation", "crowding_penalty", "first_games"),
+    *("muon", "weight_averaging", "overlap"),
+)
+_TYPES = {
+    field.name: field.type
+    for group in (Model, SelfPlay, Targets, Optimization, Checks)
+    for field in fields(group)
+}
+_POSITIVE = ("width", "games", "rollouts", "replay_window", "replay_ratio", "batch_size")
+_SHARES = ("play_noise_min_legal", "root_noise", "learning_rate_decay")
+_MOST = {"width": 4096, "blocks": 256}
+_SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
+_SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
+
+
+def read_settings(given: Any) -> Record:
+    """Checked values, from a mapping of names to values, or from texts such as `width=64`."""
+    if not isinstance(given, Mapping):
+        texts = [given] if isinstance(given, str) else given or []
+        if not isinstance(texts, Iterable):
+            raise TangledError(f"settings must map names to values, not {given!r}")
+        parsers = dict.fromkeys(_TYPES, lambda word, _: word)
+        given = spec.parse_parameters(",".join(map(str, texts)), "training", parsers)
+    names = [spec.parameter_key(str(name)) for name in given]
+    return {name: _checked(name, value) for name, value in zip(names, given.values(), strict=True)}
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in _TYPES:
+        raise unknown("training setting", name, _TYPES)
+    word, kind = str(value).strip().lower(), _TYPES[name]
+    if kind is str:
+        if word not in NETWORKS:
+            raise unknown("network", word, NETWORKS)
+        return word
+    if kind is bool:
+        if word not in _SWITCHES:
+            raise TangledError(f"{name} must be true or false, not {value!r}")
+        return _SWITCHES[word]
+    if kind is int:
+        value = text.parse_count(word, name)
+        require_count(name, value, least=int(name in _POSITIVE), most=_MOST.get(name, 10**6))
+        return value
+    if name == "root_noise" and word == "none":
+        return None
+    value = text.parse_number(word, name)
+    require_number(name, value, positive=name in (*_POSITIVE, "learning_rate"))
+    if name in _SHARES and value > 1:
+        raise TangledError(f"{name} is a share from 0 to 1, not {value:g}")
+    return value

@@ -1,0 +1,1 @@
+"""Approximations that know nothing of quantum physics."""

@@ -1,0 +1,1 @@
+"""A fast model of the anneal, and its fit to exact simulations."""

@@ -1,0 +1,1 @@
+"""The anneal on a tensor network."""

@@ -1,0 +1,73 @@
+"""Agents from their names, such as `MCTS[100,SE]` or `module:object`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tangled.arena.ratings import name_key
+from tangled.core.errors import TangledError, unknown
+from tangled.core.protocols import Agent
+from tangled.core.spec import code_identity, names_user_object, user_name
+from tangled.core.workers import Workers
+from tangled.game.formats.board_files import BoardLike
+from tangled.studies.agents import alphazero, baselines
+from tangled.studies.agents.contract import AgentRequest, AgentSpec, NamedReward
+from tangled.studies.agents.users import UserAgent
+from tangled.studies.context import BoardContext, checked_compute
+
+KINDS = [
+    baselines.RANDOM,
+    baselines.MCTS,
+    baselines.PERFECT,
+    alphazero.ALPHAZERO,
+]
+_FORMS = f"{', '.join(kind.examples for kind in KINDS)} or module:object"
+
+
+def make_agent(
+    board: BoardLike, agent: Any, *, rules: str = "fixed", workers: Workers = 1, device: str = "cpu"
+) -> Agent:
+    """An object whose `act(states, keys)` plays in `Game(board, rules=rules)`."""
+    context = BoardContext(board, rules, checked_compute(workers, device))
+    return parse_agent(context, agent).build()[0]
+
+
+def parse_agents(
+    context: BoardContext,
+    agents: Iterable[Any] | Mapping[str, Any],
+    rewards: Mapping[str, NamedReward] = {},
+) -> list[AgentSpec]:
+    """At least two agents, with names of their own. `agents` may map names to agents."""
+    if isinstance(agents, Mapping):
+        found = [parse_agent(context, a, rewards).named(str(n)) for n, a in agents.items()]
+    else:
+        sources = [agents] if isinstance(agents, str) else agents
+        found = [parse_agent(context, source, rewards) for source in sources]
+    if len(found) < 2:
+        raise TangledError(f"a tournament needs at least two agents: add one, such as {_FORMS}")
+    seen: Counter[str] = Counter()
+    for place, spec in enumerate(found):
+        while seen[name_key(found[place].name)]:
+            seen[name_key(spec.name)] += 1
+            found[place] = spec.named(f"{spec.name}#{seen[name_key(spec.name)]}")
+        seen[name_key(found[place].name)] += 1
+    return found
+
+
+def parse_agent(
+    context: BoardContext, source: Any, rewards: Mapping[str, NamedReward] = {}
+) -> AgentSpec:
+    """`rewards` are an experiment's own, by their short names."""
+    name = user_name(source).strip()
+    if not isinstance(source, str) or names_user_object(name):
+        agent = UserAgent(context.unrewarded, name if isinstance(source, str) else source)
+        identity = code_identity(agent.source)
+        return AgentSpec(name, lambda: (agent, identity))
+    request = AgentRequest(name, context, {name_key(key): own for key, own in rewards.items()})
+    for kind in KINDS:
+        if match := re.fullmatch(rf"{kind.word}\s*{kind.pattern}", name, re.I):
+            return kind.parse(request, *match.groups())
+    if any(kind.pattern and re.match(rf"{kind.word}\b", name, re.I) for kind in KINDS):
+        raise TangledError(f"the agent {name!r} is not complete: write {_FORMS}")
+    raise TangledError(f"{unknown('agent', name, ['Random'])}, {_FORMS.partition(', ')[2]}")

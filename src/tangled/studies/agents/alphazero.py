@@ -1,0 +1,64 @@
+"""Search that a trained network guides: `AZ[M,DIR]` and `AZ[M,DIR,ADJ]`."""
+
+import re
+from pathlib import Path
+
+from tangled.core import spec
+from tangled.core.paths import user_path
+from tangled.core.protocols import Agent
+from tangled.core.records import Record
+from tangled.core.storage import fingerprint
+from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.specs import is_built_in
+from tangled.search.agents import SearchAgent
+from tangled.search.exploration import Noise
+from tangled.search.tree import terminal_leaves
+from tangled.studies.agents.contract import COUNT_AND_REWARD, AgentKind, AgentRequest, AgentSpec
+from tangled.studies.agents.stored_networks import StoredNetwork, find_network
+from tangled.studies.context import BoardContext
+
+
+def _parse(request: AgentRequest, count: str, rest: str) -> AgentSpec:
+    context, rollouts = request.context, request.rollouts(count, least=0)
+    if own := request.own_reward(rest):
+        folder, judge = own.folder, own.adjudicator
+    else:
+        folder, judge = _folder_and_reward(context, rest.strip())
+    return AgentSpec(
+        request.name,
+        lambda: _build(context, rollouts, StoredNetwork.load(folder), judge),
+        kind=f"AZ[{rollouts}]",
+        reward=own,
+        judge=judge,
+        reward_calls=terminal_leaves(context.unrewarded, rollouts, guided=True) / 2,
+        trained_here=own is not None,
+    )
+
+
+def _folder_and_reward(context: BoardContext, rest: str) -> tuple[Path, Adjudicator]:
+    parts = [rest] if user_path(rest).is_dir() else spec.split_outside_brackets(rest, most=1)
+    if is_built_in(parts[0]) and ":" in parts[0] and re.match(r"[\w-]+\s*=", parts[-1]):
+        parts = [rest]  # the comma is between an adjudicator's parameters
+    network = find_network(context, parts[0])
+    network.require_fit(context)
+    return network.folder, context.adjudicator(parts[1]) if parts[1:] else network.reward(context)
+
+
+def _build(
+    context: BoardContext, rollouts: int, network: StoredNetwork, judge: Adjudicator
+) -> tuple[Agent, Record]:
+    from tangled.learn.inference import NetworkEvaluator
+    from tangled.learn.networks import Architecture
+
+    game = context.game(judge)
+    key = game, fingerprint(network.weights)
+    if key not in context.evaluators:
+        shape = Architecture(**network.record["architecture"])
+        context.evaluators[key] = NetworkEvaluator(game, shape, network.weights, context.device)
+    identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
+    identity |= {"epsilon": judge.board.epsilon, "weights": key[1]}
+    noise = Noise(least_legal=network.record["play_noise_min_legal"])
+    return SearchAgent(game, context.evaluators[key], rollouts, noise), identity
+
+
+ALPHAZERO = AgentKind("AZ", COUNT_AND_REWARD, "AZ[100,DIR], AZ[100,DIR,ADJ]", _parse)

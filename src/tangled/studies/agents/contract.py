@@ -1,0 +1,74 @@
+"""What a study knows of an agent before it is built, and what each kind of agent provides."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from tangled.arena.ratings import name_key
+from tangled.core import text
+from tangled.core.errors import require_count
+from tangled.core.protocols import Agent
+from tangled.core.records import Record
+from tangled.game.adjudicators.contract import Adjudicator
+from tangled.search.tree import games_at_once
+from tangled.studies.context import BoardContext
+
+
+@dataclass(frozen=True)
+class NamedReward:
+    """An adjudicator that an experiment knows by a short name, and where its network goes."""
+
+    adjudicator: Adjudicator
+    folder: Path
+
+
+@dataclass(frozen=True)
+class AgentSpec:
+    """An agent that has been checked but not built, since building may need tables or training."""
+
+    name: str
+    build: Callable[[], tuple[Agent, Record]] = field(repr=False)  # and all that its play rests on
+    kind: str = ""  # such as MCTS[10]: all but the reward
+    reward: NamedReward | None = None  # the experiment's own, if it thinks with one
+    judge: Adjudicator | None = None  # that it asks while it plays
+    reward_calls: float = 0  # about how many new states it asks `judge` about in one game
+    trained_here: bool = False  # the experiment must train its network
+    instant: bool = False  # its move probabilities cost no more than a look-up
+
+    def named(self, name: str) -> "AgentSpec":
+        return replace(self, name=name)
+
+
+@dataclass(frozen=True)
+class AgentRequest:
+    """An agent's name as it was written, and where it is to play."""
+
+    name: str
+    context: BoardContext
+    rewards: Mapping[str, NamedReward]  # an experiment's own, by the keys of their names
+
+    def own_reward(self, source: str) -> NamedReward | None:
+        return self.rewards.get(name_key(source.strip()))
+
+    def judge(self, source: str) -> Adjudicator:
+        own = self.own_reward(source)
+        return own.adjudicator if own else self.context.adjudicator(source.strip())
+
+    def rollouts(self, source: str, least: int) -> int:
+        count = text.parse_count(source, f"the rollouts of {self.name}")
+        require_count(f"the rollouts of {self.name}", count, least=least)
+        games_at_once(self.context.unrewarded, count)
+        return count
+
+
+class AgentKind(NamedTuple):
+    """One way to write an agent, such as `MCTS[100,SE]`."""
+
+    word: str  # before the brackets
+    pattern: str  # a regular expression for what follows it, with a group for each argument
+    examples: str
+    parse: Callable[..., AgentSpec]  # takes an AgentRequest, and the text of each argument
+
+
+COUNT_AND_REWARD = r"\[([^,]*),(.*\S.*)\]"

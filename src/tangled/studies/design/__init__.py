@@ -1,0 +1,1 @@
+"""Design runs, their designers and their reports."""

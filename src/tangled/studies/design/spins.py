@@ -1,0 +1,100 @@
+"""Designing a spin system."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.core import spec, storage
+from tangled.core.errors import TangledError, unknown
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.design.spins.objectives import (
+    Departure,
+    Match,
+    Objective,
+    UsersObjective,
+    require_correlations,
+)
+from tangled.design.spins.targets import read_target
+from tangled.design.spins.task import SpinTask
+from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
+from tangled.game.board import Board
+from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.game.tables.selection import for_play
+from tangled.studies.context import checked_compute
+from tangled.studies.design.runs import Designs, DesignStudy, Effort
+from tangled.studies.plans import Plan, study
+
+
+@study
+def design_spins(
+    board: BoardLike,
+    out: str | Path,
+    adjudicator: AdjudicatorLike = "schrodinger",
+    *,
+    target: Any = None,
+    objective: Any = None,
+    classical: AdjudicatorLike | None = None,
+    truth: AdjudicatorLike | None = None,
+    calls: int = 1000,
+    seeds: int | None = None,
+    baselines: bool = False,
+    keep: int = 8,
+    seed: int = 0,
+    workers: int = 1,
+    device: str = "cpu",
+) -> Plan[Designs]:
+    """Choose couplings that match a `target`, that a function `objective` likes or, by default,
+    whose correlations depart most from the `classical` ones."""
+    board, folder = load_board(board), user_path(out)
+    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
+    judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]
+    goal = objective_for(board, target, objective, classical)
+    for judge in judges:
+        require_correlations(judge)
+    if any(judge.identity == other.identity for judge in judges for other in goal.judges):
+        raise TangledError(
+            f"{goal.judges[0].name} cannot depart from itself: name another one with --classical"
+        )
+
+    def finish(data: Record, states: np.ndarray) -> Record:
+        from tangled.views.designs import spins_figure
+
+        rows = (
+            dict(zip(board.labels, row, strict=True)) for row in data["designs"][0]["correlations"]
+        )
+        storage.write_csv(folder / "correlations.csv", rows, board.labels)
+        return {"best": spins_figure(data)}
+
+    about: Record = {"subject": f"a spin system on {board.name}", "objective": goal.description}
+    about |= {"board": board.to_json(), "target": None if target is None else goal.wanted.tolist()}
+    compute = checked_compute(workers, device)
+
+    def plan_with(judges: list[Adjudicator]) -> Plan[Designs]:
+        tasks: list = [SpinTask(judge, goal) for judge in judges]
+        return DesignStudy(tasks, effort, folder, compute).plan(about, finish)
+
+    def run() -> Designs:
+        goal.judges = [for_play(judge, workers) for judge in goal.judges]
+        return plan_with([for_play(judge, workers) for judge in judges]).run()
+
+    return Plan(plan_with(judges).steps, run)
+
+
+def objective_for(board: Board, target: Any, objective: Any, classical: Any) -> Objective:
+    is_departure = isinstance(objective, str) and objective.strip().lower() == Departure.name
+    given = [target, None if is_departure else objective, objective if is_departure else classical]
+    if sum(each is not None for each in given) > 1:
+        raise TangledError(
+            "there are two objectives: give a target, your own, or a departure from --classical"
+        )
+    if target is not None:
+        return Match(board, read_target(target, board.vertices))
+    if objective is None or is_departure:
+        return Departure(make_adjudicator(board, "ground" if classical is None else classical))
+    if isinstance(objective, str) and not spec.names_user_object(objective):
+        choices = unknown("objective", objective, [Departure.name])
+        raise TangledError(f"{choices}, or module:function; a file goes with --target")
+    return UsersObjective(board, objective)

@@ -1,0 +1,1 @@
+"""Studies with exact answers: values, audits, bounds, game trees and spectra."""

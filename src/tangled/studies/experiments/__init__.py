@@ -1,0 +1,1 @@
+"""The paper's experiment, its replicates, sweeps, and the reproduction."""

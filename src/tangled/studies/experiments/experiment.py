@@ -1,0 +1,307 @@
+"""The paper's experiment: how much weaker are agents whose reward is an approximation?"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled import __version__
+from tangled.arena.ratings import Ratings, elo_of_lead, games_needed, lead_of_elo
+from tangled.core import storage
+from tangled.core.errors import TangledError, require_count
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.core.workers import Workers
+from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.specs import AdjudicatorLike, short_name
+from tangled.game.formats.board_files import BoardLike
+from tangled.studies.agents.agent_specs import parse_agents
+from tangled.studies.agents.contract import AgentSpec, NamedReward
+from tangled.studies.context import BoardContext, checked_compute
+from tangled.studies.experiments.replicates import Replicate, pooled, twins, twins_of
+from tangled.studies.judging import (
+    Comparison,
+    compare_in,
+    comparison_step,
+    have_tables,
+    judge_resumably,
+    sample_for,
+)
+from tangled.studies.plans import Demand, Plan, Step, study
+from tangled.studies.tournaments import (
+    RoundRobin,
+    Tournament,
+    check_counts,
+    games_step,
+    write_tables,
+)
+from tangled.studies.training import Training, train_in
+from tangled.studies.training_plans import TrainingOptions, TrainingPlan, plan_training
+
+_GAMES, _GAMES_WITHOUT_TABLES = 4000, 1000
+_MOST_SEEDS = 20
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """What `experiment` returns."""
+
+    report: Path
+    comparison: Comparison
+    tournament: Tournament = field(repr=False)
+    training: dict[str, Training] = field(repr=False)  # the first seed's, by short name
+    gaps: list[Record]
+    twins: list[Record] = field(repr=False)
+    reached: Record = field(repr=False)
+    _about: Record = field(repr=False)
+
+    def to_json(self) -> Record:
+        return {
+            **self.comparison.to_json(),
+            **self.tournament.to_json(),
+            "gaps": self.gaps,
+            "twins": self.twins,
+            "estimated_gap": elo_of_lead(self.comparison.estimated_loss),
+            "reached": self.reached,
+            "training": {name: run.to_json() for name, run in self.training.items()},
+            **self._about,
+        }
+
+
+@study
+def experiment(
+    board: BoardLike,
+    out: str | Path,
+    *,
+    truth: AdjudicatorLike = "schrodinger",
+    approx: AdjudicatorLike = "sa",
+    agents: Iterable[Any] | None = None,
+    games: int | None = None,
+    sample: int | None = None,
+    preset: str = "default",
+    settings: Mapping[str, Any] | Iterable[str] | None = None,
+    iterations: int | None = None,
+    minutes: float | None = None,
+    adjudications: int | None = None,
+    rules: str = "fixed",
+    draw_reward: float = 0.0,
+    seed: int = 0,
+    seeds: int = 1,
+    workers: Workers = 1,
+    device: str = "cpu",
+) -> Plan[Experiment]:
+    """Compare two adjudicators, train on each, play under the truth, and report in `out`."""
+    folder, context = user_path(out), BoardContext(board, rules, checked_compute(workers, device))
+    judges = context.adjudicator(truth), context.adjudicator(approx)
+    names = _short_names(*judges)
+    tabled = have_tables(judges)
+    agents = _default_agents(names, tabled) if agents is None else agents
+    agents = list(agents) if isinstance(agents, Iterator) else agents  # each seed reads them
+    games = (_GAMES if tabled else _GAMES_WITHOUT_TABLES) if games is None else games
+    sample = sample_for(judges, sample)
+    check_counts(games, seed)
+    require_count("seeds", seeds, most=_MOST_SEEDS)
+    if seeds > 1 and games < 2 * seeds:
+        raise TangledError(f"each seed needs a game in each seat: play at least {2 * seeds} games")
+    options = TrainingOptions(
+        preset, iterations, minutes, adjudications, None, draw_reward, settings
+    )
+    chosen = plan_training([context], judges, options, storage.stored_run(folder).get("training"))
+    runs = []
+    for number, share in enumerate(_shares(games, seeds)):
+        ending = f"-{seed + number}" if number else ""
+        rewards = {
+            name: NamedReward(judge, folder / f"{role}{ending}")
+            for name, judge, role in zip(names, judges, ("truth", "approx"), strict=True)
+        }
+        runs.append(
+            Replicate(seed + number, rewards, parse_agents(context, agents, rewards), share)
+        )
+    return _Experiment(context, folder, chosen, runs, sample).plan()
+
+
+@dataclass(frozen=True)
+class _Experiment:
+    """An experiment whose input is checked, and whose defaults are filled in."""
+
+    context: BoardContext
+    folder: Path
+    training: TrainingPlan
+    runs: list[Replicate]
+    sample: int | None
+
+    @property
+    def judges(self) -> list[Adjudicator]:
+        """The truth, and the approximation."""
+        return [own.adjudicator for own in self.runs[0].rewards.values()]
+
+    @property
+    def identity(self) -> Record:
+        first = self.runs[0]
+        return {
+            "kind": "experiment",
+            **self.context.identity,
+            "truth": self.judges[0].identity,
+            "approx": self.judges[1].identity,
+            "agents": [spec.name for spec in first.specs],
+            "games": sum(run.games for run in self.runs),
+            "sample": self.sample,
+            "training": self.training.identity,
+            "seed": first.seed,
+            "seeds": len(self.runs) if self.runs[1:] else None,
+        }
+
+    def plan(self) -> Plan[Experiment]:
+        context, first, (truth, approx) = self.context, self.runs[0], self.judges
+        steps = [comparison_step(self.judges, self.sample, first.seed)]
+        steps += [step for run in self.runs for step in run.steps(context, self.training, truth)]
+        steps += [
+            games_step(context, truth, twins_of(self.runs, place), first.games)
+            for place, spec in enumerate(first.specs)
+            if spec.trained_here and self.runs[1:]
+        ]
+        played = self.identity["games"] * math.comb(len(first.specs), 2)
+        text = f"Judge the states that those games reach with {approx.name}"
+        return Plan([*steps, Step(text, [Demand(approx, played, 1)])], self.run)
+
+    def run(self) -> Experiment:
+        context, folder, runs, truth = self.context, self.folder, self.runs, self.judges[0]
+        seed, rewards, specs = runs[0].seed, runs[0].rewards, runs[0].specs
+        with storage.run_folder(folder, self.identity):
+            true, rough = (context.game(judge).adjudicator or judge for judge in self.judges)
+            workers = context.free_workers
+            comparison = compare_in(folder / "sample", true, rough, self.sample, seed, workers)
+            trained = [_train(context, run, self.training, truth) for run in runs]
+            anchor = _anchor(specs, [*rewards.values()][1])
+            each = [
+                RoundRobin(context, truth, run.specs, run.games, run.seed).play_in(
+                    folder / "games", anchor
+                )
+                for run in runs
+            ]
+            played, ratings = pooled(each), [tournament.ratings for tournament in each]
+            about = {
+                "short_names": [*rewards],
+                "preset": self.training.preset,
+                "release": __version__,
+                "seeds": [run.seed for run in runs],
+                "training_by_seed": {
+                    name: [own[name].to_json() for own in trained] for name in trained[0]
+                },
+            }
+            result = Experiment(
+                folder / "report.html",
+                comparison,
+                played,
+                trained[0],
+                _gaps(played, ratings, specs, *rewards.values()),
+                twins(context, truth, runs, ratings, folder / "games"),
+                _reached(played, rough, workers),
+                about,
+            )
+            _write(folder, result)
+        return result
+
+
+def _shares(games: int, seeds: int) -> list[int]:
+    """Each seed's games a pair. They are even where they can be, so that the seats are."""
+    shares = [2 * len(part) for part in np.array_split(np.arange(games // 2), seeds)]
+    return [*shares[:-1], shares[-1] + games % 2]
+
+
+def _train(
+    context: BoardContext, run: Replicate, chosen: TrainingPlan, truth: Adjudicator
+) -> dict[str, Training]:
+    return {
+        name: train_in(own.folder, [context], [own.adjudicator], chosen, run.seed, truth)
+        for name, own in run.to_train.items()
+    }
+
+
+def _short_names(truth: Adjudicator, approx: Adjudicator) -> list[str]:
+    if truth.identity == approx.identity:
+        raise TangledError(f"the truth and the approximation are both {truth.name}: change one")
+    for names in ([short_name(truth), short_name(approx)], [truth.name, approx.name]):
+        if names[0].casefold() != names[1].casefold():
+            return names
+    return [f"{truth.name}-truth", f"{approx.name}-approx"]
+
+
+def _default_agents(names: list[str], tabled: bool) -> list[str]:
+    kinds = ["MCTS[10", "MCTS[100", "AZ[10", "AZ[100"] if tabled else ["AZ[100"]
+    return ["Random", *(f"{kind},{name}]" for kind in kinds for name in reversed(names))]
+
+
+def _anchor(specs: list[AgentSpec], approx: NamedReward) -> str:
+    """As in the paper: the approximation's MCTS[100], or else Random, or else the first."""
+    names = [e.name for e in specs if e.kind == "MCTS[100]" and e.reward is approx]
+    return [*names, *(e.name for e in specs if e.name == "Random"), specs[0].name][0]
+
+
+def _gaps(
+    played: Tournament,
+    by_seed: list[Ratings],
+    specs: list[AgentSpec],
+    truth: NamedReward,
+    approx: NamedReward,
+) -> list[Record]:
+    """For each two agents that differ only in their reward, how far the truth's stands ahead."""
+    others = {spec.kind: spec.name for spec in reversed(specs) if spec.reward is approx}
+    gaps = []
+    for spec in specs:
+        if spec.reward is truth and (twin := others.pop(spec.kind, None)):
+            gap = played.ratings.gap(spec.name, twin)
+            match = next(m for m in played.matches if {m.player, m.opponent} == {spec.name, twin})
+            wins, losses = (match.wins, match.losses)[:: 1 if match.opponent == twin else -1]
+            needed = games_needed(abs(gap.elo), len(specs)) if abs(gap.elo) > 0.01 else None
+            ends = {"corruption": gap.elo, "low": gap.low, "high": gap.high}
+            gaps.append(
+                {"kind": spec.kind, "player": spec.name, "opponent": twin, **gap._asdict()}
+                | {"wins": wins, "losses": losses, "draws": match.draws, "games_needed": needed}
+                | {f"implied_{key}": lead_of_elo(elo) for key, elo in ends.items()}
+                | {"by_seed": [ratings.gap(spec.name, twin).elo for ratings in by_seed]}
+            )
+    return gaps
+
+
+def _reached(played: Tournament, approx: Adjudicator, workers: Workers) -> Record:
+    """How often the approximation misjudges the terminal states that the games ended in."""
+    game, seatings = played.game, played.seatings
+    finals = np.concatenate([games.final_states for games in seatings])
+    states, ends = np.unique(finals, axis=0, return_inverse=True)
+    colors, owners = game.colors(states), game.owners(states) if game.rules == "claim" else None
+    if approx.capabilities.tabled:
+        said = approx.winners(colors, owners)
+    else:
+        said = judge_resumably(approx, colors, owners, workers=workers).winners
+    wrong = said[ends] != np.concatenate([games.rewards for games in seatings])
+    sizes = [len(games.rewards) for games in seatings]
+    shares = {
+        name: float(wrong[np.repeat([name in (g.first, g.second) for g in seatings], sizes)].mean())
+        for name in played.ratings.players
+    }
+    return {
+        "games": len(wrong),
+        "misjudged": int(wrong.sum()),
+        "share": float(wrong.mean()),
+        "distinct_states": len(states),
+        "distinct_misjudged": len(np.unique(ends[wrong])),
+        "share_by_player": shares,
+    }
+
+
+def _write(folder: Path, result: Experiment) -> None:
+    from tangled.views.report import experiment_report
+
+    data = result.to_json()
+    write_tables(folder, result.tournament)
+    confusion = [{"truth": winner, **row} for winner, row in data["confusion"].items()]
+    storage.write_csv(folder / "confusion.csv", confusion, list(confusion[0]))
+    for name, rows in ("gaps", result.gaps), ("twins", result.twins):
+        if rows:
+            storage.write_csv(folder / f"{name}.csv", rows, [k for k in rows[0] if k != "by_seed"])
+    storage.write_results(folder, data)
+    storage.write_text(result.report, experiment_report(data))

@@ -1,0 +1,102 @@
+"""A sweep's grid: the board, the rewards and the agent at each of its points."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+from tangled.core import spec, text
+from tangled.core.errors import TangledError
+from tangled.core.records import Record
+from tangled.game.adjudicators.specs import AdjudicatorLike, is_built_in
+from tangled.game.board import Board
+
+Axes = dict[str, list[Any]]
+
+_BOARD_AXES = ("epsilon", "anneal_ns")
+_CORRUPT_AXES = ("rate", "kind", "noise", "where")
+_ALIASES = {"corruption": "rate"}
+_MOST_POINTS = 10_000
+
+
+@dataclass(frozen=True)
+class Point:
+    values: Record  # by axis
+    board: Board
+    approx: AdjudicatorLike
+    agent: str  # with {} in place of its reward
+
+
+def read_axes(vary: str | Iterable[str] | Mapping[str, Any]) -> Axes:
+    """From texts such as `rate=0,0.1`, or from a mapping of names to values."""
+    if isinstance(vary, Mapping):
+        pairs = list(vary.items())
+    else:
+        pairs = [each.partition("=")[::2] for each in ([vary] if isinstance(vary, str) else vary)]
+    axes: Axes = {}
+    for name, values in pairs:
+        name = spec.parameter_key(name)
+        name = _ALIASES.get(name, name)
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            values = spec.split_outside_brackets(str(values))
+        values = [_value(str(each).strip()) for each in values]
+        if not values or "" in values:
+            raise TangledError(f"the axis {name!r} lacks a value: write it as in rate=0,0.1,0.2")
+        if name in axes or len(set(values)) < len(values):
+            raise TangledError(f"the axis {name!r}, or one of its values, is given twice: keep one")
+        axes[name] = values
+    if not axes:
+        raise TangledError("there is nothing to vary: give an axis, as in rate=0,0.1,0.2")
+    if (points := math.prod(map(len, axes.values()))) > _MOST_POINTS:
+        raise TangledError(f"a sweep has at most {_MOST_POINTS:,} points, not {points:,}")
+    return axes
+
+
+def _value(word: str) -> Any:
+    number = text.as_number(word)
+    if number is None or not math.isfinite(number):
+        return word
+    return int(number) if number.is_integer() else number
+
+
+def grid(
+    axes: Axes, board: Board, truth: AdjudicatorLike, approx: AdjudicatorLike | None, agent: str
+) -> list[Point]:
+    """Axes that the board and the agent do not take are parameters of the approximation."""
+    if approx is None:
+        approx = "sa"
+        if any(name in axes for name in _CORRUPT_AXES):
+            if not isinstance(truth, str):
+                raise TangledError("to be corrupted, the truth needs a name: give module:function")
+            approx = f"corrupt:of=({truth})"
+    points = []
+    for combination in product(*axes.values()):
+        values = dict(zip(axes, combination, strict=True))
+        rest = dict(values)
+        changed = replace(board, **{name: rest.pop(name) for name in _BOARD_AXES if name in rest})
+        player, source = _agent(agent, rest.pop("rollouts", None)), rest.pop("approx", approx)
+        if rest:
+            if not isinstance(source, str) or not is_built_in(source):
+                raise TangledError(
+                    f"{spec.user_name(source)} has no parameter {next(iter(rest))!r}: vary "
+                    f"{', '.join(_BOARD_AXES)}, rollouts or approx"
+                )
+            source = spec.with_parameters(source, rest)
+        points.append(Point(values, changed, source, player))
+    return points
+
+
+def _agent(agent: str, rollouts: Any) -> str:
+    match = re.fullmatch(r"\s*(?:(MCTS|AZ)\s*(?:\[\s*(\d+)\s*\])?|Perfect)\s*", agent, re.I)
+    if not match:
+        raise TangledError(
+            f"a sweep gives its agent each reward in turn, so {agent!r} will not do: write "
+            "MCTS[100], AZ[100] or Perfect"
+        )
+    if match[1]:
+        return f"{match[1].upper()}[{(match[2] or 100) if rollouts is None else rollouts},{{}}]"
+    if rollouts is not None:
+        raise TangledError("Perfect has no rollouts to vary: choose MCTS or AZ")
+    return "Perfect[{}]"

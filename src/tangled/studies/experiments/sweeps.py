@@ -1,0 +1,204 @@
+"""The misjudged share and the loss of strength, over a grid of settings."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, repeat
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled import __version__
+from tangled.arena.matches import Match
+from tangled.arena.ratings import elo_of_lead
+from tangled.core import cache, storage
+from tangled.core.intervals import mean_result_interval
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.core.seeding import digest
+from tangled.core.storage import Arrays
+from tangled.core.workers import Compute, Workers, run_shards
+from tangled.game.adjudicators.specs import AdjudicatorLike
+from tangled.game.board import Board
+from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.learn.settings import read_settings
+from tangled.studies.agents.agent_specs import parse_agents
+from tangled.studies.agents.contract import NamedReward
+from tangled.studies.context import BoardContext, checked_compute
+from tangled.studies.experiments.grids import Axes, Point, grid, read_axes
+from tangled.studies.experiments.replicates import Replicate
+from tangled.studies.judging import compare_in, comparison_step, sample_for
+from tangled.studies.plans import Plan, Step, study
+from tangled.studies.results import PlainResult
+from tangled.studies.tournaments import RoundRobin, check_counts
+from tangled.studies.training import train_in
+from tangled.studies.training_plans import TrainingOptions, plan_training
+
+_ROLES = ("truth", "approx")
+_SHARES = ("share", "share_low", "share_high", "estimated_loss")
+
+
+@dataclass(frozen=True)
+class Sweep(PlainResult):
+    """What `sweep` returns."""
+
+    axes: dict[str, list]
+    points: list[Record] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Shared:
+    """What all the points of a sweep have in common."""
+
+    folder: Path
+    truth: AdjudicatorLike
+    rules: str
+    games: int
+    sample: int | None
+    seed: int
+    training: TrainingOptions
+    compute: Compute
+
+
+class _Trial:
+    """One point: two twins that differ only in their reward, and Random."""
+
+    def __init__(self, point: Point, shared: _Shared, stored_training: Record | None) -> None:
+        self._shared, self.values, folder = shared, point.values, shared.folder
+        self.context = BoardContext(point.board, shared.rules, shared.compute)
+        self.judges = [self.context.adjudicator(each) for each in (shared.truth, point.approx)]
+        self._sample = sample_for(self.judges, shared.sample)
+        self._plan = plan_training([self.context], self.judges, shared.training, stored_training)
+        # Points that share a reward share its network.
+        self._rewards = {
+            role: NamedReward(
+                judge, folder / "networks" / digest(self.context.identity, judge.identity)
+            )
+            for role, judge in zip(_ROLES, self.judges, strict=True)
+        }
+        names = [*map(point.agent.format, _ROLES), "Random"]
+        self._specs = parse_agents(self.context, names, self._rewards)
+        self.kind = self._specs[0].kind
+        self._trains = self._specs[0].trained_here
+        self.identity = self.context.identity | {
+            "judges": [digest(judge.identity) for judge in self.judges],
+            "agent": self.kind,
+            "sample": self._sample,
+            "training": self._plan.identity if self._trains else None,
+        }
+
+    def steps(self) -> list[Step]:
+        run = Replicate(self._shared.seed, self._rewards, self._specs, self._shared.games)
+        comparison = comparison_step(self.judges, self._sample, run.seed)
+        return [comparison, *run.steps(self.context, self._plan, self.judges[0])]
+
+    def run(self) -> Arrays:
+        context, seed = self.context, self._shared.seed
+        true, rough = (context.game(judge).adjudicator or judge for judge in self.judges)
+        found = compare_in(None, true, rough, self._sample, seed, context.workers).to_json()
+        for reward in self._rewards.values() if self._trains else []:
+            train_in(reward.folder, [context], [reward.adjudicator], self._plan, seed)
+        games = RoundRobin(context, self.judges[0], self._specs, self._shared.games, seed)
+        with cache.unfinished_work(games.identity) as folder:
+            matches = games.play(None, folder, disposable=True).matches
+        return {
+            "states": np.array([found["states"], found["misjudged"], found["sampled"]]),
+            "shares": np.array([found[key] for key in _SHARES]),
+            "matches": np.array([[m.wins, m.losses, m.draws, m.distinct_games] for m in matches]),
+        }
+
+
+@study
+def sweep(
+    board: BoardLike,
+    vary: str | Iterable[str] | Mapping[str, Any],
+    out: str | Path,
+    *,
+    truth: AdjudicatorLike = "schrodinger",
+    approx: AdjudicatorLike | None = None,
+    agent: str = "MCTS[100]",
+    games: int = 4000,
+    sample: int | None = None,
+    preset: str = "default",
+    settings: Mapping[str, Any] | Iterable[str] | None = None,
+    iterations: int | None = None,
+    rules: str = "fixed",
+    seed: int = 0,
+    workers: Workers = 1,
+    device: str = "cpu",
+) -> Plan[Sweep]:
+    """At each point of the grid `vary`, compare the rewards and play the agent under both."""
+    folder, board, axes = user_path(out), load_board(board), read_axes(vary)
+    check_counts(games, seed)
+    points = grid(axes, board, truth, approx, agent)
+    training = TrainingOptions(preset, iterations, settings=read_settings(settings))
+    compute = checked_compute(workers, device)
+    shared = _Shared(folder, truth, rules, games, sample, seed, training, compute)
+    stored = [each.get("training") for each in storage.stored_run(folder).get("points", [])]
+    makers = [
+        partial(_Trial, point, shared, own)
+        for point, own in zip(points, chain(stored, repeat(None)), strict=False)
+    ]
+    trials = [make() for make in makers]
+    steps = [step for trial in trials for step in trial.steps()]
+    return Plan(steps, partial(_sweep, shared, board, axes, makers, trials))
+
+
+def _sweep(
+    shared: _Shared, board: Board, axes: Axes, makers: list[partial[_Trial]], trials: list[_Trial]
+) -> Sweep:
+    folder, games, seed = shared.folder, shared.games, shared.seed
+    identity = {"kind": "sweep", "axes": list(axes.items()), "games": games, "seed": seed}
+    with storage.run_folder(folder, identity | {"points": [trial.identity for trial in trials]}):
+        found = run_shards(
+            lambda make: make().run(),  # anew, so that its tables can go
+            makers,
+            label="Sweep",
+            folder=folder / "points",
+            disposable=False,
+        )
+        rows = [
+            trial.values
+            | {"agent": trial.kind, "adjudicator": trial.judges[1].name}
+            | _measures(own)
+            for trial, own in zip(trials, found, strict=True)
+        ]
+        about = {"board": board.to_json(), "rules": trials[0].context.rules, "games": games}
+        about |= {"referee": trials[0].judges[0].about(), "seed": seed, "release": __version__}
+        result = Sweep(axes, rows, _about=about)
+        _write(folder, result.to_json())
+    return result
+
+
+def _measures(found: Arrays) -> Record:
+    states, misjudged, sampled = found["states"].tolist()
+    record = {"states": states, "misjudged": misjudged, "sampled": bool(sampled)}
+    record |= dict(zip(_SHARES, found["shares"].tolist(), strict=True))
+    twins, true, rough = (Match("", "", *counts) for counts in found["matches"].tolist())
+    leads = {key: lead / 2 for key, lead in _mean_result("loss", twins).items()}
+    return (
+        record
+        | leads
+        | {key.replace("loss", "elo"): elo_of_lead(lead) for key, lead in leads.items()}
+        | {key: getattr(twins, key) for key in ("wins", "losses", "draws", "distinct_games")}
+        | {"repeats": twins.repeats}
+        | _mean_result("vs_random", rough)
+        | _mean_result("truth_vs_random", true)
+    )
+
+
+def _mean_result(name: str, match: Match) -> Record:
+    copies = match.games / (match.distinct_games or 1) if match.repeats else 1  # they count once
+    low, high = mean_result_interval(*(n / copies for n in (match.wins, match.losses, match.games)))
+    mean = (match.wins - match.losses) / match.games
+    return {name: mean, f"{name}_low": low, f"{name}_high": high}
+
+
+def _write(folder: Path, data: Record) -> None:
+    from tangled.views import figures, sweeps
+
+    rows = [row | {"referee": data["referee"]["name"]} for row in data["points"]]
+    storage.write_csv(folder / "sweep.csv", rows, list(rows[0]))
+    storage.write_results(folder, data)
+    figures.save(sweeps.sweep_figure(data), folder / "sweep.png")

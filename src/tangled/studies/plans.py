@@ -1,0 +1,90 @@
+"""A study is planned, then run. A plan says what will be done, and making it does no work."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, get_args
+
+import numpy as np
+
+from tangled.core.errors import TangledError
+from tangled.core.progress import announce
+from tangled.core.records import Record
+from tangled.game.adjudicators.contract import Adjudicator
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+_planners: dict[Callable[..., Any], Callable[..., "Plan"]] = {}
+
+
+class Demand(NamedTuple):
+    """About how much a step asks of one adjudicator."""
+
+    judge: Adjudicator
+    states: float  # infinite where a time limit decides
+    calls: float  # each call's last request is only partly full
+    listed: np.ndarray | None = None  # the states [N, E], where they are known beforehand
+
+
+@dataclass(frozen=True)
+class Step:
+    """One part of a study."""
+
+    text: str
+    demands: Sequence[Demand] = ()
+    training: Record | None = None  # its `iterations` and `games`, if it trains a network
+    note: str = ""  # says why a count is not the usual one, and how to override that
+
+
+@dataclass(frozen=True)
+class Plan(Generic[Result]):
+    """The steps of a study whose input has been checked, and the call that takes them."""
+
+    steps: Sequence[Step]
+    run: Callable[[], Result]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*dict.fromkeys(step.note for step in self.steps if step.note)]
+
+
+def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Result]:
+    """The public function for `planner`: it makes the plan, and then runs it."""
+
+    @functools.wraps(planner)
+    def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+        plan = planner(*arguments, **options)
+        for note in plan.notes:
+            announce(note)
+        return plan.run()
+
+    signature = inspect.signature(planner)
+    (result,) = get_args(signature.return_annotation)
+    vars(run)["__signature__"] = signature.replace(return_annotation=result)
+    _planners[run] = planner
+    return run
+
+
+def plan_of(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Plan:
+    """The plan that `function`, a study or a `functools.partial` of one, would run."""
+    call = functools.partial(function, *arguments, **options)  # this flattens a partial
+    if call.func not in _planners:
+        raise TangledError(f"{function!r} is no study: give one such as tangled.experiment itself")
+    return _planners[call.func](*call.args, **call.keywords)
+
+
+def judging_step(judges: Sequence[Adjudicator], states: np.ndarray | None) -> Step:
+    """Judging `states` [N, E], or else all."""
+    board = judges[0].board
+    count = board.terminal_states if states is None else len(states)
+    demands = [
+        Demand(judge, count, 1)
+        if states is None
+        else Demand(judge, count, math.ceil(count / judge.capabilities.shard_size), states)
+        for judge in judges
+        if judge.paid
+    ]
+    names = " and ".join(judge.name for judge in judges)
+    return Step(f"Judge {count:,} terminal states of {board.name} with {names}", demands)

@@ -1,0 +1,125 @@
+"""A user's own adjudicators and agents."""
+
+import os
+
+import numpy as np
+import plain
+import pytest
+from my_adjudicator import neighbors
+
+import tangled
+from tangled import Game, TangledError, adjudicate, compare, table, tournament
+
+
+def test_the_examples_work():
+    assert adjudicate("p3", "23", "my_adjudicator:neighbors").scores[0] == 2
+    assert compare("p3", "se", neighbors).misjudged == 0
+    agents = ["my_agent:LastMove", "Random", "my_agent:always_green"]
+    for rules in ("fixed", "claim"):
+        match = tournament("diamond", agents, games=200, rules=rules, workers=2).matches[0]
+        assert match.wins > match.losses
+
+
+def test_a_users_table_assumes_no_symmetry_and_is_never_stale():
+    for edge in (0, 4):
+        found = table("diamond", lambda board, states, edge=edge: states[:, edge] - 2)
+        assert (found.scores() == plain.all_states(found.board)[:, edge] - 2).all()
+
+
+def test_errors_are_reported_only_where_the_function_states_them():
+    assert adjudicate("p3", "23", neighbors).to_json()[0]["error"] is None
+    assert (
+        adjudicate("p3", ["23", "22"], lambda b, s: (np.ones(2), 0.5)).errors.tolist() == [0.5] * 2
+    )
+
+
+def test_a_users_function_sees_the_claimed_vertices():
+    judge = tangled.make_adjudicator("k3", lambda b, s: np.full(len(s), 10 * b.red + b.blue))
+    owners = np.array([[2, 1], [0, 1], [2, 1]])
+    assert judge.judge(["111"] * 3, owners).scores.tolist() == [21, 1, 21]
+
+
+def test_fresh_noise_is_never_cached():
+    generator = np.random.default_rng(0)
+
+    def noisy(board, states):
+        return generator.normal(size=len(states))
+
+    game = Game("k3", noisy)
+    final = game.playout(game.initial(1), np.zeros(1, np.uint64))
+    assert len({int(game.reward(final)[0]) for _ in range(30)}) == 3
+    with pytest.raises(TangledError, match="fresh noise"):
+        table("k3", noisy)
+
+
+def test_a_paid_adjudicator_is_called_only_here_and_only_when_needed():
+    calls, coordinator = [], os.getpid()
+
+    def costly(board, states):
+        assert os.getpid() == coordinator
+        calls.append(len(states))
+        return np.zeros(len(states))
+
+    costly.paid = True
+    tournament("moser", ["Random"] * 2, games=10, referee=costly, workers=2)
+    assert sum(calls) == 10
+
+
+def test_code_that_cannot_be_pickled_still_reaches_workers(user_module):
+    module = user_module(
+        "import threading\n"
+        "class Judge:\n"
+        "    def __init__(self): self.lock = threading.Lock()\n"
+        "    def __call__(self, board, states): return states[:, 0] - 2\n"
+        "judge = Judge()"
+    )
+    (match,) = tournament(
+        "k3", ["Random"] * 2, games=30, referee=f"{module}:judge", workers=2
+    ).matches
+    assert 0 < match.draws < 30
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (lambda board, states: 1.0, "one number for each"),
+        (lambda board, states: ["red"] * len(states), "one number for each"),
+        (lambda board, states: np.full(len(states), np.nan), "NaN"),
+        (lambda states: states, "TypeError"),
+        (7, "no adjudicator"),
+    ],
+)
+def test_a_bad_adjudicator_is_refused(function, cause):
+    with pytest.raises(TangledError, match=cause):
+        adjudicate("k3", ["111", "222"], function)
+
+
+@pytest.mark.parametrize(
+    ("declared", "cause"),
+    [
+        *(({slip: True}, "misspelt paid") for slip in ("payed", "Paid", "is_paid", "piad")),
+        ({"determinstic": False}, "misspelt deterministic"),
+        ({"second_per_state": 3}, "misspelt seconds_per_state"),
+        ({"paid": "no"}, "True or False"),
+        ({"seconds_per_state": -1}, "0 or more"),
+    ],
+)
+def test_what_a_users_adjudicator_declares_is_checked(declared, cause):
+    def function(board, states):
+        return states[:, 0]
+
+    vars(function).update(declared)
+    instance = type("Judge", (), {"__call__": staticmethod(function), **declared})()
+    for judge in (function, instance):
+        with pytest.raises(TangledError, match=cause):
+            tangled.make_adjudicator("k3", judge)
+
+
+def test_other_attributes_are_the_users_own_and_nothing_is_asked_unneeded():
+    def judge(board, states):
+        judge.asked += len(states)
+        return states[:, 0]
+
+    vars(judge).update(asked=0, valid=True, path="data.csv", pair=(0, 1), paired=True)
+    adjudicate("k3", "111", judge)
+    assert judge.asked == 1

@@ -1,0 +1,73 @@
+"""Training and experiments where there is no table."""
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import tangled
+from tangled.arena.ratings import elo_of_lead, lead_of_elo
+from tangled.core.seeding import numbered_keys
+from tangled.learn import presets
+from tangled.learn.inference import NetworkEvaluator
+from tangled.learn.learner import Learner
+from tangled.learn.selfplay import Counted, examples, self_play
+
+
+def test_a_game_with_learned_terminal_values_costs_one_adjudication_and_teaches_its_result():
+    env, settings = Counted(tangled.Game("c20", "ground")), presets.preset("default", True)
+    network = Learner([env], settings, seed=0).player
+    evaluator = NetworkEvaluator(env, network.shape, network.weights())
+    episodes = self_play(env, evaluator, settings, numbered_keys(0, np.arange(20)))
+    assert env.adjudications == 20
+    taught = examples(env, episodes, settings)
+    finished, tried = env.done(taught["states"]), np.count_nonzero(taught["policies"], axis=1)
+    assert (taught["values"][finished] == episodes.rewards).all()  # red is to move after 30
+    assert (tried[finished] == 0).all() and set(tried[~finished]) <= {1, 2, 3, 4}
+
+
+def test_training_with_one_reward_a_game_learns(tmp_path, monkeypatch):
+    board = tangled.load_board(nx.path_graph(19), red=3, blue=15)
+    small = presets._ON_LARGE_BOARDS["default"] | {"probe_games": 256, "width": 32}
+    monkeypatch.setitem(presets._ON_LARGE_BOARDS, "default", small)
+    run = tangled.train(board, tmp_path, "ground", iterations=8, games=1024)
+    assert run.history[-1]["vs_random"] > 0.7
+    assert run.to_json()["adjudications"] == 8 * (1024 + 256)
+
+
+def test_only_a_reward_that_declares_a_second_cuts_the_training(cli, tmp_path):
+    def planned(*options):
+        return cli("experiment", *options, "--out", tmp_path / "run", "--dry-run", "--json").json
+
+    usual, slower = (
+        planned("c60", "--truth", "gs", "--approx", a) for a in ("sa", "sa:sweeps=256")
+    )
+    assert usual["plan"] == slower["plan"] == {"iterations": 100, "games": 2048}
+    assert usual["notes"] == slower["notes"] == []
+    cut = planned("c20")
+    assert cut["plan"] == {"iterations": 10, "games": 256}
+    assert "--iterations N and --set games=N" in cut["notes"][0]
+    undone = planned("c20", "--iterations", 100, "--set", "games=2048")
+    assert (undone["plan"], undone["notes"]) == (usual["plan"], [])
+
+    def judge(board, states):
+        return states[:, 0]
+
+    for judge.seconds_per_state, expected in (0.9, usual), (1, cut):  # noqa: B020
+        assert tangled.dry_run(tangled.train, "c20", tmp_path, judge).plan == expected["plan"]
+
+
+def test_the_papers_preset_has_the_papers_counts():
+    settings = presets.preset("paper", large_board=True)
+    counts = settings.iterations, settings.self_play.games, settings.checks.gating_games
+    assert (*counts, settings.self_play.rollouts, settings.checks.gating_rollouts) == (
+        10,
+        320,
+        320,
+        100,
+        10,
+    )
+
+
+def test_the_papers_gap_implies_the_papers_corruption():
+    assert lead_of_elo(670) == pytest.approx(0.48, abs=0.001)
+    assert elo_of_lead(lead_of_elo(-123)) == pytest.approx(-123)

@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+
+from tangled import TangledError, load_board, make_agent, tournament
+from tangled.arena.accuracy import sampled_marks
+from tangled.core.intervals import share_interval
+from tangled.core.seeding import numbered_keys
+from tangled.studies.agents.stored_networks import SHIPPED, StoredNetwork, find_network
+from tangled.studies.context import BoardContext
+
+
+@pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])
+@pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen"])
+def test_each_network_names_its_command_and_is_found(board, reward, name):
+    network = StoredNetwork.load(SHIPPED / f"{board}-{reward.lower()}")
+    assert network.record["command"].startswith(f"tangled train {board} --out DIR --with {reward} ")
+    assert network.record["task"]["reward"]["name"] == name
+    assert find_network(BoardContext(board), name).folder == network.folder
+
+
+@pytest.mark.parametrize("reward", ["surrogate", "SA"])
+def test_the_buckyballs_networks_beat_random(reward):
+    agents = [f"AZ[0,{reward}]", "Random"]
+    (match,) = tournament("c60", agents, games=100, referee="surrogate").matches
+    assert match.wins >= 90
+    command = find_network(BoardContext("c60"), reward).record["command"]
+    assert command.startswith(f"tangled train c60 --out DIR --with {reward} ")
+
+
+def test_they_are_small():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 10**7
+
+
+@pytest.mark.parametrize(("board", "least"), [("barbell", 0.99), ("prism", 0.97), ("moser", 0.95)])
+def test_they_are_accurate_without_search(board, least):
+    truth, keys = make_agent(board, "Perfect[SE]").solution, numbered_keys(0, np.arange(20_000))
+    marks = sampled_marks(truth, make_agent(board, "AZ[0,SE]"), keys)
+    assert share_interval(marks["kept"][0], marks["critical"][0])[0] > least
+
+
+def test_one_plays_right_after_installation():
+    (match,) = tournament("prism", ["az[100,se]", "MCTS[100,SE]"], games=200).matches
+    assert match.wins > 10 > match.losses
+
+
+@pytest.mark.parametrize(
+    ("board", "agent", "rules"),
+    [
+        (load_board("prism", epsilon=0), "AZ[5,SE]", "fixed"),
+        ("prism", "AZ[5,sa:sweeps=4,reads=9]", "fixed"),
+        ("prism", "AZ[5,GS]", "fixed"),
+        ("prism", "AZ[5,SE]", "claim"),
+    ],
+)
+def test_none_stands_in_for_a_reward_that_it_never_had(board, agent, rules):
+    with pytest.raises(TangledError, match="tangled train prism --with"):
+        make_agent(board, agent, rules=rules)

@@ -1,0 +1,166 @@
+"""The web app's API, called inside this process."""
+
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+
+import tangled
+from tangled.studies.context import BoardContext
+from tangled.studies.play import service as play_service
+from tangled.web.app import create_app
+from tangled.web.board_registry import BoardRegistry
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def client(tmp_path):
+    with TestClient(
+        create_app(BoardRegistry(), tmp_path), base_url="http://127.0.0.1:8000"
+    ) as client:
+        yield client
+
+
+def post(client, route, **body):
+    response = client.post(f"/api/{route}", json=body)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+@pytest.mark.parametrize("rules", ["fixed", "claim"])
+def test_every_opponent_plays_a_whole_game(client, rules):
+    game = {"board": "barbell", "rules": rules}
+    opponents = post(client, "setup", **game)["opponents"]
+    assert ("AZ[100,SE]" in opponents, "Perfect[SE]" in opponents) == (rules == "fixed", True)
+    for opponent in opponents:
+        moves = []
+        while (position := post(client, "position", **game, moves=moves))["to_move"]:
+            moves.append(post(client, "move", **game, moves=moves, opponent=opponent)["move"])
+            assert moves[-1] in position["legal"]
+        ending = post(client, "verdict", **game, moves=moves)
+        board = tangled.load_board(
+            "barbell", red=position["red_vertex"], blue=position["blue_vertex"]
+        )
+        for verdict, name in zip(ending["verdicts"], ("SE", "SA"), strict=True):
+            (found,) = tangled.adjudicate(board, position["state"], name).to_json()
+            assert (verdict["name"], verdict["winner"]) == (name, found["winner"])
+            assert verdict["with_blue"] == pytest.approx(found["correlations"][board.blue])
+
+
+def test_analysis_is_the_solvers_for_the_mover(client):
+    advice, solved = post(client, "analysis", board="prism", moves=["E0G"]), tangled.solve("prism")
+    assert advice["exact"]
+    assert advice["values"] == {move: -value for move, value in solved.at("E0G").moves.items()}
+    assert advice["best"] == solved.at("E0G").best_moves
+
+
+def test_the_buckyball_is_round(client):
+    setup = post(client, "setup", board="c60")
+    places = np.array(setup["places"])
+    bonds = np.linalg.norm(np.diff(places[setup["board"]["edges"]], axis=1), axis=2)
+    assert np.linalg.norm(places, axis=1) == pytest.approx(1, abs=0.01)
+    assert bonds.max() < 0.5
+
+
+def test_an_upload_is_read_as_a_file_is(client):
+    for name in ("house.csv", "c70.xyz"):
+        path = ROOT / "examples" / name
+        contents = path.read_text(encoding="utf-8-sig").encode("utf-16")
+        board = client.post("/api/read-board?epsilon=0,2", content=contents).json()
+        assert tangled.load_board(board) == tangled.load_board(path, epsilon=0.2)
+        assert post(client, "setup", board=board)["opponents"]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "cause"),
+    [
+        ("setup", {"board": str(ROOT / "examples" / "house.csv")}, "unknown board"),
+        ("move", {"board": "k3", "opponent": "my_agent:agent"}, "unknown opponent"),
+        ("move", {"board": "k3", "opponent": "MCTS[10,dwave]"}, "unknown opponent"),
+        ("move", {"board": "k3", "opponent": "AZ[100,tests/samples/v1/training]"}, "unknown opp"),
+        ("move", {"board": "k3", "opponent": "MCTS[999999,SE]"}, "unknown opponent"),
+        ("move", {"board": "p3", "moves": ["E0G", "E1G"]}, "the game is over"),
+        ("verdict", {"board": "k3", "referee": "dwave"}, "referee"),
+        ("verdict", {"board": "k3"}, "not over"),
+        ("position", {"board": "k3", "moves": ["E0G", "E0P"]}, "not legal"),
+        ("position", {"board": "k3", "moves": ["E0X"]}, "moves.0"),
+        ("position", {"board": "\ud800"}, "board"),
+        ("setup", {"board": {"edges": [[0, 0]]}}, "self-loop"),
+        ("setup", {"board": {"edges": [[0, 1]], "anneal_ns": 1e9}}, "anneal_ns"),
+        ("setup", {"board": {"edges": [[0, 1]], "epsilon": float("nan")}}, "finite"),
+        ("setup", {"board": {"edges": list(nx.complete_graph(30).edges)}}, "at most 200"),
+    ],
+)
+def test_bad_requests_are_refused_with_their_cause(client, route, body, cause):
+    headers = {"content-type": "application/json"}
+    response = client.post(f"/api/{route}", content=json.dumps(body), headers=headers)
+    assert response.status_code == 422
+    assert cause in response.json()["detail"]
+
+
+def test_size_origin_and_host_are_guarded(client):
+    def status(path="/api/boards", **headers):
+        return client.get(path, headers=headers).status_code
+
+    assert status() == status(origin="http://127.0.0.1:8000") == status(host="localhost:1") == 200
+    assert status(host="example.test") == status("/", host="127.0.0.1.example.test") == 403
+    assert status(origin="http://127.0.0.1:8001") == status(origin="null") == 403
+    linked = {"sec-fetch-site": "cross-site"}
+    assert (status(**linked), status("/", **linked)) == (403, 200)
+    assert client.post("/api/read-board", content=b"0 1\n" * 40_000).status_code == 413
+    assert client.post("/api/read-board", content=iter([b"0 1"])).status_code == 411
+    path = "".join(f"{n} {n + 1}\n" for n in range(150))
+    assert "130 vertices" in client.post("/api/read-board", content=path).json()["detail"]
+
+
+def test_a_long_computation_blocks_no_other_player(client, monkeypatch):
+    started, released, solve = threading.Event(), threading.Event(), BoardContext.solution
+
+    def slowly(*arguments):
+        started.set()
+        assert released.wait(60)
+        return solve(*arguments)
+
+    monkeypatch.setattr(BoardContext, "solution", slowly)
+    monkeypatch.setattr(play_service, "_PATIENCE", 0.01)
+    with ThreadPoolExecutor(1) as aside:
+        waiting = aside.submit(post, client, "analysis", board="diamond")
+        assert started.wait(60)
+        try:
+            assert post(client, "move", board="diamond", opponent="MCTS[10,SE]")["move"]
+            assert client.post("/api/analysis", json={"board": "diamond"}).status_code == 503
+        finally:
+            released.set()
+        assert waiting.result()["exact"]
+
+
+def test_runs_are_listed_and_their_games_replayed(client, tmp_path):
+    played = tangled.tournament("k3", {"=a": "Random", "b": "Random"}, games=6, out=tmp_path / "t")
+    (tmp_path / "t" / "report.html").write_text("<p>hello")
+    (run,) = client.get("/api/runs").json()
+    base, record = f"/api/runs/{run['id']}", list(played.records())[2]
+    pairing = client.get(f"{base}/pairings").json()[0]
+    assert pairing["games"] == 3
+    game = client.get(f"{base}/game", params=pairing | {"number": 2}).json()
+    assert (" ".join(game["moves"]), game["winner"]) == (record["moves"], record["winner"])
+    report = client.get(f"{base}/report")
+    assert (report.text, report.headers["content-security-policy"][:7]) == ("<p>hello", "sandbox")
+    assert client.get(f"{base}/game", params=pairing | {"number": 3}).status_code == 404
+    assert client.get("/api/runs/t/report").status_code == 404
+    (tmp_path / "t" / "results.json").write_text("[]")
+    assert "is damaged" in client.get(f"{base}/game", params=pairing).json()["detail"]
+
+
+def test_the_api_page_lists_every_route_and_nothing_needs_the_internet(client):
+    page, schema = client.get("/docs").text, client.get("/openapi.json").json()
+    assert len(schema["paths"]) == 11
+    assert [path for path in schema["paths"] if path not in page] == []
+    assert "128,000 bytes" in page
+    texts = [page, *(path.read_text() for path in (ROOT / "src/tangled/web/static").iterdir())]
+    assert [t for t in texts if "://" in t.replace("http://www.w3.org/2000/svg", "")] == []
