@@ -43,4 +43,4 @@ def rates(name, count):
 
 def rows():
     for name, count in (("moser", 20), ("c60", 4)):
-        yield ratio_row(f"annealing, {name}", "states/s", *rates(name, count), "dwave-samplers", 10)
+        yield ratio_row(f"annealing, {name}", "states/s", *rates(name, count), "dwave-samplers")

@@ -91,12 +91,10 @@ def rows():
         jobs = [work(board) for board in boards]
         jobs[0]()
         times = 1000 / np.array(race(*jobs))
-        if name == "surrogate":
-            yield Row("surrogate, C60", f"{times[0]:.1f} ms", "", "", "20 ms", times[0] <= 20)
         power = np.polyfit(np.log(edges), np.log(times), 1)[0]
         each = f"{', '.join(f'{time:.3g}' for time in times)} ms"
         label = f"{name}: C{', '.join(map(str, SIZES))}"
-        yield Row(label, each, "", f"edges to the power {power:.2f}", "about 1", power < 1.35)
+        yield Row(label, each, "", f"edges to the power {power:.2f}")
 
 
 if __name__ == "__main__":

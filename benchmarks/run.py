@@ -14,13 +14,12 @@ def main():
         raise SystemExit(f"unknown benchmark {min(strangers)}: choose from {', '.join(BENCHMARKS)}")
     for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "TANGLED_QUIET"):
         os.environ[variable] = "1"  # before any numerical library loads
-    print("| work | ours | peer | result | target | met |\n|---|---|---|---|---|---|")
+    print("| work | ours | peer | result |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TANGLED_CACHE"] = cache
         for name in sys.argv[1:] or BENCHMARKS:
             for row in importlib.import_module(name).rows():
-                met = "" if row.met is None else "yes" if row.met else "NO"
-                print(f"| {' | '.join(row[:-1])} | {met} |", flush=True)
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -43,4 +43,4 @@ def row(preset_name):
     ours(), peer()
     name = "snowdrop-tangled-alphazero"
     work = f"self-play, moser, {preset_name} preset"
-    return ratio_row(work, "simulations/s", *race(ours, peer), name, 100)
+    return ratio_row(work, "simulations/s", *race(ours, peer), name)

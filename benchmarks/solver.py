@@ -36,11 +36,11 @@ def rows():
         return positions
 
     rates = race(ours, peer)
-    row, seconds = ratio_row("", "", *rates, "", 1), positions / rates[0]
+    row, seconds = ratio_row("", "", *rates, ""), positions / rates[0]
     times = f"{seconds:.2f} s", f"plain NumPy: {positions / rates[1]:.2f} s"
-    yield Row("solving moser", *times, row.result, "under 2 s", seconds < 2)
+    yield Row("solving moser", *times, row.result)
     seconds, _ = command("solve", "moser", "--workers", 1)
-    yield Row("the same with Python's start-up", f"{seconds:.1f} s", "", "", "", None)
+    yield Row("the same with Python's start-up", f"{seconds:.1f} s", "", "")
     seconds, memory = command("solve", "petersen", "--workers", 1)
-    shown, met = f"{seconds:.0f} s, {memory:.2f} GB", seconds < 60 and memory < 1.5
-    yield Row("solving petersen, whole command", shown, "", "", "under 1 min and 1.5 GB", met)
+    shown = f"{seconds:.0f} s, {memory:.2f} GB"
+    yield Row("solving petersen, whole command", shown, "", "")

@@ -33,10 +33,10 @@ def rows():
         wins, losses, draws = results(game, *searching, OPENINGS, starts)
         share = (wins + draws / 2) / (2 * len(OPENINGS))
         shown = f"{wins} wins", f"{losses} wins", f"{share:.1%} of the points"
-        yield Row(f"{2 * len(OPENINGS)} games, {board}", *shown, "", None)
+        yield Row(f"{2 * len(OPENINGS)} games, {board}", *shown)
         marks = [sampled_marks(truth, agent, POSITIONS) for agent in bare]
         shown = [f"{each['kept'][0] / each['critical'][0]:.1%}" for each in marks]
-        yield Row(f"accuracy without search, {board}", *shown, "", "", None)
+        yield Row(f"accuracy without search, {board}", *shown, "")
         lost = [str(results(game, agent, perfect, AUDIT_GAMES)[1]) for agent in searching]
         work = f"losses in {2 * len(AUDIT_GAMES)} games against perfect play, {board}"
-        yield Row(work, *lost, "", "", None)
+        yield Row(work, *lost, "")

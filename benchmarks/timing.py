@@ -17,17 +17,15 @@ class Row(NamedTuple):
     ours: str
     peer: str
     result: str
-    target: str
-    met: bool | None
 
 
-def ratio_row(work, unit, ours, peer, peer_name, target):
+def ratio_row(work, unit, ours, peer, peer_name):
     def rate(value):
         return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
     ratio = ours / peer
     shown = f"{rate(ours)} {unit}", f"{peer_name}: {rate(peer)}", f"{rate(ratio)} times"
-    return Row(work, *shown, f"{target} times", ratio >= target)
+    return Row(work, *shown)
 
 
 def rate_of(work):

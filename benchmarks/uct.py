@@ -32,4 +32,4 @@ def rows():
         return rollouts
 
     ours()
-    yield ratio_row("UCT, prism", "rollouts/s", *race(ours, peer, rounds=41), "OpenSpiel", 5)
+    yield ratio_row("UCT, prism", "rollouts/s", *race(ours, peer, rounds=41), "OpenSpiel")

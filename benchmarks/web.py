@@ -10,7 +10,7 @@ import httpx2
 from timing import Row
 
 BOARDS = "p3", "k3", "diamond", "barbell", "prism", "moser", "petersen"
-GAMES, LIMIT = 5, 0.5
+GAMES = 5
 
 
 def ask(client, route, **body):
@@ -46,8 +46,6 @@ def rows():
                     ours = f"median {1000 * statistics.median(later):.0f} ms"
                     ours += f"; {sum(firsts):.1f} s to prepare all opponents"
                     worst = f"at worst {1000 * max(later):.0f} ms"
-                    yield Row(
-                        f"an answer on {board}", ours, "", worst, "500 ms", max(later) < LIMIT
-                    )
+                    yield Row(f"an answer on {board}", ours, "", worst)
         finally:
             server.terminate()

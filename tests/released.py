@@ -1,15 +1,13 @@
 """What a release promises to keep: its interface, and the commands that made its sample runs."""
 
-import importlib
 import inspect
 
 import typer
 from fastapi.testclient import TestClient
+from generate_api import public_names
 
-import tangled
 from tangled.cli.main import app
 
-ADAPTERS = ["interop.pettingzoo", "interop.gymnasium", "interop.snowdrop"]
 # The sample runs have these in place of each preset's own, to keep the repository small.
 TINY = {"width": 8, "blocks": 1, "games": 16, "probe_games": 4}
 RUNS = {
@@ -25,14 +23,6 @@ RUNS = {
     "task": "design task sample_task:Pair --calls 30",
     "reproduction": "reproduce --games 2 --iterations 1",
 }
-
-
-def public_names():
-    public = {name: getattr(tangled, name) for name in tangled.__all__}
-    for adapter in ADAPTERS:
-        module = importlib.import_module(f"tangled.{adapter}")
-        public |= {f"{adapter}.{name}": getattr(module, name) for name in module.__all__}
-    return public
 
 
 def signatures():

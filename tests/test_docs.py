@@ -1,4 +1,4 @@
-import importlib
+import doctest
 import inspect
 import json
 import re
@@ -7,15 +7,19 @@ import shutil
 import sys
 from pathlib import Path
 
+import generate_api
 import pytest
 import typer
 
 import tangled
 from tangled.cli.main import app
+from tangled.game.adjudicators import specs
+from tangled.game.adjudicators.simulated import simulator_kind
+from tangled.learn.presets import preset
+from tangled.studies.agents import agent_specs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-ADAPTERS = ["interop.pettingzoo", "interop.gymnasium", "interop.snowdrop"]
 
 
 @pytest.fixture
@@ -67,20 +71,40 @@ def test_the_notebook_runs(checkout, small_presets, capsys):
     assert len(names["result"].matches) == 3
 
 
-def call_form(name, function):
-    signature = inspect.signature(function)
-    plain = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
-    return name + str(inspect.Signature(plain)).replace("'", '"')
+def test_the_examples_of_adding_to_the_code_work_once_they_are_listed(monkeypatch):
+    names = {"__name__": __name__}
+    text = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), names)
+    monkeypatch.setitem(specs._BY_NAME, "neighbors", simulator_kind(names["Neighbors"]))
+    monkeypatch.setattr(agent_specs, "KINDS", [*agent_specs.KINDS, names["FIRST"]])
+    assert tangled.adjudicate("p3", "GP", "neighbors:strength=0.5").scores.tolist() == [1]
+    played = tangled.tournament("p3", ["First", "Perfect[neighbors]"], games=2, referee="neighbors")
+    assert (played.matches[0].games, played.matches[0].wins) == (2, 0)
+    assert names["draw_share"]("p3", "neighbors", 3000) == pytest.approx(1 / 3, abs=0.03)
+    assert tangled.dry_run(names["draw_share"], "p3", "standin").requests == 1
 
 
-def test_the_reference_has_every_public_name_with_its_arguments():
-    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    public = {name: getattr(tangled, name) for name in tangled.__all__}
-    for adapter in ADAPTERS:
-        module = importlib.import_module(f"tangled.{adapter}")
-        public |= {f"{adapter}.{name}": getattr(module, name) for name in module.__all__}
-    forms = [
-        f"`{name}`" if name in ("Board", "TangledError", "Task") else call_form(name, found)
-        for name, found in public.items()
-    ]
-    assert [form for form in forms if form not in text] == []
+@pytest.mark.parametrize("name", generate_api.public_names())
+def test_help_explains_every_argument_and_its_example_runs(name, checkout):
+    found = generate_api.public_names()[name]
+    arguments = [each.name for each in generate_api.parameters(found)]
+    assert list(generate_api.explained_arguments(found)) == arguments
+    parts = generate_api.docstring_parts(found)
+    assert inspect.isclass(found) or parts["Returns"]
+    example = doctest.DocTestParser().get_doctest(
+        parts["Example"], {"tangled": tangled}, name, "", 0
+    )
+    outcome = doctest.DocTestRunner().run(example)
+    assert (outcome.failed, outcome.attempted > 0) == (0, True)
+
+
+def test_the_reference_is_up_to_date():
+    stored = generate_api.PAGE.read_text(encoding="utf-8")
+    assert stored == generate_api.page(), "run python docs/generate_api.py"
+
+
+def test_the_manual_lists_every_page_and_every_training_setting():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    training = (ROOT / "docs" / "training.md").read_text(encoding="utf-8")
+    assert [name for name in preset("default").by_name() if f"`{name}`" not in training] == []

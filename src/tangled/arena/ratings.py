@@ -95,7 +95,19 @@ def lead_of_elo(gap: float) -> float:
 
 
 def games_needed(gap: float, players: int = 2) -> int:
-    """Appendix A's estimate of the games a pair that tell apart two ratings `gap` Elo apart."""
+    """Estimate, as the paper's Appendix A does, how long a tournament must be.
+
+    Args:
+        gap: The difference in Elo that it must resolve.
+        players: How many take part.
+
+    Returns:
+        The games that each pair must play.
+
+    Example:
+        >>> tangled.games_needed(2, players=3)
+        57966
+    """
     require_number("the gap", gap, positive=True)
     require_count("players", players, least=2)
     return math.ceil((Z_95 * ELO_PER_LOGIT / max(gap / 2, 1e-9)) ** 2 / (players - 1))

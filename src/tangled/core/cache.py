@@ -90,7 +90,18 @@ def unfinished_work(identity: Record) -> Iterator[Path]:
 
 
 def cache_info(clear: bool = False) -> Record:
-    """Where the cache is and what it holds, after emptying it if `clear`."""
+    """Describe the cache, whose contents can all be computed again.
+
+    Args:
+        clear: Empty it first.
+
+    Returns:
+        Its `folder`, `files`, `bytes` and `cap_bytes`, as a dictionary.
+
+    Example:
+        >>> sorted(tangled.cache_info())
+        ['bytes', 'cap_bytes', 'files', 'folder']
+    """
     if clear:
         trim_cache(0)
     sizes = [status.st_size for status in cached_files().values()]

@@ -28,7 +28,18 @@ _installing = threading.Lock()  # a worker's threads share one folder of modules
 
 
 class Cluster(Pool):
-    """A connection to the Dask scheduler at `address`. Pass it as `workers`."""
+    """A connection to a Dask scheduler, to pass as `workers`. Use `with`, or call `close()`.
+
+    Args:
+        address: The scheduler's, such as `tcp://127.0.0.1:8786`.
+
+    Example:
+        >>> from distributed import LocalCluster
+        >>> local = LocalCluster(1, host="127.0.0.1", processes=True, dashboard_address=None)
+        >>> with local, tangled.Cluster(local.scheduler_address) as cluster:
+        ...     tangled.compare("k3", "SE", "GS", workers=cluster).misjudged
+        0
+    """
 
     def __init__(self, address: str) -> None:
         require_extra("cluster", "distributed")

@@ -8,7 +8,17 @@ from collections.abc import Iterable
 
 
 class TangledError(ValueError):
-    """Bad input, or work beyond a limit. The message is one line: the cause and the fix."""
+    """Bad input, or work beyond a limit. The message is one line: the cause and the fix.
+
+    It is a `ValueError`.
+
+    Example:
+        >>> try:
+        ...     tangled.load_board("prisn")
+        ... except tangled.TangledError as error:
+        ...     print(str(error)[:44])
+        unknown board 'prisn': did you mean 'prism'?
+    """
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> TangledError:

@@ -16,9 +16,17 @@ _EPISODES, _REWARDS = 16, 3
 
 
 def check_task(task: Any, *, rewards: bool = True) -> None:
-    """Play random episodes, and raise a `TangledError` for the first rule that `task` breaks.
+    """Play random episodes of a task, to check that it keeps the contract of `Task`.
 
-    It asks for three rewards, unless `rewards` is false. `task` may be a class or `module:object`.
+    Args:
+        task: A subclass of `Task`, an instance of one, or `module:object`.
+        rewards: Whether to ask for three rewards too.
+
+    Returns:
+        Nothing. It raises a `TangledError` for the first rule that the task breaks.
+
+    Example:
+        >>> tangled.check_task("examples.my_task:Wire")
     """
     _Check(built(task), spec.user_name(task)).run(rewards)
 

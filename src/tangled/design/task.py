@@ -15,9 +15,22 @@ FAILED = -np.inf  # the reward of a design that could not be judged
 
 
 class Task(Env, ABC):
-    """Set `actions` and `horizon`, and write `initial`, `legal`, `step` and `reward`.
+    """A design task of your own: a game for one player, whose finished states are designs.
 
-    A batch of N states is one array of numbers. No method may change the arrays that it is given.
+    Set `actions` (their number) and `horizon` (the most moves in an episode), and write `initial`,
+    `legal`, `step` and `reward`. A batch of N states is one array of numbers, and no method may
+    change the arrays that it is given. A task may also declare `description`, `paid` and
+    `shard_size`.
+
+    Example:
+        >>> import numpy as np
+        >>> class Digit(tangled.Task):
+        ...     actions, horizon = 9, 1
+        ...     def initial(self, count): return np.zeros((count, 1))
+        ...     def legal(self, states): return (states == 0).repeat(9, axis=1)
+        ...     def step(self, states, actions): return states + 1 + actions[:, None]
+        ...     def reward(self, states): return -abs(states[:, 0] - 7)
+        >>> tangled.check_task(Digit)
     """
 
     players = 1

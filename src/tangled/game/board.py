@@ -18,7 +18,25 @@ _MOST_VERTICES = 2000
 
 @dataclass(frozen=True)
 class Board:
-    """Vertices are numbered from 0. Edges are put in lexical order, which is that of a state."""
+    """A connected graph with two owned vertices. It draws itself in a notebook.
+
+    `load_board` makes one from a name or a file. The arguments are also its attributes.
+
+    Args:
+        vertices: How many there are. They are numbered from 0.
+        edges: Pairs of vertices. They are put in lexical order, which is that of a state.
+        red: Red's vertex.
+        blue: Blue's vertex.
+        epsilon: The draw boundary: a game is drawn when its score is no further from 0.
+        anneal_ns: The anneal time in nanoseconds.
+        name: Its label in results.
+        labels: Each vertex's name in the file that it came from.
+        notes: What was assumed or renumbered on reading it.
+
+    Example:
+        >>> tangled.Board(3, ((2, 1), (0, 1)), red=0, blue=2, epsilon=0.5, anneal_ns=40).edges
+        ((0, 1), (1, 2))
+    """
 
     vertices: int
     edges: tuple[tuple[int, int], ...]
@@ -99,6 +117,14 @@ class Board:
 
 
 def boards() -> list[Board]:
-    """The named boards."""
+    """List the named boards.
+
+    Returns:
+        Each one's `Board`.
+
+    Example:
+        >>> [board.name for board in tangled.boards()][:3]
+        ['p3', 'k3', 'diamond']
+    """
     entries = json.loads((Path(__file__).parent / "data" / "boards.json").read_bytes())
     return [Board(name=name, **entry) for name, entry in entries.items()]

@@ -14,7 +14,24 @@ from tangled.game.tables.selection import for_play
 
 
 class Game(Rules, Env):
-    """Tangled on one board, rewarded by one adjudicator. Without one, it is just the rules."""
+    """Tangled on one board, stateless and batched: an array of states has one game in each row.
+
+    It has `board`, `rules`, `actions` (their number) and `horizon` (the moves in a game). Under
+    `fixed` rules, action 3e + c - 1 gives edge e color c. Under `claim` rules, action v claims
+    vertex v, and the colorings follow.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        adjudicator: What `reward` asks. Without one, the game is just the rules.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        workers: How many processes make the adjudicator's table, or a `Cluster`.
+
+    Example:
+        >>> game = tangled.Game("p3", "ground")
+        >>> states = game.step(game.step(game.initial(1), [1]), [5])  # E0G, then E1P
+        >>> game.done(states).tolist(), game.reward(states).tolist()
+        ([True], [1])
+    """
 
     def __init__(
         self,

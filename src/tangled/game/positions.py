@@ -70,7 +70,20 @@ class Picture:
 
 
 def draw(board: BoardLike, state: Any = None, *, rules: str = "fixed") -> Picture:
-    """A picture of the board after `state`, which is colors or moves, finished or not."""
+    """Draw a position, finished or not.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        state: Colors such as `G-P`, or moves such as `E0G E2P`. By default, the empty board.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+
+    Returns:
+        A picture that shows in a notebook. Its `svg` is the text of an SVG file.
+
+    Example:
+        >>> tangled.draw("k3", "E0G E2P")
+        <picture of G-P>
+    """
     game = Rules(load_board(board), rules)
     return picture_of(game, read_position(game, state))
 

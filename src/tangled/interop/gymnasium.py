@@ -43,7 +43,23 @@ def env(
     adjudicator: AdjudicatorLike = "schrodinger",
     rules: str = "fixed",
 ) -> gymnasium.Env:
-    """The reward is 1, 0 or -1 for your `seat`: red, blue or random. An illegal move loses."""
+    """Make a Gymnasium environment of the game against a fixed opponent. An illegal move loses.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        opponent: A spec such as `MCTS[10,SE]`, or your own agent.
+        seat: Yours: `red`, `blue`, or `random` for each game.
+        adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+
+    Returns:
+        An environment whose last reward is 1, 0 or -1 for your seat.
+
+    Example:
+        >>> from tangled.interop import gymnasium
+        >>> gymnasium.env("k3").action_space
+        Discrete(9)
+    """
     if seat not in (*SEATS, "random"):
         raise unknown("seat", seat, (*SEATS, "random"))
     game, seats = Game(board, adjudicator, rules), [SEATS.index(seat)] if seat in SEATS else [0, 1]
@@ -59,7 +75,24 @@ def spins_env(
     classical: AdjudicatorLike | None = None,
     penalty: float = _PENALTY,
 ) -> gymnasium.Env:
-    """The task of `design_spins`. An illegal move or a failure ends an episode with `penalty`."""
+    """Make a Gymnasium environment of the task of `design_spins`.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        adjudicator: The simulator that gives the correlations.
+        target: A matrix of correlations to match, or its file.
+        objective: Your own function (couplings, correlations), which values one design.
+        classical: The adjudicator to depart from, which is `ground` by default.
+        penalty: The reward of an illegal move or a failure, which ends the episode.
+
+    Returns:
+        An environment whose last reward is the design's value.
+
+    Example:
+        >>> from tangled.interop import gymnasium
+        >>> gymnasium.spins_env("k3").action_space
+        Discrete(9)
+    """
     judge = make_adjudicator(board, adjudicator)
     goal = objective_for(judge.board, target, objective, classical)
     require_correlations(judge)
@@ -69,12 +102,40 @@ def spins_env(
 def molecule_env(
     formula: str = "H2O", calculator: Any = "xtb", *, penalty: float = _PENALTY, **options: Any
 ) -> gymnasium.Env:
-    """The task of `design_molecule`, with its `charge`, `spin`, weights and `lengths`."""
+    """Make a Gymnasium environment of the task of `design_molecule`.
+
+    Args:
+        formula: The atoms, such as `H2O`.
+        calculator: As for `design_molecule`.
+        penalty: The reward of an illegal move or a failure, which ends the episode.
+        options: Its `charge`, `spin`, weights and `lengths`.
+
+    Returns:
+        An environment whose last reward is the molecule's value.
+
+    Example:
+        >>> from tangled.interop import gymnasium
+        >>> gymnasium.molecule_env("H2", lengths=[1, 1.2]).action_masks().sum().item()
+        2
+    """
     return _Episodes(molecule_task(formula, calculator, **options), penalty)
 
 
 def task_env(task: Any, *, penalty: float = _PENALTY) -> gymnasium.Env:
-    """A `tangled.Task` of your own."""
+    """Make a Gymnasium environment of a task of your own.
+
+    Args:
+        task: A subclass of `Task`, an instance of one, or `module:object`.
+        penalty: The reward of an illegal move or a failure, which ends the episode.
+
+    Returns:
+        An environment whose last reward is the task's.
+
+    Example:
+        >>> from tangled.interop import gymnasium
+        >>> gymnasium.task_env("examples.my_task:Wire").action_space
+        Discrete(9)
+    """
     return _Episodes(UsersTask(task), penalty)
 
 

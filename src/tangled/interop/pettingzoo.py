@@ -28,7 +28,22 @@ def env(
     rules: str = "fixed",
     render_mode: str | None = None,
 ) -> AECEnv:
-    """The agents are `red` and `blue`. An illegal move loses the game."""
+    """Make a PettingZoo environment, whose agents are `red` and `blue`. An illegal move loses.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        render_mode: `ansi` for the position as text.
+
+    Returns:
+        An AEC environment.
+
+    Example:
+        >>> from tangled.interop import pettingzoo
+        >>> pettingzoo.env("k3").possible_agents
+        ['red', 'blue']
+    """
     return wrappers.OrderEnforcingWrapper(_Turns(Game(board, adjudicator, rules), render_mode))
 
 

@@ -31,7 +31,22 @@ class Cost:
 
 
 def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Cost:
-    """The cost of `study(*arguments, **options)`. It checks the input, and sends nothing."""
+    """Check a study's input and give its plan, without running it or sending anything.
+
+    Args:
+        study: A function such as `experiment`, or a `functools.partial` of one.
+        arguments: Its arguments.
+        options: Its keyword arguments.
+
+    Returns:
+        `steps` and `notes` in words. `plan` has the `iterations` of each network and the self-play
+        `games` in each, if the study trains. `requests` and `qpu_seconds` estimate what it would
+        ask of a chip, beside the `budget`, and `adjudicators` has those figures for each paid one.
+
+    Example:
+        >>> tangled.dry_run(tangled.train, "prism", "runs/prism").plan
+        {'iterations': 50, 'games': 1024}
+    """
     budget, plan = current_budget(), plan_of(study, *arguments, **options)
     groups: dict[str, list[Demand]] = {}
     for demand in (demand for step in plan.steps for demand in step.demands):

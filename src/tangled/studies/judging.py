@@ -45,7 +45,23 @@ def adjudicate(
     file: str | Path | None = None,
     workers: Workers = 1,
 ) -> Plan[Verdicts]:
-    """Judge one finished state or many, as text or numbers, and then those in `file`."""
+    """Say who won finished games.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        states: One state or many, each as text such as `3223232` or as numbers.
+        adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
+        file: A file of further states, one on each line.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        `states`, `scores` (from red's side), `errors`, `winners` (1 for red, -1 for blue, 0 for a
+        draw) and `correlations`, each an array with one row for each state.
+
+    Example:
+        >>> tangled.adjudicate("barbell", ["3223232", "PPGZGGP"], "ground").winners.tolist()
+        [-1, 1]
+    """
     judge = make_adjudicator(board, adjudicator)
     colors = terminal_states(states, judge.board)
     if file is not None:
@@ -84,7 +100,22 @@ def judge_resumably(
 def table(
     board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: Workers = 1
 ) -> Plan[Table]:
-    """Judge every terminal state."""
+    """Judge every terminal state of a board with at most 16 edges.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        A table with `scores()` and `results` (the winners) in the lexical order of the states, and
+        `export(path)`. It is also an adjudicator.
+
+    Example:
+        >>> found = tangled.table("p3")
+        >>> found.results.tolist()
+        [0, -1, 1, 1, 0, 1, -1, -1, 0]
+    """
     require_workers(workers)
     judge = make_adjudicator(board, adjudicator)
     require_table(judge)
@@ -147,7 +178,25 @@ def compare(
     seed: int = 0,
     workers: Workers = 1,
 ) -> Plan[Comparison]:
-    """Compare two adjudicators on every terminal state, or on a uniform `sample` of them."""
+    """Count the terminal states whose winner two adjudicators dispute.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        truth: The adjudicator that is taken to be right.
+        other: The adjudicator to check against it.
+        sample: Compare on this many random states, and not on all.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        `states`, `misjudged`, `confusion[true winner][other's winner]`, and `estimated_loss`, the
+        paper's estimate of the win rate that those errors cost.
+
+    Example:
+        >>> found = tangled.compare("barbell", "schrodinger", "ground")
+        >>> found.misjudged, found.states
+        (36, 2187)
+    """
     board = load_board(board)
     judges = make_adjudicator(board, truth), make_adjudicator(board, other)
     require_count("seed", seed, least=0)

@@ -77,7 +77,29 @@ def tournament(
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Tournament]:
-    """A round robin with `games` games a pair. The folder `out` keeps results and games."""
+    """Play a round robin, and rate the agents.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        agents: Two or more specs or agents of your own, or a mapping of names to them.
+        games: How many games each pair plays, half in each seat.
+        referee: The adjudicator that decides every game.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        anchor: The player whose rating is 1000. By default, the first.
+        out: A folder that keeps the results and every game.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `matches` (each with `wins`, `losses` and `draws`), `ratings` as from `elo`, and
+        `records()`, which yields every game.
+
+    Example:
+        >>> (match,) = tangled.tournament("k3", ["Perfect[SE]", "Random"], games=20).matches
+        >>> match.games, match.losses
+        (20, 0)
+    """
     context = BoardContext(board, rules, checked_compute(workers, device))
     check_counts(games, seed)
     judge, specs = context.adjudicator(referee), parse_agents(context, agents)
@@ -184,7 +206,22 @@ def elo(
     method: str = "mle",
     seed: int = 0,
 ) -> Ratings:
-    """Ratings from a CSV file, or from rows of (player, opponent, wins, losses, draws)."""
+    """Rate players from the results of their matches.
+
+    Args:
+        matches: A CSV file, or rows of (player, opponent, wins, losses, draws).
+        anchor: The player whose rating is 1000. By default, the first.
+        method: `mle` for the Bradley-Terry fit, or `paper` for the paper's Appendix A.
+        seed: Of the simulated tournaments that the paper's method averages.
+
+    Returns:
+        Ratings. `ratings[name]` and `gap(name, other)` each give `(elo, low, high)`, with a 95%
+        interval. It also has `players` and `warnings`.
+
+    Example:
+        >>> round(tangled.elo([("Ada", "Bo", 30, 10, 0)])["Bo"].elo)
+        809
+    """
     if isinstance(matches, str | os.PathLike):
         matches = read_matches(Path(matches))
     rows = [row if isinstance(row, Match) else Match(*row) for row in matches]

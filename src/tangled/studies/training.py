@@ -64,7 +64,36 @@ def train(
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Training]:
-    """Train in the folder `out`, or go on there, until the run reaches one of its limits."""
+    """Train a network by self-play, until the run reaches one of its limits.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        out: The run's folder. The same call again goes on there.
+        adjudicator: The reward that it learns from.
+        other_boards: Further boards, which share the one network.
+        start: The folder of a network whose weights it begins with.
+        iterations: Train until a run has this many in all. By default, the preset decides.
+        minutes: Train for this long in all, in place of `iterations`.
+        adjudications: Never ask a network's reward about more states than this.
+        games: The self-play games in each iteration.
+        preset: `default`, `graph`, `plain` or `paper`. By default it is the first of those, `graph`
+            for several boards, or that of `start`.
+        settings: Changes to the preset by name, such as `{"width": 64}`.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        draw_reward: The value target of a draw in training.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `folder`, which `AZ[100,FOLDER]` plays from, and `history`, with a record for each
+        iteration.
+
+    Example:
+        >>> run = tangled.train("k3", "runs/k3", "ground", iterations=2, games=16)
+        >>> len(run.history)
+        2
+    """
     others = [other_boards] if isinstance(other_boards, str | Path) else other_boards
     contexts = [
         BoardContext(each, rules, checked_compute(workers, device)) for each in (board, *others)

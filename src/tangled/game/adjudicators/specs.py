@@ -34,7 +34,22 @@ FREE_SIMULATORS = [*dict.fromkeys(name for each in _FREE for name in simulator_k
 
 
 def make_adjudicator(board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger") -> Adjudicator:
-    """From `name:key=value,...`, `module:object`, a function (board, states) or a dimod sampler."""
+    """Make the judge of finished games on one board.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        adjudicator: `name:key=value,...`, `module:object`, a function (board, states), or a dimod
+            sampler.
+
+    Returns:
+        An adjudicator with `name`, `description`, `deterministic`, `paid`, `capabilities` and
+        `judge(states)`, which answers as `adjudicate` does.
+
+    Example:
+        >>> judge = tangled.make_adjudicator("prism", "sa:sweeps=64")
+        >>> judge.name, judge.paid, judge.capabilities.sampled
+        ('SA:sweeps=64', False, True)
+    """
     board, source = load_board(board), adjudicator
     if isinstance(source, Adjudicator):
         if source.board != board:

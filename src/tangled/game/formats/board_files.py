@@ -28,9 +28,22 @@ def load_board(
     epsilon: float | str | None = None,
     anneal_ns: float | str | None = None,
 ) -> Board:
-    """A board from its name, a file, a networkx graph, a JSON-like entry or a list of edges.
+    """Read a board, and perhaps change its settings.
 
-    The arguments override the source. `red` and `blue` use the source's own vertex names.
+    Args:
+        source: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        red: Red's vertex, by the source's own name for it.
+        blue: Blue's vertex.
+        epsilon: The draw boundary.
+        anneal_ns: The anneal time in nanoseconds.
+
+    Returns:
+        A `Board`. Its `notes` say what was assumed or renumbered.
+
+    Example:
+        >>> board = tangled.load_board([("a", "b"), ("b", "c")], red="b", epsilon=0.1)
+        >>> board.edges, board.red
+        (((0, 1), (1, 2)), 1)
     """
     given = dict(zip(SETTINGS, (red, blue, epsilon, anneal_ns), strict=True))
     changes = {name: value for name, value in given.items() if value is not None}

@@ -14,7 +14,19 @@ _chosen: ContextVar[float | None] = ContextVar("qpu_budget", default=None)
 
 @contextmanager
 def qpu_budget(seconds: float) -> Iterator[None]:
-    """Inside, nothing is sent that could take the ledger's total above these QPU seconds."""
+    """Limit the QPU time that may be spent.
+
+    Args:
+        seconds: Nothing is sent that could take the ledger's total above this.
+
+    Returns:
+        A context manager, for a `with` block.
+
+    Example:
+        >>> with tangled.qpu_budget(10):
+        ...     tangled.dry_run(tangled.table, "k3").budget
+        10
+    """
     require_number("the budget", seconds)
     token = _chosen.set(seconds)
     try:

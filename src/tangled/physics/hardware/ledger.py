@@ -59,7 +59,18 @@ def ledger_path() -> Path:
 
 
 def ledger_info(path: str | Path | None = None) -> Record:
-    """Every request in the ledger, and the QPU seconds of them all."""
+    """List what has been bought from D-Wave.
+
+    Args:
+        path: A ledger's file. By default, `TANGLED_LEDGER` or the usual one.
+
+    Returns:
+        Its `file`, the QPU `seconds` spent, and each of its `requests`, as a dictionary.
+
+    Example:
+        >>> sorted(tangled.ledger_info())
+        ['file', 'requests', 'seconds']
+    """
     path = ledger_path() if path is None else user_path(path)
     requests: list[Record] = []
     if path.exists():

@@ -28,7 +28,26 @@ _FORMS = f"{', '.join(kind.examples for kind in KINDS)} or module:object"
 def make_agent(
     board: BoardLike, agent: Any, *, rules: str = "fixed", workers: Workers = 1, device: str = "cpu"
 ) -> Agent:
-    """An object whose `act(states, keys)` plays in `Game(board, rules=rules)`."""
+    """Make an agent that plays in `Game(board, rules=rules)`.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        agent: A spec such as `MCTS[100,SE]`, or your own function or class.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        An object whose `act(states, keys)` gives one legal action for each state. `keys` holds one
+        unsigned 64-bit number for each state, and is its only source of chance.
+
+    Example:
+        >>> import numpy as np
+        >>> game, agent = tangled.Game("p3"), tangled.make_agent("p3", "Perfect[GS]")
+        >>> (action,) = agent.act(game.step(game.initial(1), [5]), np.zeros(1, np.uint64))
+        >>> game.move_names()[action]  # blue's one way to draw after E1P
+        'E0P'
+    """
     context = BoardContext(board, rules, checked_compute(workers, device))
     return parse_agent(context, agent).build()[0]
 

@@ -49,8 +49,38 @@ def design_molecule(
     workers: int = 1,
     device: str = "cpu",
 ) -> Plan[Designs]:
-    """Place the atoms of `formula` so that minus the energy, plus the weighted dipole and gap, is
-    as high as it can be. `spin` counts unpaired electrons."""
+    """Let an agent place the atoms of a formula, with a reward from quantum chemistry.
+
+    A molecule's value is minus its energy, plus its dipole and its gap, each times its weight.
+
+    Args:
+        formula: The atoms, such as `C2H6O`.
+        out: The run's folder. The same call again goes on there.
+        calculator: `xtb`, `hf` or `fci`, an ASE calculator, or a class or function that makes one.
+        charge: The molecule's charge.
+        spin: Its unpaired electrons. By default, the fewest.
+        energy_weight: Of minus the energy, in eV.
+        dipole_weight: Of the dipole, in debye.
+        gap_weight: Of the HOMO-LUMO gap, in eV.
+        lengths: The distances to try, as multiples of the sum of two covalent radii.
+        relax: Whether to write the designs after relaxation too.
+        truth: A second calculator, which judges both, so that regret is reported.
+        calls: The reward calls in each run, training included.
+        seeds: The runs for each reward: by default 1, or 5 with a `truth`.
+        baselines: Whether simple designers get as many calls, for comparison.
+        keep: How many distinct designs to list.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `designs` (the best first), `best`, `runs`, `regret`, `optimum` and `report`.
+
+    Example:
+        >>> found = tangled.design_molecule("H2", "runs/h2", calls=12, relax=False)
+        >>> len(found.best["positions"])
+        2
+    """
     from tangled.views import molecules as views
 
     effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)

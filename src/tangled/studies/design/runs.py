@@ -243,7 +243,28 @@ def design_task(
     workers: int = 1,
     device: str = "cpu",
 ) -> Plan[Designs]:
-    """Train on a user's `Task`. A `truth` is one with the same moves and another reward."""
+    """Let an agent design for a task of your own.
+
+    Args:
+        task: A subclass of `Task`, an instance of one, or `module:object`.
+        out: The run's folder. The same call again goes on there.
+        truth: A task with the same moves and another reward, which judges both.
+        calls: The reward calls in each run, training included.
+        seeds: The runs for each reward: by default 1, or 5 with a `truth`.
+        baselines: Whether simple designers get as many calls, for comparison.
+        keep: How many distinct designs to list.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `designs` (the best first), `best`, `runs`, `regret`, `optimum` and `report`.
+
+    Example:
+        >>> found = tangled.design_task("examples.my_task:Wire", "runs/wire", calls=12)
+        >>> len(found.best["state"])
+        8
+    """
     effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
     tasks: list[MeasuredTask] = [UsersTask(each) for each in (task, truth) if each is not None]
     if len({(t.actions, t.horizon, t.initial(1).shape, t.initial(1).dtype) for t in tasks}) > 1:

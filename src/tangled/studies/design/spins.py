@@ -46,8 +46,35 @@ def design_spins(
     workers: int = 1,
     device: str = "cpu",
 ) -> Plan[Designs]:
-    """Choose couplings that match a `target`, that a function `objective` likes or, by default,
-    whose correlations depart most from the `classical` ones."""
+    """Let an agent choose a coupling for each edge of a board.
+
+    The design matches a `target`, pleases an `objective` or, by default, has correlations that
+    depart as far as they can from the `classical` ones.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        out: The run's folder. The same call again goes on there.
+        adjudicator: The simulator that the agent thinks with.
+        target: A matrix of correlations to match, or its file.
+        objective: Your own function (couplings, correlations), which values one design.
+        classical: The adjudicator to depart from, which is `ground` by default.
+        truth: A second simulator, which judges both, so that regret is reported.
+        calls: The reward calls in each run, training included.
+        seeds: The runs for each reward: by default 1, or 5 with a `truth`.
+        baselines: Whether simple designers get as many calls, for comparison.
+        keep: How many distinct designs to list.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `designs` (the best first), `best`, `runs`, `regret`, `optimum` and `report`.
+
+    Example:
+        >>> target = [[1, 1, 1], [1, 1, 1], [1, 1, 1]]
+        >>> tangled.design_spins("p3", "runs/p3", "ground", target=target, calls=40).best["name"]
+        'GG'
+    """
     board, folder = load_board(board), user_path(out)
     effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
     judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]

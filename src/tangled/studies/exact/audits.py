@@ -64,7 +64,28 @@ def audit(
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Audit]:
-    """Exact where it can be. `games` samples that many for each result; `exact` never samples."""
+    """Measure an agent against the solved game, exactly where that is possible.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        agent: A spec such as `AZ[0,SE]`, or your own.
+        referee: The adjudicator that decides every game.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        games: Sample, with this many games for each result.
+        exact: Never sample, however long it takes.
+        blunders: How many of its worst moves to list.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `accuracy` (the share of its moves that keep the game's value), `red` and `blue` (its mean
+        results in that seat), `exact` and `blunders`.
+
+    Example:
+        >>> tangled.audit("k3", "Perfect[SE]").accuracy
+        1.0
+    """
     context = BoardContext(board, rules, checked_compute(workers, device))
     require_count("games", _GAMES if games is None else games, most=10**6)
     require_count("blunders", blunders, least=0, most=1000)

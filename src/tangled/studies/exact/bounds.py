@@ -53,7 +53,24 @@ def bounds(
     rules: str = "fixed",
     workers: Workers = 1,
 ) -> Plan[Bounds]:
-    """Exact results under `truth` of the players who are optimal under `approx`."""
+    """Bound exactly how players who are optimal under an approximation fare under the truth.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        truth: The adjudicator that is taken to be right.
+        approx: The adjudicator that approximates it.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        `value` and `approx_value` of the game for red. `red[choice][opponent]` and `blue` hold the
+        expected results in each seat, and `covers` says which players they bound.
+
+    Example:
+        >>> found = tangled.bounds("barbell", approx="ground")
+        >>> round(found.blue["uniform"]["vs_best_response"], 3)
+        -0.9
+    """
     context = BoardContext(board, rules, checked_compute(workers))
     judges = context.adjudicator(truth), context.adjudicator(approx)
     index = context.unrewarded.index(context.unrewarded.initial(1)[0])

@@ -85,7 +85,25 @@ def solve(
     rules: str = "fixed",
     workers: Workers = 1,
 ) -> Plan[Position]:
-    """Solve the game from `state`, given as colors or moves, or else from the empty board."""
+    """Find a position's value when both players are perfect.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        state: Colors such as `G--`, or moves such as `E0G`. By default, the empty board.
+        adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        `value` (1, 0 or -1 for red), `best_moves`, and `moves` with the value after each.
+        `at(state)` gives any later position at no new cost, and `tree()` and `export_tree(path)`
+        give the whole game. It draws itself in a notebook.
+
+    Example:
+        >>> solved = tangled.solve("k3")
+        >>> solved.value, len(solved.best_moves)
+        (0, 7)
+    """
     context = BoardContext(board, rules, checked_compute(workers))
     root, judge = read_position(context.unrewarded, state), context.adjudicator(adjudicator)
     context.require_solvable(judge, root)

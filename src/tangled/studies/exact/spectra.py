@@ -57,7 +57,23 @@ def spectrum(
     cut: Iterable[Any] | None = None,
     levels: int = 12,
 ) -> Plan[Spectrum]:
-    """Follow one finished state through the anneal. `cut` names the vertices on one side."""
+    """Follow one finished state through the anneal, to show why it is misjudged.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        state: Its colors.
+        truth: `schrodinger`, with any parameters.
+        approx: `sa`, with any parameters.
+        cut: The vertices on one side, for the entanglement entropy. By default, red's half.
+        levels: How many energy levels to give.
+
+    Returns:
+        `verdicts`, `ground_states`, `adjacency`, `anneal`, and `draw(path)`.
+
+    Example:
+        >>> len(tangled.spectrum("k3", "PPP").ground_states)
+        6
+    """
     board = load_board(board)
     colors = terminal_states(state, board)
     if len(colors) != 1:

@@ -93,7 +93,42 @@ def experiment(
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Experiment]:
-    """Compare two adjudicators, train on each, play under the truth, and report in `out`."""
+    """Measure how much weaker an approximate reward makes agents.
+
+    It compares two adjudicators, trains a network on each, plays a tournament that the truth
+    referees, and writes a report.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        out: The run's folder. The same call again goes on there.
+        truth: The adjudicator that is taken to be right.
+        approx: The adjudicator that approximates it.
+        agents: Those of the tournament, in place of the usual ones. `AZ[100,SE]` is then this run's
+            own network.
+        games: How many games each pair plays. By default 4,000, or 1,000 if there is no table.
+        sample: Compare on this many random states. By default all, or 1,000 if there is no table.
+        preset: How to train: `default`, `graph`, `plain` or `paper`.
+        settings: Changes to the preset by name, such as `{"width": 64}`.
+        iterations: Train until a run has this many in all. By default, the preset decides.
+        minutes: Train for this long in all, in place of `iterations`.
+        adjudications: Never ask a network's reward about more states than this.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        draw_reward: The value target of a draw in training.
+        seed: One seed gives one result, on any number of workers.
+        seeds: How many networks each reward trains. With several, intervals cover their spread.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `report` (its path), `comparison`, `tournament`, `training`, `gaps` (the Elo that the truth
+        gains, for each kind of agent), `twins` and `reached`.
+
+    Example:
+        >>> agents = ["MCTS[10,SE]", "MCTS[10,SA]"]
+        >>> found = tangled.experiment("diamond", "runs/diamond", agents=agents, games=20)
+        >>> [gap["kind"] for gap in found.gaps]
+        ['MCTS[10]']
+    """
     folder, context = user_path(out), BoardContext(board, rules, checked_compute(workers, device))
     judges = context.adjudicator(truth), context.adjudicator(approx)
     names = _short_names(*judges)

@@ -63,9 +63,26 @@ def reproduce(
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Reproduction]:
-    """Write `out`/report.html. `quick` plays and trains far less, and says so.
+    """Redo the paper's tables and figures, with a simulation in place of its hardware.
 
-    `c60` adds Table 7, with that adjudicator as its truth.
+    Args:
+        out: The run's folder. The same call again goes on there.
+        quick: Play and train far less. The report then says so.
+        games: How many games each pair plays. By default 9,984, or 500 if quick.
+        iterations: Of each network. By default 50, or 5 if quick.
+        preset: How to train: `default`, `graph`, `plain` or `paper`.
+        c60: Add Table 7, with this adjudicator as its truth.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `report` (its path), `corruption` (Tables 1 to 3), `tournaments` (the other tables) and
+        `examples` (the figures' data).
+
+    Example:
+        >>> tangled.dry_run(tangled.reproduce, "runs/paper", quick=True).plan
+        {'iterations': 5, 'games': 1024}
     """
     folder, counts = user_path(out), _QUICK if quick else _FULL
     settings: Record = {

@@ -128,7 +128,33 @@ def sweep(
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Sweep]:
-    """At each point of the grid `vary`, compare the rewards and play the agent under both."""
+    """Measure the misjudged share, and the loss of strength, at each point of a grid.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        vary: The axes, as texts such as `sweeps=4,16` or as a mapping of names to values.
+        out: The run's folder. The same call again goes on there.
+        truth: The adjudicator that is taken to be right.
+        approx: By default `sa`, or the corrupted truth if a parameter of corruption varies.
+        agent: `MCTS[M]`, `AZ[M]` or `Perfect`. It is built once with each reward.
+        games: How many games each pair plays, half in each seat.
+        sample: Compare on this many random states. By default all, or 1,000 if there is no table.
+        preset: How to train: `default`, `graph`, `plain` or `paper`.
+        settings: Changes to the preset by name, such as `{"width": 64}`.
+        iterations: Train until a run has this many in all. By default, the preset decides.
+        rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
+
+    Returns:
+        `axes`, and `points` with a record for each.
+
+    Example:
+        >>> found = tangled.sweep("k3", {"rate": [0, 1]}, "runs/rates", agent="Perfect", games=20)
+        >>> [point["misjudged"] for point in found.points]
+        [0, 14]
+    """
     folder, board, axes = user_path(out), load_board(board), read_axes(vary)
     check_counts(games, seed)
     points = grid(axes, board, truth, approx, agent)

@@ -1,0 +1,78 @@
+"""Write api.md from the docstrings of the public names: python docs/generate_api.py"""
+
+import importlib
+import inspect
+import re
+import textwrap
+from pathlib import Path
+
+import tangled
+
+PAGE = Path(__file__).parent / "api.md"
+ADAPTERS = ["interop.pettingzoo", "interop.gymnasium", "interop.snowdrop"]
+SECTIONS = {
+    "Boards and states": "boards load_board Board draw Game",
+    "Judging": "adjudicate table compare spectrum make_adjudicator",
+    "Agents": "make_agent tournament elo games_needed train solve audit",
+    "Design": "design_spins design_molecule design_task Task check_task",
+    "Resources": "dry_run qpu_budget ledger_info cache_info Cluster TangledError",
+}
+INTRODUCTION = """\
+# API reference
+
+These names of `tangled`, and what this page lists of their results, are public and stay for good.
+All else is private. Arguments mirror the options of the [commands](commands.md), but `workers`
+defaults to 1. A result that a command prints has `to_json()`. Each adapter's module is imported by
+name, as [other libraries](interop.md) shows.
+
+This page is generated from the docstrings, so `help(tangled.train)` says the same.
+"""
+
+
+def public_names():
+    public = {name: getattr(tangled, name) for name in tangled.__all__}
+    for adapter in ADAPTERS:
+        module = importlib.import_module(f"tangled.{adapter}")
+        public |= {f"{adapter}.{name}": getattr(module, name) for name in module.__all__}
+    return public
+
+
+def docstring_parts(found):
+    """The summary under the key "", and the text under each heading such as `Args:`."""
+    summary, *rest = re.split(r"^(Args|Returns|Example):\n", inspect.getdoc(found), flags=re.M)
+    parts = dict(zip(rest[::2], map(textwrap.dedent, rest[1::2]), strict=True))
+    return {heading: text.strip() for heading, text in ({"": summary} | parts).items()}
+
+
+def explained_arguments(found):
+    entries = re.findall(r"^(\w+): (.*(?:\n .*)*)", docstring_parts(found).get("Args", ""), re.M)
+    return {name: " ".join(text.split()) for name, text in entries}
+
+
+def parameters(found):
+    is_error = inspect.isclass(found) and issubclass(found, Exception)
+    return [] if is_error else list(inspect.signature(found).parameters.values())
+
+
+def entry(name, found):
+    parts = docstring_parts(found)
+    plain = inspect.Signature([each.replace(annotation=each.empty) for each in parameters(found)])
+    blocks = [f"### {name}", f"`{name}{plain}`".replace("'", '"'), parts[""]]
+    blocks.append("\n".join(f"- `{k}`: {text}" for k, text in explained_arguments(found).items()))
+    blocks.append(f"**Returns:** {parts['Returns']}" if "Returns" in parts else "")
+    return "\n\n".join(filter(None, [*blocks, f"```pycon\n{parts['Example']}\n```"]))
+
+
+def page():
+    public, sections = public_names(), {title: names.split() for title, names in SECTIONS.items()}
+    rest = [name for name in public if not any(name in names for names in sections.values())]
+    sections["Studies"] = [name for name in rest if "." not in name]
+    sections["Adapters"] = [name for name in rest if "." in name]
+    blocks = [INTRODUCTION.strip()]
+    for title, names in sections.items():
+        blocks += [f"## {title}", *(entry(name, public[name]) for name in names)]
+    return "\n\n".join(blocks) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")
