@@ -143,6 +143,14 @@ def test_a_text_gives_a_value_or_a_clear_error(kind, data):
         assert parse(data.draw(mangled(examples))) is not None
 
 
+@pytest.mark.parametrize("kind", [*TEXTS, *FILES])
+def test_each_parser_takes_an_example_that_is_not_mangled(kind, folder):
+    """Otherwise a parser that refused everything would pass the tests beside this one."""
+    parse, examples = TEXTS[kind] if kind in TEXTS else FILES[kind]
+    (folder / "input").write_text(examples[0], encoding="utf-8")
+    assert parse(examples[0] if kind in TEXTS else folder / "input") is not None
+
+
 @pytest.mark.parametrize("kind", FILES)
 @often
 @given(st.data())

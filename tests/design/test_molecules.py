@@ -13,13 +13,13 @@ from tblite.ase import TBLite
 
 from tangled import check_task, design_molecule
 from tangled.arena.episodes import random_openings
+from tangled.core.protocols import Env
 from tangled.core.seeding import numbered_keys
 from tangled.design.molecules.building import LENGTHS
 from tangled.design.molecules.chemistry import atoms_at, make_method
 from tangled.design.molecules.formulas import read_bag
 from tangled.design.molecules.placement import DIRECTIONS, sites
 from tangled.design.molecules.task import COLLISION, MoleculeTask, structure_name
-from tangled.search.agents import RandomRollouts
 
 KEYS = numbered_keys(0, np.arange(40))
 
@@ -80,7 +80,7 @@ def test_turning_or_moving_a_molecule_changes_nothing():
     moved[:, :, :3] = states[:, :, :3] @ Rotation.random(None, 1).as_matrix() + [3, -2, 1]
     assert (task.legal(moved) == task.legal(states)).all()
     assert task.observe(moved).flat() == pytest.approx(task.observe(states).flat(), abs=1e-3)
-    ends = [RandomRollouts(task)._playout(each, KEYS) for each in (states, moved)]
+    ends = [Env.playout(task, each, KEYS) for each in (states, moved)]
     apart = [task.separations(task.positions(each)) for each in ends]
     assert apart[0] == pytest.approx(apart[1], abs=1e-3)
     assert task.reward(ends[0][:5]) == pytest.approx(task.reward(ends[1][:5]), abs=1e-3)
@@ -88,7 +88,7 @@ def test_turning_or_moving_a_molecule_changes_nothing():
 
 def test_niches_are_the_sets_of_bonds():
     task = task_for("CH3OH")
-    ends = RandomRollouts(task)._playout(task.initial(len(KEYS)), KEYS)
+    ends = Env.playout(task, task.initial(len(KEYS)), KEYS)
     graphs, niches = [task.bond_graph(each) for each in task.positions(ends)], task.niche(ends)
     for a, b in zip(*np.triu_indices(len(KEYS), 1), strict=True):
         same = nx.vf2pp_is_isomorphic(graphs[a], graphs[b], node_label="element")
@@ -142,7 +142,8 @@ def test_forces_and_dipoles_are_slopes_and_do_not_depend_on_the_origin(method):
     atoms.calc = task.method.calculator()
     assert atoms.get_forces() == pytest.approx(calculate_numerical_forces(atoms, 1e-3), abs=1e-3)
     here, there = (task.measure(state_of(task, positions + shift))[0] for shift in (0, 5))
-    assert here["dipole"] == pytest.approx(there["dipole"], abs=1e-4) != 0
+    assert here["dipole"] == pytest.approx(there["dipole"], abs=1e-4)
+    assert here["dipole"] > 0.1
 
 
 def test_xtb_knows_the_charge_the_spin_and_its_own_orbitals():

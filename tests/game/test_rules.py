@@ -7,8 +7,9 @@ from scipy.stats import chi2_contingency, chisquare
 
 from tangled import Game, TangledError, adjudicate, load_board
 from tangled.arena.episodes import play
+from tangled.core.protocols import Env
 from tangled.core.seeding import numbered_keys
-from tangled.search.agents import RandomAgent, RandomRollouts
+from tangled.search.agents import RandomAgent
 
 KEYS = numbered_keys(0, np.arange(6000))
 
@@ -99,7 +100,7 @@ def test_an_illegal_step_is_refused(action):
 def test_the_fused_playout_is_random_play(rules):
     game = Game("k3", rules=rules)
     starts = game.step(game.initial(len(KEYS)), np.full(len(KEYS), 1))
-    ends = [game.playout(starts, KEYS), RandomRollouts(game)._playout(starts, KEYS)]
+    ends = [game.playout(starts, KEYS), Env.playout(game, starts, KEYS)]
     kinds = np.unique(np.concatenate(ends), axis=0, return_inverse=True)[1].reshape(2, -1)
     counts = [np.bincount(row, minlength=kinds.max() + 1) for row in kinds]
     assert chi2_contingency(counts).pvalue > 1e-3

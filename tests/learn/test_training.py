@@ -112,7 +112,9 @@ def test_a_killed_run_goes_on_to_the_same_network_on_any_workers(tmp_path):
 
 def test_minutes_count_the_whole_run(tmp_path, small_presets):
     first = train("k3", tmp_path, minutes=0.01).history
-    assert train("k3", tmp_path, minutes=0.01).history == first != []
+    assert train("k3", tmp_path, minutes=0.01).history == first
+    spent = sum(row["seconds"] for row in first) / 60
+    assert len(train("k3", tmp_path, minutes=2 * spent + 0.01).history) > len(first)
 
 
 @pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PAPER])

@@ -97,7 +97,8 @@ def test_a_search_that_is_cut_short_states_a_larger_error():
     board, signs = load_board("c60"), np.random.default_rng(0).choice([-1, 1], (30, 60))
     states = np.where(signs[:, board.graph.endpoints()].prod(axis=2) > 0, 3, 2)
     short, full = (adjudicate(board, states, f"surrogate:explore={n}") for n in (100, 10**5))
-    assert rms(short.scores - full.scores) / 3 < rms(short.errors) > 10 * rms(full.errors)
+    assert rms(short.errors) > rms(short.scores - full.scores) / 3
+    assert rms(short.errors) > 10 * rms(full.errors)
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def test_distant_spins_of_a_green_chain_end_slightly_opposed():
     assert found.min() == pytest.approx(exact.min(), rel=0.02) and exact.min() < -3e-5
 
 
-def test_teaching_fits_its_lessons_and_its_chains():
+def test_the_fit_suits_its_anneals_and_its_chains():
     taught = fitting.exact_anneals([(8, 3, 1 / 7, 20)], None)
 
     def miss(terms):

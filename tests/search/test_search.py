@@ -124,14 +124,16 @@ def test_search_solves_a_single_player_task_whatever_its_scale():
 )
 def test_halving_shares_rollouts_among_ever_fewer_moves(rollouts, visits):
     game = Game("diamond", "ground")
-    found = search(game, Arbitrary(game), game.initial(50), KEYS[:50], rollouts, halving=8)
+    found = search(
+        game, Arbitrary(game), game.initial(50), KEYS[:50], rollouts, max_num_considered_actions=8
+    )
     assert all(sorted(row[row > 0], reverse=True) == visits for row in found.visits)
 
 
 def test_halving_ends_on_the_best_of_its_moves():
     game = Game("k3", "ground")
     states = random_openings(game, KEYS, np.full(len(KEYS), 2))
-    found = search(game, Arbitrary(game), states, KEYS, 16, halving=8)
+    found = search(game, Arbitrary(game), states, KEYS, 16, max_num_considered_actions=8)
     assert (found.visits.sum(axis=1) == 16).all()
     assert (found.values == Solution(game, game.initial(1)[0]).values(states)).all()
 

@@ -89,10 +89,10 @@ def test_exact_results_equal_a_plain_recursion(board, rules):
 def test_the_way_that_large_boards_save_memory_gives_the_same_audit(monkeypatch):
     usual = audit("barbell", "Perfect[GS]")
     monkeypatch.setattr(expectations, "_MOST_DOUBLE_POSITIONS", 0)
-    frugal = audit("barbell", "Perfect[GS]")
+    single = audit("barbell", "Perfect[GS]")
     assert results(usual) == pytest.approx(PRICES["barbell"], abs=5e-5)
-    assert results(frugal) == pytest.approx(results(usual), abs=1e-6)
-    assert (frugal.accuracy, frugal.blunders) == (usual.accuracy, usual.blunders)
+    assert results(single) == pytest.approx(results(usual), abs=1e-6)
+    assert (single.accuracy, single.blunders) == (usual.accuracy, usual.blunders)
 
 
 def test_perfect_play_has_no_blunder(cli):

@@ -23,6 +23,8 @@ Policy = Callable[[int], Weights]  # for the layer at a depth
 
 
 class Question(NamedTuple):
+    """How a player picks among its moves, and whom it meets."""
+
     choice: str  # how the player picks among the moves that its policy allows
     opponent: str
 

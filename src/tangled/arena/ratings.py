@@ -21,6 +21,8 @@ ELO_PER_LOGIT = 400 / math.log(10)
 
 
 class Interval(NamedTuple):
+    """A rating or a gap, with its 95% interval."""
+
     elo: float
     low: float
     high: float
@@ -28,6 +30,8 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True)
 class Ratings:
+    """Each player's rating, and how well their differences are known."""
+
     players: list[str]
     elo: np.ndarray  # [P]
     covariance: np.ndarray = field(repr=False)  # [P, P]

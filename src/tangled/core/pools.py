@@ -30,6 +30,8 @@ _held = threading.local()
 
 
 class Pool(ABC):
+    """Workers, local or remote, that run the shards of a job."""
+
     @abstractmethod
     def executor(self) -> AbstractContextManager[futures.Executor]:
         """An executor for one job. The block turns the pool's own failures into clear errors."""

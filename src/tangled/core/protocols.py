@@ -4,6 +4,7 @@ Shapes use N for a batch, A for actions, T for moves, V for nodes and E for edge
 rewards are always from the first player's side; the second player's are their negatives.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -34,7 +35,7 @@ class Symmetry(Protocol):
         """The images of states [N, ...] and of their move probabilities [N, A]."""
 
 
-class Env(Protocol):
+class Env(ABC):
     """A stateless, batched task for one or two players. A batch of states is one array.
 
     With two players, rewards lie in [-1, 1]; with one, they are unbounded. A subclass inherits
@@ -46,30 +47,39 @@ class Env(Protocol):
     actions: int
     horizon: int  # no episode has more moves
 
+    @abstractmethod
     def initial(self, count: int) -> np.ndarray:
         """`count` starting states."""
 
+    @abstractmethod
     def legal(self, states: np.ndarray) -> np.ndarray:
         """bool [N, A]. A state that is not done has a legal action."""
 
+    @abstractmethod
     def player(self, states: np.ndarray) -> np.ndarray:
         """int [N]: 0 or 1, whoever is to move."""
 
+    @abstractmethod
     def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """New states after legal actions [N]. The given states stay as they are."""
 
+    @abstractmethod
     def done(self, states: np.ndarray) -> np.ndarray:
         """bool [N]."""
 
+    @abstractmethod
     def key(self, states: np.ndarray) -> np.ndarray:
         """uint64 [N]: equal for equal states, and almost never otherwise."""
 
+    @abstractmethod
     def observe(self, states: np.ndarray) -> Observation:
         """What a network sees."""
 
+    @abstractmethod
     def symmetries(self) -> list[Symmetry]:
         """Relabellings to train on, other than the identity."""
 
+    @abstractmethod
     def reward(self, states: np.ndarray) -> np.ndarray:
         """float [N], for states that are done. The only call that may be costly."""
 

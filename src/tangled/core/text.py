@@ -29,6 +29,8 @@ _NO_CONTENT = rf'\s*"?({_COMMENT}|%|//|```|(?i:sep)=.?"?\s*$)'
 
 
 class Row(NamedTuple):
+    """One line of a table."""
+
     line: int  # counted from 1
     fields: list[str]
 

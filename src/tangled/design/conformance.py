@@ -41,6 +41,8 @@ def built(source: Any) -> Any:
 
 
 class _Check:
+    """Plays random episodes of one task, and tests each of its answers."""
+
     def __init__(self, task: Any, name: str) -> None:
         self.task, self.name = task, name
 

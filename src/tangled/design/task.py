@@ -1,6 +1,6 @@
 """A design task: an Env for one player, whose finished states are designs."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -14,7 +14,7 @@ from tangled.game.adjudicators.contract import Adjudicator
 FAILED = -np.inf  # the reward of a design that could not be judged
 
 
-class Task(Env, ABC):
+class Task(Env):
     """A design task of your own: a game for one player, whose finished states are designs.
 
     Set `actions` (their number) and `horizon` (the most moves in an episode), and write `initial`,

@@ -18,6 +18,8 @@ from tangled.game.rules import Rules
 
 
 class _Blocks(NamedTuple):
+    """The B blocks of one layer."""
+
     keys: np.ndarray  # int64 [B], sorted
     leaders: np.ndarray  # [B, ...]: each block's first position, whose new colors are all gray
     starts: np.ndarray  # int64 [B + 1]

@@ -140,6 +140,8 @@ def task_env(task: Any, *, penalty: float = _PENALTY) -> gymnasium.Env:
 
 
 class _Episodes(gymnasium.Env):
+    """One episode of an Env at a time. In a game, the opponent answers within `step`."""
+
     def __init__(
         self,
         task: Env,

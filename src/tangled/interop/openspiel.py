@@ -46,6 +46,8 @@ def _rules(board: Board, adjudicator: str, rules: str) -> Game:
 
 
 class _Game(pyspiel.Game):
+    """The rules and the reward, by the names in OpenSpiel's parameters."""
+
     def __init__(self, params: dict[str, Any] | None = None) -> None:
         chosen = _DEFAULTS | (params or {})
         self.rules = _rules(load_board(chosen["board"]), chosen["adjudicator"], chosen["rules"])
@@ -113,6 +115,8 @@ class _State(pyspiel.State):
 
 
 class _Observer:
+    """Shows a state as numbers and as text."""
+
     def __init__(self, rules: Game, recalls: bool) -> None:
         self._rules, self._recalls = rules, recalls
         self.tensor = rules.observe(rules.initial(1)).flat()[0]

@@ -48,6 +48,8 @@ def env(
 
 
 class _Turns(AECEnv):
+    """One game, as an AEC environment."""
+
     metadata: ClassVar = {
         "name": "tangled_v0",
         "render_modes": ["ansi"],

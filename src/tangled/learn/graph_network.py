@@ -25,6 +25,8 @@ class Gated(nn.Module):
 
 
 class _Round(nn.Module):
+    """Each node hears from its edges, and from the mean of all nodes."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.send, self.meet, self.gate, self.broadcast = (
@@ -44,6 +46,8 @@ class _Round(nn.Module):
 
 
 class GraphTrunk(nn.Module):
+    """Rounds of messages, from features to hidden values."""
+
     def __init__(self, width: int, rounds: int, node_features: int, edge_features: int) -> None:
         super().__init__()
         # Products of a node's features too: whose vertex it is, times who is to move.
@@ -69,6 +73,8 @@ class GraphTrunk(nn.Module):
 
 
 class GraphPolicy(nn.Module):
+    """Gives each node and each edge the logits of its own actions."""
+
     def __init__(self, width: int, node_actions: int, edge_actions: int) -> None:
         super().__init__()
         self.heads = nn.ModuleDict(

@@ -16,6 +16,8 @@ _STEP_SIZE = 0.2  # of each weight, as a share of the learning rate: about Adam'
 
 
 class Muon(torch.optim.Optimizer):
+    """Steps all matrices of one shape together."""
+
     def __init__(self, matrices: Iterable[torch.Tensor], weight_decay: float) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:

@@ -40,6 +40,8 @@ class Architecture:
 
 
 class _Residual(nn.Sequential):
+    """Layers whose output is added to their input."""
+
     def forward(self, hidden: torch.Tensor) -> torch.Tensor:
         return torch.relu(hidden + super().forward(hidden))
 

@@ -16,6 +16,8 @@ _FULL_NOISE = Noise()
 
 @dataclass(frozen=True)
 class RandomAgent:
+    """Picks uniformly among the legal moves."""
+
     env: Env
 
     def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -14,10 +14,14 @@ Winner = Literal["red", "blue", "draw"]
 
 
 class _Strict(BaseModel):
+    """A request, in which an unknown key is an error."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class OwnBoard(_Strict):
+    """A board that a request brings."""
+
     edges: list[tuple[Vertex, Vertex]] = Field(max_length=MOST_EDGES)
     vertices: int | None = Field(None, le=MOST_VERTICES)
     red: Vertex | None = None
@@ -29,17 +33,23 @@ class OwnBoard(_Strict):
 
 
 class Game(_Strict):
+    """A board and the moves so far."""
+
     board: Name | OwnBoard = Field(description="A named board, or one's own.")
     rules: Literal["fixed", "claim"] = "fixed"
     moves: list[Move] = Field([], max_length=MOST_EDGES + 2, description="Such as E7G or V2.")
 
 
 class Turn(Game):
+    """A game in which an agent is to move."""
+
     opponent: Name | None = Field(None, description="One of `opponents`; by default, the first.")
     seed: int = Field(0, ge=0, lt=2**63)
 
 
 class Board(BaseModel):
+    """A board with all its settings."""
+
     name: str
     vertices: int
     edges: list[tuple[int, int]] = Field(description="In the order of a state, and of E0, E1, ...")
@@ -51,12 +61,16 @@ class Board(BaseModel):
 
 
 class Setup(BaseModel):
+    """How to draw a board, and who can play on it."""
+
     board: Board
     places: list[list[float]] = Field(description="Each vertex's x and y, and on a cage its z.")
     opponents: list[str]
 
 
 class Position(BaseModel):
+    """The game after some moves."""
+
     state: str = Field(description="A digit an edge: 0 uncolored, 1 gray, 2 green, 3 purple.")
     red_vertex: int | None
     blue_vertex: int | None
@@ -65,10 +79,14 @@ class Position(BaseModel):
 
 
 class Reply(BaseModel):
+    """An agent's move."""
+
     move: str
 
 
 class Advice(BaseModel):
+    """What each legal move is worth."""
+
     exact: bool
     source: str
     values: dict[str, float] = Field(description="For the mover: 1 wins, 0 draws, -1 loses.")
@@ -76,6 +94,8 @@ class Advice(BaseModel):
 
 
 class Verdict(BaseModel):
+    """What one adjudicator says of a finished game."""
+
     name: str
     description: str = Field(description="What really computed the numbers.")
     score: float
@@ -86,6 +106,8 @@ class Verdict(BaseModel):
 
 
 class Ending(BaseModel):
+    """Who won, and why."""
+
     winner: Winner
     boundary: float = Field(description="A game is drawn when its |score| is at most this.")
     verdicts: list[Verdict] = Field(
@@ -94,6 +116,8 @@ class Ending(BaseModel):
 
 
 class Run(BaseModel):
+    """A stored run, and which of its parts can be shown."""
+
     id: str
     name: str
     report: bool
@@ -101,12 +125,16 @@ class Run(BaseModel):
 
 
 class Pairing(BaseModel):
+    """Two agents in their seats."""
+
     red: str
     blue: str
     games: int
 
 
 class RecordedGame(BaseModel):
+    """One game of a tournament."""
+
     board: Board
     rules: str
     moves: list[str]

@@ -30,6 +30,8 @@ def orbital_gap(energies: np.ndarray, occupations: np.ndarray) -> float:
 
 
 class Xtb(TBLite):
+    """GFN2-xTB, from tblite."""
+
     implemented_properties: ClassVar = [*TBLite.implemented_properties, "gap"]
 
     def __init__(self) -> None:

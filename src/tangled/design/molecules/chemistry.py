@@ -30,6 +30,8 @@ _FCI_BYTES, _MOST_FCI_BYTES = 8 * 32, 2 * 10**9  # a determinant, in all of Davi
 
 @dataclass(frozen=True)
 class Method:
+    """A way to calculate a molecule, and what it can give."""
+
     name: str
     description: str  # what really computes the numbers
     identity: Record

@@ -17,6 +17,8 @@ _LAST_WITH_RADIUS = 96
 
 @dataclass(frozen=True)
 class Bag:
+    """The atoms of a molecule, with its charge and spin."""
+
     numbers: tuple[int, ...]  # atomic numbers, heaviest first
     charge: int
     spin: int  # unpaired electrons

@@ -40,6 +40,8 @@ def _distances(board: Board, first: np.ndarray, second: np.ndarray) -> np.ndarra
 
 
 class Objective(ABC):
+    """Values a design by its correlations."""
+
     name: str
     description: str
     symmetric = False  # whether gauge changes and automorphisms keep its value
@@ -63,6 +65,8 @@ class Objective(ABC):
 
 
 class Match(Objective):
+    """Come near to a given matrix of correlations."""
+
     name, description = "target", "minus the rms distance of the correlations from the target"
 
     def __init__(self, board: Board, target: np.ndarray) -> None:
@@ -94,6 +98,8 @@ class Match(Objective):
 
 
 class Departure(Objective):
+    """Differ as much as possible from a classical method's correlations."""
+
     name, symmetric = "departure", True
 
     def __init__(self, classical: Adjudicator) -> None:

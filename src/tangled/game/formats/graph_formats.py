@@ -28,6 +28,8 @@ _HEADINGS = {
 
 @dataclass
 class Draft:
+    """What a source says of a board, before its vertices are numbered."""
+
     edges: list[tuple[Any, Any]]
     vertices: int | list | None = None
     settings: dict[str, Any] = field(default_factory=dict)

@@ -25,6 +25,8 @@ _FUSED = ("contract",)
 
 
 class _RowType(types.Type):
+    """Numba's type for eight complex amplitudes."""
+
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         super().__init__(name=f"AmplitudeRow({dtype})")
@@ -32,6 +34,8 @@ class _RowType(types.Type):
 
 @register_model(_RowType)
 class _RowModel(models.PrimitiveModel):
+    """Lays such a row out as two vectors."""
+
     def __init__(self, manager: Any, row_type: Any) -> None:
         vector = ir.VectorType(manager.lookup(row_type.dtype).get_value_type(), LANES)
         super().__init__(manager, row_type, ir.ArrayType(vector, 2))

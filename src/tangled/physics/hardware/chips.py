@@ -35,6 +35,8 @@ def typical_seconds(reads: int, anneal_ns: float) -> float:
 
 
 class Chip:
+    """A structured sampler, with the qubits and couplers that work."""
+
     def __init__(self, sampler: Any, name: str) -> None:
         self.sampler, self.name = sampler, name
 

@@ -92,6 +92,8 @@ def open_ledger(path: Path) -> Iterator["Ledger"]:
 
 
 class Ledger:
+    """The requests, answers and embeddings in one open file."""
+
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self.path, self._connection = path, connection
         # Whoever buys holds this, so that two processes never buy the same answer.

@@ -23,6 +23,8 @@ _MOST_POINTS = 10_000
 
 @dataclass(frozen=True)
 class Point:
+    """One combination of the axes' values."""
+
     values: Record  # by axis
     board: Board
     approx: AdjudicatorLike

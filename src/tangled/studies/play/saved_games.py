@@ -20,6 +20,8 @@ FRIEND = "friend"
 
 @dataclass
 class SavedGame:
+    """All that it takes to go on with a game."""
+
     board: Board
     rules: str
     opponent: str
