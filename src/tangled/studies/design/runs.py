@@ -95,26 +95,21 @@ class DesignStudy:
         require_count("workers", self.compute.workers, most=1024)
         if len(self.tasks) > 1 and self.tasks[0].identity == self.tasks[1].identity:
             raise TangledError("the truth is the reward that the agent has: name another, or none")
-        steps = [self._step(task, name) for task in self.tasks for name in self._designers(task)]
-        return Plan(steps, partial(self._run, about, finish))
+        return Plan([*map(self._step, self.tasks)], partial(self._run, about, finish))
 
     def _designers(self, task: MeasuredTask) -> list[str]:
         if not self.effort.baselines or task is not self.tasks[-1]:
             return [AGENT]
         return [AGENT, RANDOM, ANNEALING] if task.has_neighbors else [AGENT, RANDOM]
 
-    def _step(self, task: MeasuredTask, designer: str) -> Step:
+    def _step(self, task: MeasuredTask) -> Step:
         """At most: a design that comes up again is not asked about again."""
-        calls, seeds = self.effort.calls, len(self.effort.seeds)
-        sizes = designers.batch_sizes(designer, task, calls)
-        picks = int(designer == AGENT and task is not self.tasks[0])  # of the other reward's agent
-        demands = [
-            Demand(judge, seeds * (calls + picks), seeds * (len(sizes) + picks))
-            for judge in task.judges
-        ]
-        text = f"Design with {task.reward_name}: {designer}, {seeds} x {calls:,} reward calls"
-        training = {"iterations": len(sizes), "games": max(sizes)} if designer == AGENT else None
-        return Step(text, demands, training)
+        calls, seeds, names = self.effort.calls, len(self.effort.seeds), self._designers(task)
+        own, *others = (designers.batch_sizes(name, task, calls) for name in names)
+        batches = sum(others, own) + [1] * (task is not self.tasks[0])  # the other agent's pick
+        demands = [Demand(each, seeds * sum(batches), seeds * len(batches)) for each in task.judges]
+        text = f"Design with {task.reward_name}: {seeds} x {calls:,} calls for {', '.join(names)}"
+        return Step(text, demands, {"iterations": len(own), "games": max(own)})
 
     def _run(self, about: Record, finish: Finish) -> Designs:
         from tangled.views import designs as views
