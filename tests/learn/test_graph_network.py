@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+import torch
 
 from tangled import Game, TangledError, audit, load_board, make_agent, train
 from tangled.arena.episodes import random_openings
@@ -16,7 +17,8 @@ KEYS = numbered_keys(0, np.arange(40))
 
 @pytest.mark.parametrize("rules", ["fixed", "claim"])
 @pytest.mark.parametrize("seed", range(3))
-def test_renumbering_the_vertices_changes_nothing(seed, rules):
+@pytest.mark.parametrize("kind", ["graph", "invariant"])
+def test_renumbering_the_vertices_changes_nothing(kind, seed, rules):
     board = load_board("moser")
     images = np.random.default_rng(seed).permutation(board.vertices)
     edges = [tuple(sorted(images[list(edge)].tolist())) for edge in board.edges]
@@ -31,13 +33,17 @@ def test_renumbering_the_vertices_changes_nothing(seed, rules):
     claims = images if rules == "claim" else images[:0]
     actions = np.append(claims, len(claims) + 3 * places[:, None] + np.arange(3))
 
-    network = Learner([Game("k3", rules=rules)], presets.preset("graph"), seed).network
+    network = Learner([Game("k3", rules=rules)], presets.preset(kind), seed).network
+    for weight in network.parameters():  # some layers start at 0
+        weight.data += 0.05 * torch.randn(weight.shape, generator=torch.Generator().manual_seed(0))
     found, same = (
         NetworkEvaluator(env, network.shape, network.weights()).evaluate(own, KEYS)
         for env, own in ((game, states), (renumbered, copies))
     )
-    assert same.priors[:, actions] == pytest.approx(found.priors, abs=1e-6)
-    assert same.values == pytest.approx(found.values, abs=1e-5)
+    assert same.priors[:, actions] == pytest.approx(
+        found.priors, abs=1e-6 if kind == "graph" else 1e-4
+    )
+    assert same.values == pytest.approx(found.values, abs=1e-5 if kind == "graph" else 1e-4)
     assert found.values.std() > 1e-3
 
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from tangled.arena.episodes import play
-from tangled.core.errors import require_count
 from tangled.core.protocols import Agent, Env
 from tangled.core.records import Record
 from tangled.core.seeding import numbered_keys, seed_from
 from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, run_shards, spans
+
+Pair = tuple[str, str]
 
 MOST_GAMES = 10**7
 _RECORDED = ("actions", "final_states", "rewards")
@@ -58,7 +59,7 @@ class Games:
 def round_robin(
     referee: Env,
     agents: Mapping[str, Agent],
-    games: int,
+    games: int | Mapping[Pair, int],
     *,
     seed: int = 0,
     streams: Mapping[str, str] | None = None,
@@ -67,17 +68,17 @@ def round_robin(
     disposable: bool = True,
     label: str = "",
 ) -> tuple[list[Match], list[Games]]:
-    """`games` games a pair, half in each seat. An odd one has the earlier agent move first.
+    """`games` for all pairs or for each, half in each seat. The earlier agent starts an odd one.
 
     A game depends only on the seed, its number and its two agents' random streams. `streams` gives
     these names of their own, so that renaming an agent changes no game.
     """
-    require_count("games", games, most=MOST_GAMES)
     pairs = list(combinations(agents, 2))
+    totals = games if isinstance(games, Mapping) else dict.fromkeys(pairs, games)
     counts = {
         seats: count
-        for pair in pairs
-        for seats, count in ((pair, games - games // 2), (pair[::-1], games // 2))
+        for pair, total in totals.items()
+        for seats, count in ((pair, total - total // 2), (pair[::-1], total // 2))
         if count
     }
     seeds = {
@@ -94,25 +95,21 @@ def round_robin(
         folder=folder,
         disposable=disposable,
     )
-    parts: dict[tuple[str, str], list[Arrays]] = {seats: [] for seats in counts}
+    parts: dict[Pair, list[Arrays]] = {seats: [] for seats in counts}
     for (seats, _), result in zip(shards, results, strict=True):
         parts[seats].append(result)
     return _joined(pairs, parts)
 
 
-def pool_games(
-    pairs: list[tuple[str, str]], rounds: list[list[Games]]
-) -> tuple[list[Match], list[Games]]:
+def pool_games(pairs: list[Pair], rounds: list[list[Games]]) -> tuple[list[Match], list[Games]]:
     """The games of several round robins between the same names, as those of one."""
-    parts: dict[tuple[str, str], list[Arrays]] = {}
+    parts: dict[Pair, list[Arrays]] = {}
     for games in (games for each in rounds for games in each):
         parts.setdefault((games.first, games.second), []).append(vars(games))
     return _joined(pairs, parts)
 
 
-def _joined(
-    pairs: list[tuple[str, str]], parts: dict[tuple[str, str], list[Arrays]]
-) -> tuple[list[Match], list[Games]]:
+def _joined(pairs: list[Pair], parts: dict[Pair, list[Arrays]]) -> tuple[list[Match], list[Games]]:
     records = {
         seats: Games(*seats, *(np.concatenate([part[key] for part in own]) for key in _RECORDED))
         for seats, own in parts.items()
@@ -133,7 +130,7 @@ def _play_shard(referee: Env, agents: dict[str, Agent], seeds: dict, shard: tupl
     return dict(zip(_RECORDED, arrays, strict=True))
 
 
-def _summarize(pair: tuple[str, str], records: dict[tuple[str, str], Games]) -> Match:
+def _summarize(pair: Pair, records: dict[Pair, Games]) -> Match:
     seatings = [records[seats] for seats in (pair, pair[::-1]) if seats in records]
     results = np.concatenate([g.rewards if g.first == pair[0] else -g.rewards for g in seatings])
     wins, losses = int((results > 0).sum()), int((results < 0).sum())

@@ -18,9 +18,12 @@ ADJUDICATORS = (
     "schrodinger (SE), sa, ground (GS), surrogate, tensor, dwave (QA), standin, corrupt or "
     "module:object; parameters as sa:sweeps=64."
 )
-AGENTS = "Random, MCTS[100,SA], Perfect[SE], AZ[100,SE], AZ[100,DIR] or module:object."
+AGENTS = (
+    "Random, Greedy, Greedy[4,SA], MCTS[100,SA], "
+    "Perfect[SE], AZ[100,SE], AZ[100,DIR] or module:object."
+)
 STATE = "One color an edge: 1/Z gray, 2/G green, 3/P purple."
-PRESETS = "default, graph, plain or paper"
+PRESETS = "default, invariant, graph, plain or paper"
 RULES = "fixed (the paper's) or claim (the blog's)."
 GAMES = "Games a pair, half in each seat."
 
@@ -134,8 +137,11 @@ class Training(WithAgents):
 
 
 class TrainingWithLimits(Training):
-    """The same, with other ways to end it."""
+    """The same, with other ways to end it, and with a user's own network."""
 
+    network: Annotated[
+        str | None, Option(metavar="NAME", help="Your own torch module, as module:object.")
+    ] = None
     minutes: Annotated[float | None, Option(metavar="M", help="Train for M minutes in all.")] = None
     adjudications: Annotated[
         int | None,

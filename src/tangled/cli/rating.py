@@ -34,10 +34,10 @@ class Experiment(o.OnBoard, o.TrainingWithLimits, o.OnCluster, Study):
     approx: o.Approx = "sa"
     agents: Annotated[
         list[str] | None,
-        Option(metavar="AGENT...", help="Not the usual nine. AZ[100,SE] is this run's network."),
+        Option(metavar="AGENT...", help="Not the usual ones. AZ[100,SE] is this run's network."),
     ] = None
     games: Annotated[
-        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 1000 without tables]")
+        int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 400 without tables]")
     ] = None
     sample: o.Sample = None
     preset: o.Preset = "default"
@@ -67,13 +67,16 @@ class Experiment(o.OnBoard, o.TrainingWithLimits, o.OnCluster, Study):
                     g["player"],
                     g["opponent"],
                     *output.interval_cells(g),
+                    f"{g['misjudged_share']:.1%}",
                     f"{g['implied_corruption']:.1%}",
                 ]
                 for g in data["gaps"]
             ]
             print()
             print_table(
-                ["agent", "above", "Elo gap", "95% interval", "implied corruption"], rows, left=2
+                ["agent", "above", "Elo gap", "95% interval", "misjudged", "implied corruption"],
+                rows,
+                left=2,
             )
         if data["twins"]:
             widest = max(data["twins"], key=lambda twin: abs(twin["elo"]))

@@ -38,7 +38,10 @@ class Sweep(o.OnBoard, o.Training, o.OnCluster, Study):
         Option(metavar="ADJ", help="[default: sa; or the truth, corrupted, if corruption varies]"),
     ] = None
     agent: Annotated[
-        str, Option(metavar="KIND", help="MCTS[100], AZ[100] or Perfect: it gets each reward.")
+        str,
+        Option(
+            metavar="KIND", help="MCTS[100], AZ[100], Greedy[4] or Perfect: it gets each reward."
+        ),
     ] = "MCTS[100]"
     games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 4000
     sample: o.Sample = None

@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from tangled.core.errors import TangledError
 from tangled.core.seeding import choose, fold
 
 
@@ -83,6 +84,10 @@ class Env(ABC):
     def reward(self, states: np.ndarray) -> np.ndarray:
         """float [N], for states that are done. The only call that may be costly."""
 
+    def observe_invariants(self, states: np.ndarray) -> Observation:
+        """What the `invariant` network sees, if this Env has a model to give it."""
+        raise TangledError("this task has no model for the invariant network: choose another kind")
+
     def playout(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         """The final states of uniformly random play, with one key (uint64 [N]) a state."""
         states = states.copy()
@@ -127,6 +132,9 @@ class RewardWrapper(Env):
     def observe(self, states: np.ndarray) -> Observation:
         return self.inner.observe(states)
 
+    def observe_invariants(self, states: np.ndarray) -> Observation:
+        return self.inner.observe_invariants(states)
+
     def symmetries(self) -> list[Symmetry]:
         return self.inner.symmetries()
 
@@ -163,6 +171,22 @@ class DenseIndex(Protocol):
 
     def states(self, depth: int, block: int, members: range) -> np.ndarray:
         """The positions with these numbers within one block."""
+
+
+class Scores(Protocol):
+    """The numbers that decide a two-player Env's final states, from the first player's side.
+
+    States of one class share a costly calculation: each score is that state's `coefficients` times
+    the `terms` of any member.
+    """
+
+    boundary: float  # a score that is no further from 0 is a draw
+
+    def classes(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each state's class (uint64 [N]) and its coefficients [N, D]. This costs little."""
+
+    def terms(self, states: np.ndarray) -> np.ndarray:
+        """[N, D], at the cost of one reward call a state."""
 
 
 class Evaluation(NamedTuple):

@@ -34,6 +34,9 @@ FORMAT_VERSIONS = {
     "journal": 1,
     "game": 1,
 }
+# Defaults come in editions: presets, an experiment's agents, and the shipped networks. A run
+# records the edition that it began with, and keeps it.
+LATEST_EDITION = 2
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -185,7 +188,7 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
         if manifest.exists():
             _require_same_run(manifest, identity)
         else:
-            write_json(manifest, stamped("run", identity))
+            write_json(manifest, stamped("run", identity | {"edition": LATEST_EDITION}))
         for leftover in folder.glob(".*.????????.tmp"):
             leftover.unlink()
         yield
@@ -197,6 +200,11 @@ def stored_run(folder: Path) -> Record:
     """What the run in `folder` says of itself, or nothing if there is none yet."""
     manifest = folder / "run.json"
     return read_json(manifest, "run") if manifest.is_file() else {}
+
+
+def edition_of(folder: Path) -> int:
+    """The edition of the defaults that the run in `folder` has, or would begin with."""
+    return stored.get("edition", 1) if (stored := stored_run(folder)) else LATEST_EDITION
 
 
 def write_results(folder: Path, data: Record) -> None:

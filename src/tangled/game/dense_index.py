@@ -31,7 +31,7 @@ class PositionIndex:
     def __init__(self, game: Rules, root: np.ndarray) -> None:
         self._game, self._root = game, root
         self._free = np.flatnonzero(game.colors(root[None])[0] == UNCOLORED)
-        self._claims = game.actions - 3 * len(game.board.edges)
+        self.claims = game.claims
 
     @cached_property
     def sizes(self) -> list[int]:
@@ -40,7 +40,7 @@ class PositionIndex:
         sizes = [0] * (free + sum(unclaimed) + 1)
         for claims in product(*(range(1 + still) for still in unclaimed)):
             for colored in range(free + 1):
-                ways = self._claims ** sum(claims) * comb(free, colored) * 3**colored
+                ways = self.claims ** sum(claims) * comb(free, colored) * 3**colored
                 sizes[colored + sum(claims)] += ways
         return sizes
 
@@ -51,7 +51,7 @@ class PositionIndex:
     @cached_property
     def _built(self) -> tuple[list[Layer], list[_Blocks]]:
         """The rules themselves say which blocks there are, by what they allow their leaders."""
-        game, claims = self._game, self._claims
+        game, claims = self._game, self.claims
         colorings = np.arange(game.actions - claims)
         bases = np.append(np.ones(claims), np.full(len(colorings), 3)).astype(np.int32)
         shades = np.append(np.zeros(claims, dtype=int), colorings % 3)
@@ -91,9 +91,9 @@ class PositionIndex:
 
     def _strides(self, leaders: np.ndarray) -> np.ndarray:
         strides = np.ones((len(leaders), self._game.actions), dtype=np.int32)
-        strides[:, : self._claims] = 3 ** self._added(leaders).sum(axis=1, keepdims=True)
+        strides[:, : self.claims] = 3 ** self._added(leaders).sum(axis=1, keepdims=True)
         for shade in range(3):
-            strides[:, self._claims + 3 * self._free + shade] = self._worths(leaders)
+            strides[:, self.claims + 3 * self._free + shade] = self._worths(leaders)
         return strides
 
     def locate(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from tangled.core.errors import TangledError
-from tangled.core.protocols import Env, Symmetry
+from tangled.core.protocols import Env, Observation, Symmetry
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.dense_index import PositionIndex
+from tangled.game.features import invariant_observation
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.rules import Rules
 from tangled.game.tables.selection import for_play
@@ -50,7 +51,7 @@ class Game(Rules, Env):
         """[N], for finished games: 1 if red won, -1 if blue won, and 0 for a draw."""
         if self.adjudicator is None:
             raise TangledError('this game has no reward: make one with Game(game.board, "sa")')
-        if not self._claims:
+        if not self.claims:
             return self.adjudicator.winners(self.colors(states))
         if not self.done(states).all():
             raise TangledError("an unfinished game cannot be judged: play it to the end")
@@ -60,6 +61,10 @@ class Game(Rules, Env):
         """Those of the rules, if the reward has them too."""
         kept = self.adjudicator is None or self.adjudicator.capabilities.symmetric
         return super().symmetries() if kept else []
+
+    def observe_invariants(self, states: np.ndarray) -> Observation:
+        """What the Gaussian model says of each position and each move."""
+        return invariant_observation(self, states)
 
     def index(self, state: np.ndarray) -> PositionIndex:
         """Numbers for all the positions that can follow `state`, for the solver."""

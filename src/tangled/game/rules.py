@@ -15,7 +15,7 @@ from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Observation, Symmetry
 from tangled.core.seeding import choose, fold, hash_rows
 from tangled.game.board import Board
-from tangled.game.notation import GRAY, LETTERS, UNCLAIMED
+from tangled.game.notation import GRAY, LETTERS, UNCLAIMED, UNCOLORED
 from tangled.physics.symmetry import automorphisms
 
 RULES = ("fixed", "claim")
@@ -34,9 +34,9 @@ class Rules:
         if self.rules not in RULES:
             raise unknown("rule set", rules, RULES)
         self._edges = len(self.board.edges)
-        self._claims = self.board.vertices if self.rules == "claim" else 0
-        self.actions = self._claims + 3 * self._edges
-        self.horizon = self._edges + (2 if self._claims else 0)
+        self.claims = self.board.vertices if self.rules == "claim" else 0  # actions that claim
+        self.actions = self.claims + 3 * self._edges
+        self.horizon = self._edges + (2 if self.claims else 0)
         self._end = np.array(self.horizon, dtype=np.int16)
 
     def colors(self, states: np.ndarray) -> np.ndarray:
@@ -47,21 +47,25 @@ class Rules:
         """[N, 2]: red's and blue's vertex, or -1."""
         return states[:, self._edges : -1]
 
+    def free_edges(self, states: np.ndarray) -> np.ndarray:
+        """[N]: how many edges are still uncolored."""
+        return np.count_nonzero(self.colors(states) == UNCOLORED, axis=1)
+
     def move_names(self) -> list[str]:
         """Each action as players write it: `V2`, `E7G`."""
         colorings = [f"E{edge}{mark}" for edge in range(self._edges) for mark in LETTERS[GRAY:]]
-        return [f"V{vertex}" for vertex in range(self._claims)] + colorings
+        return [f"V{vertex}" for vertex in range(self.claims)] + colorings
 
     def initial(self, count: int) -> np.ndarray:
         """`count` empty boards."""
         states = np.zeros((count, self._edges + 3), dtype=np.int16)
-        self.owners(states)[:] = UNCLAIMED if self._claims else (self.board.red, self.board.blue)
+        self.owners(states)[:] = UNCLAIMED if self.claims else (self.board.red, self.board.blue)
         return states
 
     def legal(self, states: np.ndarray) -> np.ndarray:
         """bool [N, actions]: the moves that each state allows."""
         legal = np.empty((len(states), self.actions), dtype=bool)
-        _mark_legal(states, self._claims, legal)
+        _mark_legal(states, self.claims, legal)
         return legal
 
     def player(self, states: np.ndarray) -> np.ndarray:
@@ -71,7 +75,7 @@ class Rules:
     def step(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """New states after the legal `actions` [N]. The given states stay as they are."""
         after = states.copy()
-        _step(after, np.asarray(actions, dtype=np.int64), self._claims)
+        _step(after, np.asarray(actions, dtype=np.int64), self.claims)
         return after
 
     def done(self, states: np.ndarray) -> np.ndarray:
@@ -86,10 +90,10 @@ class Rules:
         """In random play the order of moves does not matter: each choice left is uniform."""
         states = states.copy()
         _color_at_random(states, keys, self.horizon)
-        for player in range(2 if self._claims else 0):
+        for player in range(2 if self.claims else 0):
             owners = self.owners(states)
             picks = choose(
-                np.arange(self._claims) != owners[:, 1 - player, None], fold(keys, player)
+                np.arange(self.claims) != owners[:, 1 - player, None], fold(keys, player)
             )
             owners[:, player] = np.where(owners[:, player] == UNCLAIMED, picks, owners[:, player])
         return states
@@ -107,13 +111,13 @@ class Rules:
         nodes[:, :, 0] -= vertices == owners[:, 1:]
         nodes[:, :, 1] = 1 - 2 * self.player(states)[:, None]
         edges = _ONE_HOT.take(self.colors(states), axis=0)
-        return Observation(nodes, edges, self.board.graph.endpoints(), int(self._claims > 0), 3)
+        return Observation(nodes, edges, self.board.graph.endpoints(), int(self.claims > 0), 3)
 
     def symmetries(self) -> list[Symmetry]:
         """The automorphisms that keep the owners, other than the identity."""
-        graph, kept = self.board.graph, () if self._claims else (self.board.red, self.board.blue)
+        graph, kept = self.board.graph, () if self.claims else (self.board.red, self.board.blue)
         return [
-            _Relabelling(images, graph.edge_images(images), self._claims)
+            _Relabelling(images, graph.edge_images(images), self.claims)
             for images in islice(automorphisms(graph, kept, kept), _MOST_SYMMETRIES)
             if (images != np.arange(len(images))).any()
         ]

@@ -76,8 +76,10 @@ def _with_games(settings: Settings, games: int, least: int) -> Settings:
     def scaled(count: int) -> int:
         return count and max(least, count * games // settings.self_play.games)
 
-    probe, gating = scaled(settings.checks.probe_games), scaled(settings.checks.gating_games)
-    return settings.changed(games=games, probe_games=probe, gating_games=gating)
+    checks = {
+        name: scaled(count) for name, count in vars(settings.checks).items() if "games" in name
+    }
+    return settings.changed(games=games, **checks)
 
 
 def _worst_case(settings: Settings, envs: Sequence[Env]) -> int:
@@ -86,6 +88,7 @@ def _worst_case(settings: Settings, envs: Sequence[Env]) -> int:
     contests = (
         settings.checks.gating_games * (moves * settings.checks.gating_rollouts + 1)
         + settings.checks.probe_games
+        + settings.checks.baseline_games
     )
     searched = (
         0 if settings.self_play.learned_terminal_values else moves * settings.self_play.rollouts

@@ -13,6 +13,8 @@ from tangled.learn.networks import Architecture, Network, one_thread, require_de
 
 # Matrix products round differently in different shapes, so inference always uses one shape.
 _ROWS, _ROWS_ON_GPU = 64, 512
+_OBSERVED_AT_ONCE = 512
+_ROWS_BY_KIND = {"invariant": 32}  # each of its states is a row for every edge
 
 
 def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
@@ -27,7 +29,7 @@ class NetworkEvaluator:
         require_device(device)  # also on a worker, which may be another machine
         self.env, self.shape, self.weights, self.device = env, shape, weights, device
         network = Network(shape).load(weights).to(device).eval()
-        rows = _ROWS if device == "cpu" else _ROWS_ON_GPU
+        rows = _ROWS_BY_KIND.get(shape.kind, _ROWS) if device == "cpu" else _ROWS_ON_GPU
         self.infer = partial(_infer, env, network, rows)
         self._memo = Memo(self.infer, env.actions + 1)
 
@@ -41,14 +43,16 @@ class NetworkEvaluator:
 
 def _infer(env: Env, network: Network, at_once: int, states: np.ndarray) -> np.ndarray:
     """float32 [N, A + 1]: priors, then the value from the first player's side."""
-    padded = np.concatenate([states, states[:1].repeat(-len(states) % at_once, axis=0)])
-    seen, legal = env.observe(padded), env.legal(padded)
-    rows = np.empty((len(padded), env.actions + 1), dtype=np.float32)
+    rows = np.empty((len(states), env.actions + 1), dtype=np.float32)
     with one_thread(), torch.inference_mode():
-        for piece in slices(len(padded), at_once):
-            part = seen._replace(nodes=seen.nodes[piece], edges=seen.edges[piece])
-            logits, values = network(part, legal[piece])
-            rows[piece, :-1] = logits.softmax(dim=1).cpu().numpy()
-            rows[piece, -1] = values.cpu().numpy()
-    rows[:, -1] *= mover_signs(env, padded)
-    return rows[: len(states)]
+        for group in slices(len(states), _OBSERVED_AT_ONCE):
+            seen, legal = network.observe(env, states[group]), env.legal(states[group])
+            for piece in slices(len(legal), at_once):
+                count = piece.stop - piece.start
+                picks = piece if count == at_once else np.arange(at_once) % count + piece.start
+                part = seen._replace(nodes=seen.nodes[picks], edges=seen.edges[picks])
+                logits, values = network(part, legal[picks])
+                rows[group][piece, :-1] = logits.softmax(dim=1).cpu().numpy()[:count]
+                rows[group][piece, -1] = values.cpu().numpy()[:count]
+    rows[:, -1] *= mover_signs(env, states)
+    return rows

@@ -1,7 +1,7 @@
 """One round of AlphaZero: play, learn, perhaps gate, and measure."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +22,7 @@ from tangled.learn.settings import Settings
 from tangled.search.agents import RandomAgent, SearchAgent
 
 Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
+Baseline = tuple[str, Sequence[Agent]]  # a name, and that player in each Env
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Iteration:
     def __post_init__(self) -> None:
         self._envs: list = [Counted(env) for env in self.learner.envs]
 
-    def run(self, referee: Env | None) -> Record:
+    def run(self, referee: Env | None, baseline: Baseline | None) -> Record:
         """A `referee` judges the first Env's probe games too."""
         started, learner, settings = time.monotonic(), self.learner, self.settings
         old = self._evaluators()
@@ -50,7 +51,10 @@ class Iteration:
                 learner.start_from(old[0].weights)
                 new = old
         if settings.checks.probe_games:
-            record |= self._probe(new, referee)
+            randoms = "random", [RandomAgent(env) for env in self._envs]
+            record |= self._probe(new, referee, randoms, settings.checks.probe_games)
+        if baseline and settings.checks.baseline_games:
+            record |= self._probe(new, referee, baseline, settings.checks.baseline_games)
         return record | {"adjudications": self.adjudications, "seconds": time.monotonic() - started}
 
     def _evaluators(self) -> list[NetworkEvaluator]:
@@ -116,18 +120,25 @@ class Iteration:
         share_of_points = (1 + _all(found, "results").mean()) / 2
         return bool(share_of_points >= 1 / (1 + 10 ** (-settings.checks.gating_elo / 400)))
 
-    def _probe(self, evaluators: list[NetworkEvaluator], referee: Env | None) -> Record:
-        """The bare network's mean result against Random, by its own reward and by the referee."""
+    def _probe(
+        self,
+        evaluators: list[NetworkEvaluator],
+        referee: Env | None,
+        baseline: Baseline,
+        games: int,
+    ) -> Record:
+        """The bare network's mean result, by its own reward and by the referee."""
+        (name, opponents), agents = baseline, [SearchAgent(e.env, e, 0) for e in evaluators]
         jobs = [
-            partial(
-                _contest, None if task else referee, SearchAgent(e.env, e, 0), RandomAgent(e.env)
-            )
-            for task, e in enumerate(evaluators)
+            partial(_contest, None if task else referee, *pair)
+            for task, pair in enumerate(zip(agents, opponents, strict=True))
         ]
-        found = self._play("probe", jobs, self.settings.checks.probe_games, parallel=False)
-        record = {"vs_random": float(_all(found, "results").mean())}
+        # Games against Random are too quick to be worth sending.
+        at_random = name == "random"
+        found = self._play("probe" if at_random else name, jobs, games, parallel=not at_random)
+        record = {f"vs_{name}": float(_all(found, "results").mean())}
         if "refereed" in found[0]:
-            record["vs_random_refereed"] = float(found[0]["refereed"].mean())
+            record[f"vs_{name}_refereed"] = float(found[0]["refereed"].mean())
         return record
 
 

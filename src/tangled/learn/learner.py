@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +92,8 @@ class Learner:
             round(settings.optimization.replay_ratio * newest / settings.optimization.batch_size),
         )
         losses = np.zeros(2)
-        with one_thread():
+        with one_thread(), torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed_from("dropout", self.seed, iteration))  # a user's may have it
             for step in range(iteration * steps, (iteration + 1) * steps):
                 task = step % len(pools)
                 losses += self._step(task, pools[task], generator) / steps
@@ -120,7 +120,7 @@ class Learner:
         choice = generator.integers(len(symmetries) + 1)
         if choice:
             states, policies = symmetries[choice - 1](states, policies)
-        logits, values = network(env.observe(states), env.legal(states))
+        logits, values = network(network.observe(env, states), env.legal(states))
         policy_loss = cross_entropy(logits[for_policy], network.tensor(policies[for_policy]))
         least = network.value_shift - _WORST_SPREADS * network.value_scale
         misses = (
@@ -137,6 +137,8 @@ class Learner:
     def _average(self, share: float) -> None:
         for mean, weight in zip(self.player.parameters(), self.network.parameters(), strict=True):
             mean.lerp_(weight, share)
+        for kept, buffer in zip(self.player.buffers(), self.network.buffers(), strict=True):
+            kept.copy_(buffer)  # such as batch normalization's statistics
 
     def save(self, folder: Path, about: Record) -> None:
         """Write the checkpoint, then the small file that an agent needs."""
@@ -149,10 +151,10 @@ class Learner:
             for n, state in optimizer.state_dict()["state"].items():
                 groups[f"{kind}-{n}"] = as_arrays(state)
         arrays = {f"{g}/{name}": a for g, group in groups.items() for name, a in group.items()}
-        record = about | {"architecture": asdict(self.network.shape)}
+        record = about | {"architecture": self.network.shape.to_json()}
         save_arrays(folder / CHECKPOINT, "checkpoint", record | {"history": self.history}, arrays)
         record["iterations"] = len(self.history)
-        record["play_noise_min_legal"] = self.settings.model.play_noise_min_legal
+        record |= {k: v for k, v in self.settings.by_name().items() if k.startswith("play_")}
         save_arrays(folder / NETWORK, "network", record, self.player.weights())
 
     def restore(self, folder: Path, identity: Record) -> None:

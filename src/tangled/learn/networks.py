@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,9 +11,12 @@ from torch import nn
 
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env, Observation
-from tangled.core.storage import Arrays
+from tangled.core.records import Record
+from tangled.core.storage import Arrays, differences
 from tangled.learn.graph_network import Gated, GraphPolicy, GraphTrunk
-from tangled.learn.settings import Model
+from tangled.learn.invariant_network import InvariantNetwork
+from tangled.learn.settings import ANY_BOARD, USERS, Model
+from tangled.learn.users_network import UsersNetwork
 
 
 @dataclass(frozen=True)
@@ -27,16 +31,25 @@ class Architecture:
     players: int
     edge_features: int = 0  # in a graph network
     edge_actions: int = 0
+    module: Any = None  # a user's own. It is code, so it is never stored.
+
+    def to_json(self) -> Record:
+        return {name: value for name, value in vars(self).items() if name != "module"}
 
     @classmethod
     def fitting(cls, env: Env, model: Model) -> "Architecture":
         kind, width, blocks = model.network, model.width, model.blocks
-        seen = env.observe(env.initial(1))
-        if kind != "graph":
-            return cls(kind, width, blocks, seen.flat().shape[1], env.actions, env.players)
+        seen = observed(kind, env, env.initial(1))
+        if kind not in ANY_BOARD:
+            sizes = seen.flat().shape[1], env.actions, env.players
+            return cls(kind, width, blocks, *sizes, module=model.module)
         of_node = seen.nodes.shape[2], seen.actions_per_node
         of_edge = seen.edges.shape[2], seen.actions_per_edge
         return cls(kind, width, blocks, *of_node, env.players, *of_edge)
+
+
+def observed(kind: str, env: Env, states: np.ndarray) -> Observation:
+    return env.observe_invariants(states) if kind == "invariant" else env.observe(states)
 
 
 class _Residual(nn.Sequential):
@@ -100,41 +113,74 @@ class Network(nn.Module):
 
     value_shift: torch.Tensor
     value_scale: torch.Tensor
+    whole: nn.Module  # for a kind that has no separate trunk and heads
 
     def __init__(self, shape: Architecture, seed: int = 0) -> None:
         super().__init__()
         self.shape = shape
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.trunk, self.policy, self.value = _BUILDERS[shape.kind](shape)
+            if shape.kind == "invariant":
+                sizes = shape.width, shape.blocks, shape.features, shape.edge_features
+                self.whole = InvariantNetwork(*sizes)
+            elif shape.kind == USERS:
+                self.whole = UsersNetwork(shape.module, shape.features, shape.actions)
+            else:
+                self.trunk, self.policy, self.value = _BUILDERS[shape.kind](shape)
         # A single player's rewards are unbounded, so training fits these to them.
         self.register_buffer("value_shift", torch.zeros(1))
         self.register_buffer("value_scale", torch.ones(1))
 
     def forward(self, seen: Observation, legal: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         """Logits [N, A] with no weight outside `legal` [N, A], and values [N]."""
-        if self.shape.kind == "graph":
-            features = self.tensor(seen.nodes).float(), self.tensor(seen.edges).float()
-            hidden = self.trunk(*features, self.tensor(seen.endpoints).long())
-        else:
-            hidden = (self.trunk(self.tensor(seen.flat())),)
-        # Finite, so that 0 times it is 0.
-        logits = self.policy(*hidden).masked_fill(self.tensor(~legal), -1e9)
-        values = self.value(hidden[-1])[:, 0]
+        logits, values = self._outputs(seen)
+        logits = logits.masked_fill(self.tensor(~legal), -1e9)  # finite, so that 0 times it is 0
+        values = values[:, 0]
         if self.shape.players == 2:
             return logits, torch.tanh(values)
         return logits, self.value_shift + self.value_scale * values
 
+    def _outputs(self, seen: Observation) -> tuple[torch.Tensor, torch.Tensor]:
+        if self.shape.kind == USERS:
+            return self.whole(self.tensor(seen.flat()))
+        if self.shape.kind not in ANY_BOARD:
+            hidden = (self.trunk(self.tensor(seen.flat())),)
+        else:
+            features = self.tensor(seen.nodes).float(), self.tensor(seen.edges).float()
+            if self.shape.kind == "invariant":
+                return self.whole(*features, seen.actions_per_node)
+            hidden = self.trunk(*features, self.tensor(seen.endpoints).long())
+        return self.policy(*hidden), self.value(hidden[-1])
+
+    def observe(self, env: Env, states: np.ndarray) -> Observation:
+        return observed(self.shape.kind, env, states)
+
     def tensor(self, array: np.ndarray) -> torch.Tensor:
-        """A copy on this network's device."""
-        return torch.tensor(array, device=self.value_scale.device)
+        """On this network's device. It may share the array's memory."""
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(
+            self.value_scale.device
+        )
 
     def weights(self) -> Arrays:
         return as_arrays(self.state_dict())
 
     def load(self, weights: Arrays) -> "Network":
+        ours, stored = (
+            {k: [*a.shape] for k, a in each.items()} for each in (self.state_dict(), weights)
+        )
+        if changed := differences(stored, ours) or differences(ours, stored):
+            raise TangledError(
+                f"the stored weights do not fit this network (they differ in {changed[0]}): give "
+                "the network that was trained"
+            )
         self.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
         return self
+
+
+def check_network(env: Env, model: Model) -> None:
+    """Refuse a network that cannot play in `env`."""
+    network, states = Network(Architecture.fitting(env, model)).eval(), env.initial(2)
+    network(network.observe(env, states), env.legal(states))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from tangled.core.errors import unknown
 from tangled.core.records import Record
+from tangled.core.storage import LATEST_EDITION
 from tangled.learn.settings import Checks, Model, Optimization, SelfPlay, Settings, Targets
 
 _DEFAULT = Settings(
@@ -36,6 +37,7 @@ _PRESETS = {
         learning_rate_decay=0.99,
         weight_averaging=50,
     ),
+    "invariant": _DEFAULT.changed(network="invariant", width=64, blocks=2, play_endgame=True),
     "plain": Settings(
         iterations=25,
         model=Model("dense", width=128, blocks=3),
@@ -63,8 +65,27 @@ _ONE_REWARD_A_GAME: Record = {
     "replay_ratio": 1,
     "probe_games": 64,
 }
-# The paper's counts are those of its C60 run.
-_ON_LARGE_BOARDS: dict[str, Record] = {
+_INVARIANT_ON_LARGE_BOARDS: Record = _ONE_REWARD_A_GAME | {
+    "network": "invariant",
+    "width": 32,
+    "blocks": 1,
+    "play_noise_min_legal": 0.9,
+    "play_endgame": True,
+    "iterations": 24,
+    "games": 128,
+    "random_moves": False,
+    "value_from_search": True,
+    "td_lambda": 0.95,
+    "q_value_scale": 40.0,
+    "replay_window": 8,
+    "replay_ratio": 2,
+    "batch_size": 256,
+    "learning_rate_decay": 0.95,
+    "probe_games": 8,
+    "baseline_games": 96,
+}
+# The changes on a large board, by edition. The paper's counts are those of its C60 run.
+_FIRST_EDITION: dict[str, Record] = {
     "default": _ONE_REWARD_A_GAME
     | {"width": 64, "blocks": 2, "iterations": 100, "games": 2048}
     | {"replay_window": 4, "learning_rate_decay": 0.98},
@@ -72,7 +93,11 @@ _ON_LARGE_BOARDS: dict[str, Record] = {
     "plain": {"iterations": 10, "games": 64, "probe_games": 64},
     "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
 }
-WITH_SLOW_REWARDS = {"iterations": 10, "games": 256, "probe_games": 16}
+_ON_LARGE_BOARDS = {
+    1: _FIRST_EDITION,
+    2: {name: changes | {"baseline_games": 64} for name, changes in _FIRST_EDITION.items()}
+    | dict.fromkeys(["default", "invariant"], _INVARIANT_ON_LARGE_BOARDS),
+}
 # For a single player who looks for the best episode, and pays for every reward.
 DESIGN = (
     _PRESETS["graph"]
@@ -99,9 +124,20 @@ def preset_for_network(kind: str) -> str:
     return next(name for name, settings in _PRESETS.items() if settings.model.network == kind)
 
 
-def preset(name: str, large_board: bool = False) -> Settings:
+def preset(name: str, large_board: bool = False, edition: int = LATEST_EDITION) -> Settings:
     """A large board has too many states for a table, so each reward is computed afresh."""
     name = name.strip().lower()
     if name not in _PRESETS:
         raise unknown("preset", name, _PRESETS)
-    return _PRESETS[name].changed(**_ON_LARGE_BOARDS[name] if large_board else {})
+    return _PRESETS[name].changed(**_ON_LARGE_BOARDS[edition].get(name, {}) if large_board else {})
+
+
+def with_slow_reward(settings: Settings) -> Settings:
+    """Fewer games, for a reward that takes seconds."""
+    checks = settings.checks
+    return settings.changed(
+        iterations=10,
+        games=min(settings.self_play.games, 256),
+        probe_games=min(checks.probe_games, 16),
+        baseline_games=min(checks.baseline_games, 16),
+    )

@@ -115,7 +115,14 @@ def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
     results = np.broadcast_to(episodes.rewards[:, None], kept.shape)
     values = results.astype(np.float64)
     if settings.targets.value_from_search:
-        values[:, :-1] = episodes.targets["search_value"]
+        searched, decay = episodes.targets["search_value"], settings.targets.td_lambda
+        for move in reversed(range(env.horizon)):
+            mixed = (
+                (1 - decay) * searched[:, move] + decay * values[:, move + 1]
+                if decay
+                else searched[:, move]
+            )
+            values[:, move] = np.where(played[:, move], mixed, values[:, move])
     states = episodes.states[kept]
     values = values[kept] * mover_signs(env, states)
     if env.players == 2:

@@ -4,7 +4,7 @@ Each setting has a name of its own, whatever its group. docs/training.md explain
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from tangled.arena.matches import shard_games
@@ -12,9 +12,12 @@ from tangled.core import spec, text
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.protocols import Env
 from tangled.core.records import Record
+from tangled.core.seeding import digest
 
 CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
-NETWORKS = ("gated", "graph", "dense", "convolutional")
+NETWORKS = ("gated", "graph", "dense", "convolutional", "invariant")
+USERS = "user"
+ANY_BOARD = ("graph", "invariant")  # one set of their weights takes a graph of any size
 _FULL_BATCH_OF_GAMES = 512
 
 
@@ -22,10 +25,12 @@ _FULL_BATCH_OF_GAMES = 512
 class Model:
     """The network, and how it plays once it is trained."""
 
-    network: str  # one of NETWORKS
+    network: str  # one of NETWORKS, or USERS
     width: int
     blocks: int
     play_noise_min_legal: float = 0.0  # root noise in play, while this share of actions is legal
+    play_endgame: bool = False  # in play, the last moves are searched by their scores
+    module: Any = None  # a user's own network, or its `module:object` name
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class Targets:
     """What the network learns from those games."""
 
     value_from_search: bool  # the value target is the best move's mean, not the game's result
+    td_lambda: float = 0.0  # then later moves' means, and the result, count with this decay
     q_value_scale: float = 0.0  # unless 0, the policy target follows values, not visits
     sampled_actions: bool = False  # the moves that search tried stand for all (Hubert et al. 2021)
     draw_reward: float = 0.0  # the value target of a draw, for both players
@@ -73,7 +79,8 @@ class Optimization:
 class Checks:
     """The games that measure each new network."""
 
-    probe_games: int  # for the learning curve
+    probe_games: int  # against Random, for the learning curve
+    baseline_games: int = 0  # against the Env's own baseline player, for another
     gating_games: int = 0  # a new network must beat the old one in these, if any
     gating_rollouts: int = 10
     gating_elo: float = 1.0
@@ -102,20 +109,32 @@ class Settings:
         return {name: group for name, group in vars(self).items() if name != "iterations"}
 
     def by_name(self) -> Record:
-        return {k: value for group in self._groups().values() for k, value in asdict(group).items()}
+        """Every setting that can be changed by name."""
+        found = {k: value for group in self._groups().values() for k, value in vars(group).items()}
+        return {name: found[name] for name in _TYPES}
 
     def shard_games(self, env: Env) -> int:
-        """Games that seldom ask the reward cost only network calls, which want full batches."""
-        least = _FULL_BATCH_OF_GAMES if self.self_play.learned_terminal_values else 1
-        return max(shard_games(env), least)
+        """Games that seldom ask the reward cost only network calls, which want full batches. The
+        invariant network has a row for each edge, so a few games fill its batch."""
+        small_rows = self.self_play.learned_terminal_values and self.model.network != "invariant"
+        return max(shard_games(env), _FULL_BATCH_OF_GAMES if small_rows else 1)
 
     def recipe(self) -> Record:
         """All that decides what each iteration does, under the names that stored runs have."""
-        return {
+        return _module_identity(self.model.module) | {
             STORED_NAMES.get(name, name): value
             for name, value in self.by_name().items()
-            if name != "play_noise_min_legal" and (value or name not in METHODS)
+            if not name.startswith("play_") and (value or name not in METHODS)
         }
+
+
+def _module_identity(source: Any) -> Record:
+    """An instance counts by its class and layers, since its first weights are often random."""
+    if source is None:
+        return {}
+    if isinstance(source, str) or hasattr(source, "__qualname__"):
+        return {"module": spec.code_identity(source)}
+    return {"module": spec.code_identity(type(source)) | {"layers": digest(repr(source))}}
 
 
 STORED_NAMES = {
@@ -137,15 +156,16 @@ STORED_NAMES = {
 METHODS = (
     *("q_value_scale", "max_num_considered_actions", "random_moves", "learned_terminal_values"),
     *("sampled_actions", "self_imitation", "crowding_penalty", "first_games"),
-    *("muon", "weight_averaging", "overlap"),
+    *("muon", "weight_averaging", "overlap", "td_lambda", "baseline_games"),
 )
 _TYPES = {
     field.name: field.type
     for group in (Model, SelfPlay, Targets, Optimization, Checks)
     for field in fields(group)
+    if field.type is not Any
 }
 _POSITIVE = ("width", "games", "rollouts", "replay_window", "replay_ratio", "batch_size")
-_SHARES = ("play_noise_min_legal", "root_noise", "learning_rate_decay")
+_SHARES = ("play_noise_min_legal", "root_noise", "learning_rate_decay", "td_lambda")
 _MOST = {"width": 4096, "blocks": 256}
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}

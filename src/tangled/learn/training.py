@@ -13,7 +13,7 @@ from tangled.core.records import Record
 from tangled.core.storage import Arrays, fingerprint, run_folder
 from tangled.core.workers import ONE_CORE, Compute
 from tangled.learn.budget import Budget
-from tangled.learn.iteration import Iteration
+from tangled.learn.iteration import Baseline, Iteration
 from tangled.learn.learner import Learner
 from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
 
@@ -49,13 +49,14 @@ def train(
     *,
     compute: Compute = ONE_CORE,
     referee: Env | None = None,
+    baseline: Baseline | None = None,
     label: str = "Training",
     command: Callable[[int], str] | None = None,
 ) -> list[Record]:
     """Train one network on all `envs` until the budget is spent. Returns a record an iteration.
 
-    A `referee` only adds a learning curve. `command` says how to make the network of that many
-    iterations again, and is stored with it.
+    A `referee` and a `baseline` only add learning curves. `command` says how to make the
+    network of that many iterations again, and is stored with it.
     """
     identity, settings, budget = run.identity, run.settings, run.budget
     learner = Learner(envs, settings, run.seed, compute.device)
@@ -83,7 +84,9 @@ def train(
             while counts:
                 spent = budget.spent(history)
                 unfinished = folder / "unfinished" / f"{len(history) + 1}-{counts.self_play.games}"
-                history.append(Iteration(learner, counts, compute.workers, unfinished).run(referee))
+                history.append(
+                    Iteration(learner, counts, compute.workers, unfinished).run(referee, baseline)
+                )
                 counts = budget.next_iteration(settings, envs, history)
                 if not counts or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
                     saved_at = save()

@@ -77,6 +77,23 @@ def automorphisms(
         yield np.array([match[spin] for spin in range(graph.vertices)])
 
 
+@njit(cache=True)
+def gauge_signs(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
+    """int8 [N, V]: the spin flips that turn all `couplings` [N, E] of one gauge class into the same
+    ones, on a graph of any size."""
+    signs = np.ones((len(couplings), vertices), dtype=np.int8)
+    for coupling, own in zip(couplings, signs):  # noqa: B905 (numba's zip has no strict)
+        labels = np.arange(vertices)
+        for edge, (first, second) in enumerate(endpoints):
+            kept, merged = labels[first], labels[second]
+            if coupling[edge] and kept != merged:
+                flip = -coupling[edge] * own[first] * own[second]
+                for spin in range(vertices):
+                    if labels[spin] == merged:
+                        labels[spin], own[spin] = kept, flip * own[spin]
+    return signs
+
+
 def _generators(graph: Graph) -> np.ndarray:
     """Automorphisms [count, V] that generate the group, which may be far too large to list."""
     found, orbits = [], nx.utils.UnionFind()

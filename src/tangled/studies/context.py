@@ -1,6 +1,8 @@
 """One board and rule set, under as many rewards as a study needs."""
 
 import re
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from tangled.core.errors import TangledError
 from tangled.core.protocols import Evaluator
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.core.storage import LATEST_EDITION, edition_of
 from tangled.core.workers import ONE_CORE, Compute, Workers, require_workers
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
@@ -32,7 +35,17 @@ def checked_compute(workers: Workers = 1, device: str = "cpu") -> Compute:
 class BoardContext:
     """Makes the games and solutions on one board, each once, so that all who need one share it."""
 
-    def __init__(self, board: BoardLike, rules: str = "fixed", compute: Compute = ONE_CORE) -> None:
+    def __init__(
+        self,
+        board: BoardLike,
+        rules: str = "fixed",
+        compute: Compute = ONE_CORE,
+        *,
+        folder: Path | None = None,
+        module: Any = None,
+    ) -> None:
+        """The run in `folder` decides the edition of the defaults. `module` is a user's network."""
+        self.edition, self.module = edition_of(folder) if folder else LATEST_EDITION, module
         self.unrewarded = Game(board, None, rules)
         self.board, self.rules = self.unrewarded.board, self.unrewarded.rules
         self.free_workers, self.device = compute.workers, compute.device

@@ -5,11 +5,12 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from tangled.arena.match_files import read_matches, write_matches
-from tangled.arena.matches import MOST_GAMES, Games, Match, round_robin, shard_games
+from tangled.arena.matches import MOST_GAMES, Games, Match, Pair, round_robin, shard_games
 from tangled.arena.ratings import Ratings, find_player, rate
 from tangled.core import cache, storage
 from tangled.core.errors import require_count
@@ -100,7 +101,8 @@ def tournament(
         >>> match.games, match.losses
         (20, 0)
     """
-    context = BoardContext(board, rules, checked_compute(workers, device))
+    folder = None if out is None else user_path(out)
+    context = BoardContext(board, rules, checked_compute(workers, device), folder=folder)
     check_counts(games, seed)
     judge, specs = context.adjudicator(referee), parse_agents(context, agents)
     if anchor is not None:
@@ -108,10 +110,9 @@ def tournament(
 
     def run() -> Tournament:
         games_to_play = RoundRobin(context, judge, specs, games, seed)
-        if out is None:
-            with cache.unfinished_work(games_to_play.identity) as folder:
-                return games_to_play.play(anchor, folder, disposable=True)
-        folder = user_path(out)
+        if folder is None:
+            with cache.unfinished_work(games_to_play.identity) as spare:
+                return games_to_play.play(anchor, spare, disposable=True)
         with storage.run_folder(folder, games_to_play.identity):
             result = games_to_play.play(anchor, folder / "games", disposable=False)
             write_tables(folder, result)
@@ -121,20 +122,40 @@ def tournament(
     return Plan([games_step(context, judge, specs, games)], run)
 
 
+def pair_games(specs: Sequence[AgentSpec], games: int, fewer: int | None) -> dict[Pair, int]:
+    """Twins play `games`, and so do other pairs unless they are given `fewer`."""
+    return {
+        (one.name, other.name): games if fewer is None or one.is_twin_of(other) else fewer
+        for one, other in combinations(specs, 2)
+    }
+
+
 def games_step(
-    context: BoardContext, referee: Adjudicator, specs: Sequence[AgentSpec], games: int
+    context: BoardContext,
+    referee: Adjudicator,
+    specs: Sequence[AgentSpec],
+    games: int,
+    fewer: int | None = None,
 ) -> Step:
-    """A round robin with `games` games a pair. Games in lockstep share their calls."""
-    each = games * (len(specs) - 1)
-    batches = 2 * math.ceil(games / 2 / shard_games(context.unrewarded)) * (len(specs) - 1)
-    demands = [Demand(referee, each * len(specs) / 2, batches * len(specs) / 2)]
+    """A round robin. Games in lockstep share their calls."""
+    counts, size = pair_games(specs, games, fewer), shard_games(context.unrewarded)
+
+    def demand(judge: Adjudicator, own: list[int], calls: float) -> Demand:
+        return Demand(
+            judge, calls * sum(own), calls * sum(2 * math.ceil(n / 2 / size) for n in own)
+        )
+
+    demands = [demand(referee, [*counts.values()], 1)]
     demands += [
-        Demand(spec.judge, each * spec.reward_calls, batches * spec.reward_calls)
+        demand(
+            spec.judge, [n for pair, n in counts.items() if spec.name in pair], spec.reward_calls
+        )
         for spec in specs
         if spec.judge
     ]
+    each = "a pair" if fewer in (None, games) else f"between twins and {fewer:,} in other pairs"
     names = ", ".join(spec.name for spec in specs)
-    return Step(f"Play {games:,} games a pair, refereed by {referee.name}: {names}", demands)
+    return Step(f"Play {games:,} games {each}, refereed by {referee.name}: {names}", demands)
 
 
 def check_counts(games: int, seed: int) -> None:
@@ -152,8 +173,10 @@ class RoundRobin:
         specs: list[AgentSpec],
         games: int,
         seed: int,
+        fewer: int | None = None,
     ) -> None:
-        self._context, self._referee, self._games, self._seed = context, referee, games, seed
+        self._context, self._referee, self._seed = context, referee, seed
+        self._games = pair_games(specs, games, fewer)
         built = {spec.name: spec.build() for spec in specs}
         self._agents = {name: agent for name, (agent, _) in built.items()}
         # An agent's random stream comes from what it is, not from its name. Twins get their own.
@@ -168,7 +191,7 @@ class RoundRobin:
             "agents": [{"name": name, **identity} for name, (_, identity) in built.items()],
             "games": games,
             "seed": seed,
-        }
+        } | ({} if fewer is None else {"other_games": fewer})
 
     def play_in(self, folder: Path, anchor: str | None = None) -> Tournament:
         """Keep the games in a folder of their own inside `folder`."""

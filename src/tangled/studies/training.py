@@ -10,16 +10,19 @@ from typing import Any
 from tangled.core.errors import TangledError, require_count
 from tangled.core.paths import user_path
 from tangled.core.records import Record
-from tangled.core.storage import stored_run, write_csv
+from tangled.core.storage import LATEST_EDITION, stored_run, write_csv
 from tangled.core.workers import Compute, Workers
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike, is_built_in
 from tangled.game.board import boards
 from tangled.game.formats.board_files import BoardLike
+from tangled.learn import presets
+from tangled.learn.settings import ANY_BOARD, USERS, read_settings
+from tangled.studies.agents.greedy import GreedyAgent
 from tangled.studies.agents.stored_networks import StoredNetwork, find_network
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.plans import Plan, study
-from tangled.studies.training_plans import TrainingOptions, TrainingPlan, plan_training
+from tangled.studies.training_plans import TrainingOptions, TrainingPlan, is_large, plan_training
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ def train(
     adjudications: int | None = None,
     games: int | None = None,
     preset: str | None = None,
+    network: Any = None,
     settings: Mapping[str, Any] | Iterable[str] | None = None,
     rules: str = "fixed",
     draw_reward: float = 0.0,
@@ -76,8 +80,9 @@ def train(
         minutes: Train for this long in all, in place of `iterations`.
         adjudications: Never ask a network's reward about more states than this.
         games: The self-play games in each iteration.
-        preset: `default`, `graph`, `plain` or `paper`. By default it is the first of those, `graph`
-            for several boards, or that of `start`.
+        preset: `default`, `invariant`, `graph`, `plain` or `paper`. By default it is the first,
+            `graph` for several boards, or that of `start`.
+        network: Your own torch module, its class, or `module:object`, in place of the preset's.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
         draw_reward: The value target of a draw in training.
@@ -95,22 +100,26 @@ def train(
         2
     """
     others = [other_boards] if isinstance(other_boards, str | Path) else other_boards
+    folder, compute = user_path(out), checked_compute(workers, device)
     contexts = [
-        BoardContext(each, rules, checked_compute(workers, device)) for each in (board, *others)
+        BoardContext(each, rules, compute, folder=folder, module=network)
+        for each in (board, *others)
     ]
     require_count("seed", seed, least=0)
     if len({context.board for context in contexts}) < len(contexts):
         raise TangledError("a board is given twice: keep one")
     rewards = [context.adjudicator(adjudicator) for context in contexts]
-    folder = user_path(out)
     source = None if start is None else _source(start, folder, contexts)
-    if preset is None:
-        preset = source.preset if source else "graph" if contexts[1:] else "default"
+    changes = read_settings(settings)
+    if source:
+        preset, changes = _like_source(source, contexts, preset, changes)
+    elif preset is None:
+        preset = "graph" if contexts[1:] else "default"
     options = TrainingOptions(
-        preset, iterations, minutes, adjudications, games, draw_reward, settings
+        preset, iterations, minutes, adjudications, games, draw_reward, changes
     )
     chosen = plan_training(contexts, rewards, options, stored_run(folder).get("settings"))
-    if contexts[1:] and chosen.settings.model.network != "graph":
+    if contexts[1:] and chosen.settings.model.network not in ANY_BOARD:
         raise TangledError(f"the {chosen.preset} network fits one board only: use --preset graph")
     if source:
         source.require_shape(chosen.settings)
@@ -126,6 +135,20 @@ def _source(start: str | Path, out: Path, contexts: list[BoardContext]) -> Store
     for context in contexts:
         source.require_fit(context)
     return source
+
+
+def _like_source(
+    source: StoredNetwork, contexts: list[BoardContext], preset: str | None, changes: Record
+) -> tuple[str, Record]:
+    """The preset, and the changes to it, for a run that starts from `source`."""
+    name = source.preset if preset is None else preset
+    if (
+        source.kind != USERS
+        and source.kind != presets.preset(name, is_large(contexts)).model.network
+    ):
+        contexts[0].edition = 1  # whose default on a large board was another kind of network
+    shape = {key: source.record["architecture"][key] for key in ("width", "blocks")}
+    return name, (shape if preset is None else {}) | changes
 
 
 def train_in(
@@ -150,6 +173,7 @@ def train_in(
         training.TrainingRun(task, chosen.settings, chosen.budget, seed, chosen.start),
         compute=Compute(context.workers, context.device),
         referee=context.game(referee) if referee else None,
+        baseline=("greedy", [GreedyAgent(each.unrewarded) for each in contexts]),
         label=f"Training on {reward.name}",
         command=_command(contexts, reward, chosen, seed),
     )
@@ -170,6 +194,8 @@ def _command(
         or not is_built_in(reward.identity["name"])
         or "schedule=" in reward.name
         or chosen.start
+        or chosen.settings.model.module is not None
+        or contexts[0].edition < LATEST_EDITION
         or chosen.budget.adjudications
     ):
         return None

@@ -11,7 +11,7 @@ from tangled.core.storage import Arrays
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.learn import presets
 from tangled.learn.budget import Budget
-from tangled.learn.settings import Settings, read_settings
+from tangled.learn.settings import USERS, Settings, read_settings
 from tangled.physics.symmetry import MOST_EDGES
 from tangled.search.tree import terminal_leaves
 from tangled.studies.context import BoardContext
@@ -62,7 +62,11 @@ class TrainingPlan:
         budget, play, checks = self.budget, self.settings.self_play, self.settings.checks
         demands = []
         for context, reward in zip(contexts, rewards, strict=True):
-            env, states, calls = context.unrewarded, float(checks.probe_games), 2.0
+            env, states, calls = (
+                context.unrewarded,
+                float(checks.probe_games + checks.baseline_games),
+                2.0,
+            )
             for games, rollouts in (
                 (play.games // len(contexts), 0 if play.learned_terminal_values else play.rollouts),
                 (checks.gating_games, checks.gating_rollouts),
@@ -73,13 +77,21 @@ class TrainingPlan:
             rounds = min(budget.iterations or math.inf, (budget.adjudications or math.inf) / states)
             demands.append(Demand(reward, rounds * states, rounds * calls))
             if referee is not None and referee.identity != reward.identity:
-                demands.append(Demand(referee, rounds * max(checks.probe_games, 1), rounds))
+                demands.append(
+                    Demand(
+                        referee, rounds * max(checks.probe_games + checks.baseline_games, 1), rounds
+                    )
+                )
         limits = [f"{n:,g} {name}" for name, n in vars(budget).items() if n]
         boards = ", ".join(context.board.name for context in contexts)
         text = f"Train on {boards} with {rewards[0].name}, preset {self.preset}: "
         text += f"{' or '.join(limits)}, with {play.games:,} games an iteration"
         counts = {"iterations": budget.iterations, "games": play.games}
         return Step(text, demands, counts, self.note)
+
+
+def is_large(contexts: Sequence[BoardContext]) -> bool:
+    return any(len(context.board.edges) > MOST_EDGES for context in contexts)
 
 
 def plan_training(
@@ -89,17 +101,23 @@ def plan_training(
     stored: Record | None = None,
 ) -> TrainingPlan:
     """`stored` is the recipe in the run's folder. Where the same options once gave it, it stays."""
-    large = any(len(context.board.edges) > MOST_EDGES for context in contexts)
-    usual = presets.preset(options.preset, large)
+    large = is_large(contexts)
+    usual = presets.preset(options.preset, large, contexts[0].edition)
+    outdated = usual != presets.preset(options.preset, large)
+    if (module := contexts[0].module) is not None:
+        from tangled.learn.networks import check_network
+
+        usual = usual.changed(network=USERS, module=module)
+        check_network(contexts[0].unrewarded, usual.model)
     plans = [_with_options(contexts, usual, options)]
     if usual.self_play.learned_terminal_values:
-        cut = _with_options(contexts, usual.changed(**presets.WITH_SLOW_REWARDS), options)
+        cut = _with_options(contexts, presets.with_slow_reward(usual), options)
         slow = [each for each in rewards if each.capabilities.seconds_per_state >= _SLOW_SECONDS]
         plans.insert(0 if slow else 1, cut)
         if slow and _size(cut) != _size(plans[1]):
             plans[0] = replace(cut, note=_cut_note(slow[0], plans[1], cut))
     kept = next((plan for plan in plans if _gave(plan, stored or {})), plans[0])
-    if kept.identity != plans[0].identity:
+    if stored and (outdated or kept.identity != plans[0].identity):
         return replace(kept, note=f"This folder's run keeps its own settings: {_size(kept)}.")
     return kept
 

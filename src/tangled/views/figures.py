@@ -58,19 +58,24 @@ def learning_curves(
     referee: str | None,
     colors: dict[str, str] | None = None,
 ) -> Figure:
-    """Losses, and the bare network's result against Random, for each reward's runs."""
+    """For each reward's runs: losses, and the bare network against Greedy or else Random."""
+    rows = [row for runs in histories.values() for run in runs for row in run]
+    opponent = "greedy" if all("vs_greedy" in row for row in rows) else "random"
+    own, judged = f"vs_{opponent}", f"vs_{opponent}_refereed"
     figure, panels = new_figure(3.0, columns=3)
     for name, history in ((name, run) for name, runs in histories.items() for run in runs):
         color, iterations = (colors or {}).get(name, TRUTH), [row["iteration"] for row in history]
         style: Record = {"color": color, "marker": "o", "markersize": 2.5 * (len(history) < 40)}
         style["linewidth"] = 1.5 if len(history) < 40 else 0.8
-        for panel, key in zip(panels, ("policy_loss", "value_loss", "vs_random"), strict=True):
-            panel.plot(iterations, [row[key] for row in history], label=plain(name), **style)
-        if referee and referee != name and all("vs_random_refereed" in row for row in history):
-            refereed = [row["vs_random_refereed"] for row in history]
+        for panel, key in zip(panels, ("policy_loss", "value_loss", own), strict=True):
+            panel.plot(
+                iterations, [row.get(key, np.nan) for row in history], label=plain(name), **style
+            )
+        if referee and referee != name and all(judged in row for row in history):
+            refereed = [row[judged] for row in history]
             label = plain(f"{name}, judged by {referee}")
             panels[2].plot(iterations, refereed, linestyle="--", label=label, **style)
-    titles = "Policy loss", "Value loss", "Against Random, no search"
+    titles = "Policy loss", "Value loss", f"Against {opponent.capitalize()}, no search"
     for panel, title in zip(panels, titles, strict=True):
         panel.set(title=title, xlabel="iteration")
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
@@ -116,6 +121,23 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
     if panel.get_legend_handles_labels()[1]:
         figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
     panel.set_xlabel(_refereed("Elo gained by the true reward, with 95% interval", referee))
+    return figure
+
+
+def gap_curve(stages: list[Record], referee: str) -> Figure:
+    figure, (panel,) = new_figure(3.0)
+    games, elo, low, high = (
+        [row[key] for row in stages] for key in ("games", "elo", "low", "high")
+    )
+    panel.fill_between(games, low, high, color=TRUTH, alpha=0.15, linewidth=0)
+    panel.plot(games, elo, "o-", color=TRUTH, label="all seeds, with the 95% interval")
+    if len(stages[0]["by_seed"]) > 1:
+        dots = [(row["games"], each) for row in stages for each in row["by_seed"]]
+        panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
+        figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
+    panel.axhline(0, color="black", linewidth=0.8)
+    panel.set(ylabel="Elo gained by the true\nreward, without search", xlim=(0, None))
+    panel.set_xlabel(_refereed("self-play games that each network has learned from", referee))
     return figure
 
 

@@ -30,6 +30,8 @@ def experiment_report(data: Record) -> str:
     }
     if data["gaps"]:
         drawn["gaps"] = figures.gap_chart(data["gaps"], data["estimated_gap"], referee)
+    if data["gap_by_training"]:
+        drawn["settling"] = figures.gap_curve(data["gap_by_training"], referee)
     if histories:
         drawn["curves"] = figures.learning_curves(histories, truth, colors)
     return _template("experiment.html").render(

@@ -11,13 +11,14 @@ from tangled.core.protocols import Agent
 from tangled.core.spec import code_identity, names_user_object, user_name
 from tangled.core.workers import Workers
 from tangled.game.formats.board_files import BoardLike
-from tangled.studies.agents import alphazero, baselines
+from tangled.studies.agents import alphazero, baselines, greedy
 from tangled.studies.agents.contract import AgentRequest, AgentSpec, NamedReward
 from tangled.studies.agents.users import UserAgent
 from tangled.studies.context import BoardContext, checked_compute
 
 KINDS = [
     baselines.RANDOM,
+    greedy.GREEDY,
     baselines.MCTS,
     baselines.PERFECT,
     alphazero.ALPHAZERO,
@@ -26,7 +27,13 @@ _FORMS = f"{', '.join(kind.examples for kind in KINDS)} or module:object"
 
 
 def make_agent(
-    board: BoardLike, agent: Any, *, rules: str = "fixed", workers: Workers = 1, device: str = "cpu"
+    board: BoardLike,
+    agent: Any,
+    *,
+    rules: str = "fixed",
+    network: Any = None,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Agent:
     """Make an agent that plays in `Game(board, rules=rules)`.
 
@@ -34,6 +41,7 @@ def make_agent(
         board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
         agent: A spec such as `MCTS[100,SE]`, or your own function or class.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
+        network: Your own torch module, for an `AZ` agent that was trained with it.
         workers: How many local processes share the work, or a `Cluster`.
         device: Where networks run: `cpu`, `cuda` or `cuda:N`.
 
@@ -48,7 +56,7 @@ def make_agent(
         >>> game.move_names()[action]  # blue's one way to draw after E1P
         'E0P'
     """
-    context = BoardContext(board, rules, checked_compute(workers, device))
+    context = BoardContext(board, rules, checked_compute(workers, device), module=network)
     return parse_agent(context, agent).build()[0]
 
 
@@ -89,4 +97,6 @@ def parse_agent(
             return kind.parse(request, *match.groups())
     if any(kind.pattern and re.match(rf"{kind.word}\b", name, re.I) for kind in KINDS):
         raise TangledError(f"the agent {name!r} is not complete: write {_FORMS}")
-    raise TangledError(f"{unknown('agent', name, ['Random'])}, {_FORMS.partition(', ')[2]}")
+    raise TangledError(
+        f"{unknown('agent', name, ['Random', 'Greedy'])}, {_FORMS.split(', ', 2)[2]}"
+    )

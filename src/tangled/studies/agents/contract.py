@@ -36,6 +36,11 @@ class AgentSpec:
     trained_here: bool = False  # the experiment must train its network
     instant: bool = False  # its move probabilities cost no more than a look-up
 
+    def is_twin_of(self, other: "AgentSpec") -> bool:
+        """Whether the two differ only in which of an experiment's rewards they think with."""
+        both = self.reward is not None and other.reward is not None
+        return both and self.kind == other.kind and self.reward is not other.reward
+
     def named(self, name: str) -> "AgentSpec":
         return replace(self, name=name)
 

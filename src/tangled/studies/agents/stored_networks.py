@@ -1,17 +1,18 @@
 """Stored networks, a user's and those that ship with the package, and what each one fits."""
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tangled.core.errors import TangledError
 from tangled.core.paths import user_path
 from tangled.core.records import Record
-from tangled.core.storage import Arrays, differences, load_arrays
+from tangled.core.storage import LATEST_EDITION, Arrays, differences, load_arrays
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import is_built_in, restore_adjudicator
 from tangled.game.board import Board
 from tangled.learn.presets import preset_for_network
-from tangled.learn.settings import NETWORK, Settings
+from tangled.learn.settings import ANY_BOARD, NETWORK, USERS, Settings
 from tangled.studies.context import BoardContext
 
 SHIPPED = Path(__file__).parent / "data"
@@ -38,7 +39,7 @@ class StoredNetwork:
 
     @property
     def preset(self) -> str:
-        return preset_for_network(self.kind)
+        return "default" if self.kind == USERS else preset_for_network(self.kind)
 
     def require_shape(self, settings: Settings) -> None:
         shape = self.record["architecture"]
@@ -55,10 +56,10 @@ class StoredNetwork:
 
     def require_fit(self, context: BoardContext) -> None:
         task = self.record["task"]
-        if self.kind != "graph" and (changed := _other_shape(task, context)):
+        if self.kind not in ANY_BOARD and (changed := _other_shape(task, context)):
             raise TangledError(
                 f"the network in {self.folder} was trained on another board (it differs in "
-                f"{changed[0]}): train one for this board, or one for any with --preset graph"
+                f"{changed[0]}): train one for this board, or one for any with --preset invariant"
             )
         if task["rules"] != context.rules:
             raise TangledError(
@@ -98,28 +99,41 @@ def _on_board(reward: Record, board: Board) -> Record:
     return reward | changes | ({"of": _on_board(reward["of"], board)} if "of" in reward else {})
 
 
-def find_shipped(context: BoardContext, reward: str) -> StoredNetwork | None:
+def find_shipped(
+    context: BoardContext, reward: str, edition: int | None = None
+) -> StoredNetwork | None:
+    """The newest one for that reward, up to this `edition` or else the context's."""
     wanted = context.identity | {"reward": context.adjudicator(reward).identity}
-    for path in sorted(SHIPPED.glob(f"*/{NETWORK}")):
-        if not differences((found := StoredNetwork.load(path.parent)).record["task"], wanted):
-            return found
+    for number in range(min(edition or context.edition, LATEST_EDITION), 0, -1):
+        for path in sorted(SHIPPED.glob(f"edition-{number}/*/{NETWORK}")):
+            if not differences((found := StoredNetwork.load(path.parent)).record["task"], wanted):
+                return found
     return None
 
 
+def split_edition(name: str) -> tuple[str, int | None]:
+    match = re.fullmatch(r"(.*)@\s*([1-9][0-9]{0,3})\s*", name)
+    return (match[1], int(match[2])) if match else (name, None)
+
+
 def find_network(context: BoardContext, name: str) -> StoredNetwork:
-    """The network in the folder `name`, or else the shipped one for that reward."""
+    """The network in the folder `name`, or else the shipped one for that reward.
+
+    A reward may name an edition, as in `SE@1`.
+    """
     folder = user_path(name)
     if folder.name == NETWORK and folder.is_file():
         folder = folder.parent
     if (folder / NETWORK).is_file():
         return StoredNetwork.load(folder)
     command, then = f"run `tangled train {context.board.name}", "--out DIR`, then use AZ[100,DIR]"
-    if not is_built_in(name):
+    reward, edition = split_edition(name)
+    if not is_built_in(reward):
         raise TangledError(f"there is no trained network in {folder}: {command} {then}")
-    if found := find_shipped(context, name):
+    if found := find_shipped(context, reward, edition):
         return found
     raise TangledError(
         f"no trained network for {name} on this board is shipped (those are for SE and SA on "
         f"barbell, prism, moser and petersen, and surrogate and SA on c60, with every default): "
-        f"{command} --with {name} {then}"
+        f"{command} --with {reward} {then}"
     )

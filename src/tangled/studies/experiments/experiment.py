@@ -1,6 +1,5 @@
 """The paper's experiment: how much weaker are agents whose reward is an approximation?"""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tangled import __version__
-from tangled.arena.ratings import Ratings, elo_of_lead, games_needed, lead_of_elo
+from tangled.arena.ratings import elo_of_lead
 from tangled.core import storage
 from tangled.core.errors import TangledError, require_count
 from tangled.core.paths import user_path
@@ -21,13 +20,13 @@ from tangled.game.formats.board_files import BoardLike
 from tangled.studies.agents.agent_specs import parse_agents
 from tangled.studies.agents.contract import AgentSpec, NamedReward
 from tangled.studies.context import BoardContext, checked_compute
+from tangled.studies.experiments.gaps import Reached, gap_by_training, gaps
 from tangled.studies.experiments.replicates import Replicate, pooled, twins, twins_of
 from tangled.studies.judging import (
     Comparison,
     compare_in,
     comparison_step,
     have_tables,
-    judge_resumably,
     sample_for,
 )
 from tangled.studies.plans import Demand, Plan, Step, study
@@ -36,12 +35,14 @@ from tangled.studies.tournaments import (
     Tournament,
     check_counts,
     games_step,
+    pair_games,
     write_tables,
 )
 from tangled.studies.training import Training, train_in
 from tangled.studies.training_plans import TrainingOptions, TrainingPlan, plan_training
 
-_GAMES, _GAMES_WITHOUT_TABLES = 4000, 1000
+_GAMES, _GAMES_WITHOUT_TABLES = 4000, {1: 1000, 2: 400}  # the latter by edition
+_LEAST_OTHER_GAMES = 40
 _MOST_SEEDS = 20
 
 
@@ -54,6 +55,7 @@ class Experiment:
     tournament: Tournament = field(repr=False)
     training: dict[str, Training] = field(repr=False)  # the first seed's, by short name
     gaps: list[Record]
+    gap_by_training: list[Record] = field(repr=False)
     twins: list[Record] = field(repr=False)
     reached: Record = field(repr=False)
     _about: Record = field(repr=False)
@@ -63,6 +65,7 @@ class Experiment:
             **self.comparison.to_json(),
             **self.tournament.to_json(),
             "gaps": self.gaps,
+            "gap_by_training": self.gap_by_training,
             "twins": self.twins,
             "estimated_gap": elo_of_lead(self.comparison.estimated_loss),
             "reached": self.reached,
@@ -82,6 +85,7 @@ def experiment(
     games: int | None = None,
     sample: int | None = None,
     preset: str = "default",
+    network: Any = None,
     settings: Mapping[str, Any] | Iterable[str] | None = None,
     iterations: int | None = None,
     minutes: float | None = None,
@@ -105,9 +109,11 @@ def experiment(
         approx: The adjudicator that approximates it.
         agents: Those of the tournament, in place of the usual ones. `AZ[100,SE]` is then this run's
             own network.
-        games: How many games each pair plays. By default 4,000, or 1,000 if there is no table.
+        games: How many games each pair plays. By default 4,000. Without a table it is 400, and the
+            usual agents that are not twins play a tenth as many.
         sample: Compare on this many random states. By default all, or 1,000 if there is no table.
-        preset: How to train: `default`, `graph`, `plain` or `paper`.
+        preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
+        network: Your own torch module, its class, or `module:object`, in place of the preset's.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         iterations: Train until a run has this many in all. By default, the preset decides.
         minutes: Train for this long in all, in place of `iterations`.
@@ -121,7 +127,7 @@ def experiment(
 
     Returns:
         `report` (its path), `comparison`, `tournament`, `training`, `gaps` (the Elo that the truth
-        gains, for each kind of agent), `twins` and `reached`.
+        gains, for each kind of agent), `gap_by_training`, `twins` and `reached`.
 
     Example:
         >>> agents = ["MCTS[10,SE]", "MCTS[10,SA]"]
@@ -129,13 +135,17 @@ def experiment(
         >>> [gap["kind"] for gap in found.gaps]
         ['MCTS[10]']
     """
-    folder, context = user_path(out), BoardContext(board, rules, checked_compute(workers, device))
+    folder, compute = user_path(out), checked_compute(workers, device)
+    context = BoardContext(board, rules, compute, folder=folder, module=network)
     judges = context.adjudicator(truth), context.adjudicator(approx)
     names = _short_names(*judges)
     tabled = have_tables(judges)
-    agents = _default_agents(names, tabled) if agents is None else agents
+    with_greedy = agents is None and not tabled and context.edition > 1
+    agents = _default_agents(names, tabled, with_greedy) if agents is None else agents
     agents = list(agents) if isinstance(agents, Iterator) else agents  # each seed reads them
-    games = (_GAMES if tabled else _GAMES_WITHOUT_TABLES) if games is None else games
+    games = (
+        (_GAMES if tabled else _GAMES_WITHOUT_TABLES[context.edition]) if games is None else games
+    )
     sample = sample_for(judges, sample)
     check_counts(games, seed)
     require_count("seeds", seeds, most=_MOST_SEEDS)
@@ -145,7 +155,8 @@ def experiment(
         preset, iterations, minutes, adjudications, None, draw_reward, settings
     )
     chosen = plan_training([context], judges, options, storage.stored_run(folder).get("training"))
-    runs = []
+    runs, others = [], min(games, max(games // 10, _LEAST_OTHER_GAMES, 2 * seeds))
+    fewer = _shares(others, seeds) if with_greedy else [None] * seeds
     for number, share in enumerate(_shares(games, seeds)):
         ending = f"-{seed + number}" if number else ""
         rewards = {
@@ -153,7 +164,9 @@ def experiment(
             for name, judge, role in zip(names, judges, ("truth", "approx"), strict=True)
         }
         runs.append(
-            Replicate(seed + number, rewards, parse_agents(context, agents, rewards), share)
+            Replicate(
+                seed + number, rewards, parse_agents(context, agents, rewards), share, fewer[number]
+            )
         )
     return _Experiment(context, folder, chosen, runs, sample).plan()
 
@@ -194,30 +207,33 @@ class _Experiment:
         steps = [comparison_step(self.judges, self.sample, first.seed)]
         steps += [step for run in self.runs for step in run.steps(context, self.training, truth)]
         steps += [
-            games_step(context, truth, twins_of(self.runs, place), first.games)
+            games_step(context, truth, twins_of(self.runs, place), first.twin_games)
             for place, spec in enumerate(first.specs)
             if spec.trained_here and self.runs[1:]
         ]
-        played = self.identity["games"] * math.comb(len(first.specs), 2)
+        played = sum(sum(pair_games(r.specs, r.games, r.fewer).values()) for r in self.runs)
         text = f"Judge the states that those games reach with {approx.name}"
         return Plan([*steps, Step(text, [Demand(approx, played, 1)])], self.run)
 
     def run(self) -> Experiment:
         context, folder, runs, truth = self.context, self.folder, self.runs, self.judges[0]
         seed, rewards, specs = runs[0].seed, runs[0].rewards, runs[0].specs
+        true_reward, rough_reward = rewards.values()
         with storage.run_folder(folder, self.identity):
             true, rough = (context.game(judge).adjudicator or judge for judge in self.judges)
             workers = context.free_workers
             comparison = compare_in(folder / "sample", true, rough, self.sample, seed, workers)
             trained = [_train(context, run, self.training, truth) for run in runs]
-            anchor = _anchor(specs, [*rewards.values()][1])
+            anchor = _anchor(specs, rough_reward)
             each = [
-                RoundRobin(context, truth, run.specs, run.games, run.seed).play_in(
+                RoundRobin(context, truth, run.specs, run.games, run.seed, run.fewer).play_in(
                     folder / "games", anchor
                 )
                 for run in runs
             ]
             played, ratings = pooled(each), [tournament.ratings for tournament in each]
+            reached = Reached(played, rough, workers)
+            histories = [[own.history for own in pair.values()] for pair in trained]
             about = {
                 "short_names": [*rewards],
                 "preset": self.training.preset,
@@ -232,9 +248,10 @@ class _Experiment:
                 comparison,
                 played,
                 trained[0],
-                _gaps(played, ratings, specs, *rewards.values()),
+                gaps(played, ratings, specs, true_reward, reached),
+                gap_by_training(histories, self.training.settings.checks.baseline_games),
                 twins(context, truth, runs, ratings, folder / "games"),
-                _reached(played, rough, workers),
+                reached.to_json(),
                 about,
             )
             _write(folder, result)
@@ -265,67 +282,22 @@ def _short_names(truth: Adjudicator, approx: Adjudicator) -> list[str]:
     return [f"{truth.name}-truth", f"{approx.name}-approx"]
 
 
-def _default_agents(names: list[str], tabled: bool) -> list[str]:
+def _default_agents(names: list[str], tabled: bool, with_greedy: bool) -> list[str]:
     kinds = ["MCTS[10", "MCTS[100", "AZ[10", "AZ[100"] if tabled else ["AZ[100"]
-    return ["Random", *(f"{kind},{name}]" for kind in kinds for name in reversed(names))]
+    kinds += ["Greedy[4"] * with_greedy
+    twins = [f"{kind},{name}]" for kind in kinds for name in reversed(names)]
+    return ["Random", *twins, *["Greedy"] * with_greedy]
+
+
+def paper_agents(truth: Adjudicator, approx: Adjudicator) -> list[str]:
+    """The three that the paper has on C60."""
+    return _default_agents(_short_names(truth, approx), tabled=False, with_greedy=False)
 
 
 def _anchor(specs: list[AgentSpec], approx: NamedReward) -> str:
-    """As in the paper: the approximation's MCTS[100], or else Random, or else the first."""
+    """As in the paper: the approximation's MCTS[100], or else Greedy, Random or the first."""
     names = [e.name for e in specs if e.kind == "MCTS[100]" and e.reward is approx]
-    return [*names, *(e.name for e in specs if e.name == "Random"), specs[0].name][0]
-
-
-def _gaps(
-    played: Tournament,
-    by_seed: list[Ratings],
-    specs: list[AgentSpec],
-    truth: NamedReward,
-    approx: NamedReward,
-) -> list[Record]:
-    """For each two agents that differ only in their reward, how far the truth's stands ahead."""
-    others = {spec.kind: spec.name for spec in reversed(specs) if spec.reward is approx}
-    gaps = []
-    for spec in specs:
-        if spec.reward is truth and (twin := others.pop(spec.kind, None)):
-            gap = played.ratings.gap(spec.name, twin)
-            match = next(m for m in played.matches if {m.player, m.opponent} == {spec.name, twin})
-            wins, losses = (match.wins, match.losses)[:: 1 if match.opponent == twin else -1]
-            needed = games_needed(abs(gap.elo), len(specs)) if abs(gap.elo) > 0.01 else None
-            ends = {"corruption": gap.elo, "low": gap.low, "high": gap.high}
-            gaps.append(
-                {"kind": spec.kind, "player": spec.name, "opponent": twin, **gap._asdict()}
-                | {"wins": wins, "losses": losses, "draws": match.draws, "games_needed": needed}
-                | {f"implied_{key}": lead_of_elo(elo) for key, elo in ends.items()}
-                | {"by_seed": [ratings.gap(spec.name, twin).elo for ratings in by_seed]}
-            )
-    return gaps
-
-
-def _reached(played: Tournament, approx: Adjudicator, workers: Workers) -> Record:
-    """How often the approximation misjudges the terminal states that the games ended in."""
-    game, seatings = played.game, played.seatings
-    finals = np.concatenate([games.final_states for games in seatings])
-    states, ends = np.unique(finals, axis=0, return_inverse=True)
-    colors, owners = game.colors(states), game.owners(states) if game.rules == "claim" else None
-    if approx.capabilities.tabled:
-        said = approx.winners(colors, owners)
-    else:
-        said = judge_resumably(approx, colors, owners, workers=workers).winners
-    wrong = said[ends] != np.concatenate([games.rewards for games in seatings])
-    sizes = [len(games.rewards) for games in seatings]
-    shares = {
-        name: float(wrong[np.repeat([name in (g.first, g.second) for g in seatings], sizes)].mean())
-        for name in played.ratings.players
-    }
-    return {
-        "games": len(wrong),
-        "misjudged": int(wrong.sum()),
-        "share": float(wrong.mean()),
-        "distinct_states": len(states),
-        "distinct_misjudged": len(np.unique(ends[wrong])),
-        "share_by_player": shares,
-    }
+    return [*names, *sorted({"Greedy", "Random"} & {e.name for e in specs}), specs[0].name][0]
 
 
 def _write(folder: Path, result: Experiment) -> None:
@@ -335,8 +307,8 @@ def _write(folder: Path, result: Experiment) -> None:
     write_tables(folder, result.tournament)
     confusion = [{"truth": winner, **row} for winner, row in data["confusion"].items()]
     storage.write_csv(folder / "confusion.csv", confusion, list(confusion[0]))
-    for name, rows in ("gaps", result.gaps), ("twins", result.twins):
-        if rows:
+    for name in ("gaps", "gap_by_training", "twins"):
+        if rows := data[name]:
             storage.write_csv(folder / f"{name}.csv", rows, [k for k in rows[0] if k != "by_seed"])
     storage.write_results(folder, data)
     storage.write_text(result.report, experiment_report(data))

@@ -91,14 +91,17 @@ def grid(
 
 
 def _agent(agent: str, rollouts: Any) -> str:
-    match = re.fullmatch(r"\s*(?:(MCTS|AZ)\s*(?:\[\s*(\d+)\s*\])?|Perfect)\s*", agent, re.I)
+    match = re.fullmatch(r"\s*(?:(MCTS|AZ|Greedy)\s*(?:\[\s*(\d+)\s*\])?|Perfect)\s*", agent, re.I)
     if not match:
         raise TangledError(
             f"a sweep gives its agent each reward in turn, so {agent!r} will not do: write "
-            "MCTS[100], AZ[100] or Perfect"
+            "MCTS[100], AZ[100], Greedy[4] or Perfect"
         )
     if match[1]:
-        return f"{match[1].upper()}[{(match[2] or 100) if rollouts is None else rollouts},{{}}]"
+        word, usual = ("Greedy", 4) if match[1].lower() == "greedy" else (match[1].upper(), 100)
+        if word == "Greedy" and rollouts is not None:
+            raise TangledError("Greedy has no rollouts to vary: choose MCTS or AZ")
+        return f"{word}[{(match[2] or usual) if rollouts is None else rollouts},{{}}]"
     if rollouts is not None:
         raise TangledError("Perfect has no rollouts to vary: choose MCTS or AZ")
     return "Perfect[{}]"

@@ -24,6 +24,12 @@ class Replicate:
     rewards: dict[str, NamedReward]
     specs: list[AgentSpec]
     games: int  # its share of the games of each pair
+    fewer: int | None = None  # and of those pairs that give no gap, if they play fewer
+
+    @property
+    def twin_games(self) -> int:
+        """Between two seeds of one agent."""
+        return self.fewer or self.games
 
     @property
     def to_train(self) -> dict[str, NamedReward]:
@@ -32,7 +38,7 @@ class Replicate:
 
     def steps(self, context: BoardContext, plan: TrainingPlan, referee: Adjudicator) -> list[Step]:
         steps = [plan.step([context], [own.adjudicator], referee) for own in self.to_train.values()]
-        return [*steps, games_step(context, referee, self.specs, self.games)]
+        return [*steps, games_step(context, referee, self.specs, self.games, self.fewer)]
 
 
 def pooled(tournaments: list[Tournament]) -> Tournament:
@@ -63,7 +69,9 @@ def twins(
     for place, spec in enumerate(runs[0].specs):
         if len(runs) == 1 or not spec.trained_here:
             continue
-        games = RoundRobin(context, referee, twins_of(runs, place), runs[0].games, runs[0].seed)
+        games = RoundRobin(
+            context, referee, twins_of(runs, place), runs[0].twin_games, runs[0].seed
+        )
         matches = games.play_in(folder).matches
         for (a, b), match in zip(combinations(range(len(runs)), 2), matches, strict=True):
             ours, theirs = ratings[a][spec.name], ratings[b][spec.name]

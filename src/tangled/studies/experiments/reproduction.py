@@ -19,7 +19,7 @@ from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.studies.exact.solving import solve
 from tangled.studies.exact.spectra import spectrum
 from tangled.studies.experiments import paper
-from tangled.studies.experiments.experiment import experiment
+from tangled.studies.experiments.experiment import experiment, paper_agents
 from tangled.studies.judging import compare, table
 from tangled.studies.plans import Plan, Step, plan_of, study
 from tangled.studies.results import PlainResult
@@ -70,7 +70,7 @@ def reproduce(
         quick: Play and train far less. The report then says so.
         games: How many games each pair plays. By default 9,984, or 500 if quick.
         iterations: Of each network. By default 50, or 5 if quick.
-        preset: How to train: `default`, `graph`, `plain` or `paper`.
+        preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
         c60: Add Table 7, with this adjudicator as its truth.
         seed: One seed gives one result, on any number of workers.
         workers: How many local processes share the work, or a `Cluster`.
@@ -102,7 +102,8 @@ def reproduce(
         own |= {"preset": "paper" if settings["preset"] == "paper" else "default", "seed": seed}
         truth = make_adjudicator("c60", c60)
         home = f"c60-{digest(truth.identity)[:6]}"
-        experiments[home] = shared("c60", folder / home, truth=truth, **own)
+        agents = paper_agents(truth, make_adjudicator("c60", "sa"))
+        experiments[home] = shared("c60", folder / home, truth=truth, agents=agents, **own)
     steps = [Step(_FIRST_STAGE), *(step for plan in experiments.values() for step in plan.steps)]
     return Plan(steps, partial(_reproduce, folder, settings, experiments, workers))
 

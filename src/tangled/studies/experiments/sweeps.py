@@ -66,7 +66,7 @@ class _Trial:
 
     def __init__(self, point: Point, shared: _Shared, stored_training: Record | None) -> None:
         self._shared, self.values, folder = shared, point.values, shared.folder
-        self.context = BoardContext(point.board, shared.rules, shared.compute)
+        self.context = BoardContext(point.board, shared.rules, shared.compute, folder=folder)
         self.judges = [self.context.adjudicator(each) for each in (shared.truth, point.approx)]
         self._sample = sample_for(self.judges, shared.sample)
         self._plan = plan_training([self.context], self.judges, shared.training, stored_training)
@@ -139,7 +139,7 @@ def sweep(
         agent: `MCTS[M]`, `AZ[M]` or `Perfect`. It is built once with each reward.
         games: How many games each pair plays, half in each seat.
         sample: Compare on this many random states. By default all, or 1,000 if there is no table.
-        preset: How to train: `default`, `graph`, `plain` or `paper`.
+        preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         iterations: Train until a run has this many in all. By default, the preset decides.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.

@@ -37,7 +37,7 @@ class SavedGame:
     @property
     def has_plain_opponent(self) -> bool:
         """Whether its name involves no code, no path and no money."""
-        match = re.fullmatch(r"(?:MCTS\[\d+, ?|Perfect\[)(\w+)\]", self.opponent, re.I)
+        match = re.fullmatch(r"(?:(?:MCTS|Greedy)\[\d+, ?|Perfect\[)(\w+)\]", self.opponent, re.I)
         return match is not None and match[1].lower() in FREE_SIMULATORS
 
     def to_json(self) -> Record:

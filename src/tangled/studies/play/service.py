@@ -21,6 +21,7 @@ from tangled.game.env import Game
 from tangled.game.tables.selection import Memoized, uses_table
 from tangled.physics.exact.schrodinger import WORK_PER_SECOND
 from tangled.search.agents import SearchAgent
+from tangled.search.endgame import EndgameAgent
 from tangled.search.tree import search
 from tangled.studies.agents.agent_specs import parse_agent
 from tangled.studies.agents.stored_networks import find_shipped
@@ -67,8 +68,15 @@ class PlayService:
         """The default comes first: the first that knows of quantum physics, and is quick."""
         rewards = "SE" if self._tabled else "surrogate", "SA"
         names = [f"AZ[100,{reward}]" for reward in rewards if find_shipped(self._context, reward)]
+        greedy = f"Greedy[4,{rewards[0]}]", "Greedy"
         names += [f"MCTS[100,{reward}]" for reward in rewards]
-        return [*names, f"MCTS[10,{rewards[0]}]", *["Perfect[SE]"] * self._solvable, "Random"]
+        return [
+            *names,
+            f"MCTS[10,{rewards[0]}]",
+            *["Perfect[SE]"] * self._solvable,
+            *greedy,
+            "Random",
+        ]
 
     def _once(self, name: str, make: Callable[[], Any]) -> Any:
         if name not in self._ready:
@@ -127,6 +135,7 @@ class PlayService:
     ) -> tuple[np.ndarray, np.ndarray, str]:
         name = self.opponents[0]
         agent, guided = self.agent(name), name.startswith("AZ")
+        agent = agent.earlier if isinstance(agent, EndgameAgent) else agent
         assert isinstance(agent, SearchAgent)
         rollouts = max(_ADVICE_TIMES_EDGES // len(self.board.edges), self.game.actions)
         rollouts = _ADVICE_WITH_TABLE if self._tabled else min(rollouts, _ADVICE_WITH_TABLE // 5)
