@@ -6,7 +6,9 @@ import pytest
 
 import tangled
 from tangled.arena.ratings import elo_of_lead, lead_of_elo
+from tangled.core.protocols import Episodes
 from tangled.core.seeding import numbered_keys
+from tangled.game.positions import read_position
 from tangled.learn import presets
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
@@ -14,7 +16,10 @@ from tangled.learn.selfplay import Counted, examples, self_play
 
 
 def test_a_game_with_learned_terminal_values_costs_one_adjudication_and_teaches_its_result():
-    env, settings = Counted(tangled.Game("c20", "ground")), presets.preset("default", True)
+    env, settings = (
+        Counted(tangled.Game("c20", "ground")),
+        presets.preset("default", True, edition=1),
+    )
     network = Learner([env], settings, seed=0).player
     evaluator = NetworkEvaluator(env, network.shape, network.weights())
     episodes = self_play(env, evaluator, settings, numbered_keys(0, np.arange(20)))
@@ -25,28 +30,51 @@ def test_a_game_with_learned_terminal_values_costs_one_adjudication_and_teaches_
     assert (tried[finished] == 0).all() and set(tried[~finished]) <= {1, 2, 3, 4}
 
 
-def test_training_with_one_reward_a_game_learns(tmp_path, monkeypatch):
+def test_training_on_a_large_board_learns_to_beat_greedy_with_one_reward_a_game(tmp_path):
+    run = tangled.train("c20", tmp_path, "ground", iterations=8, settings={"baseline_games": 128})
+    assert np.mean([row["vs_greedy"] for row in run.history[-3:]]) > 0.08
+    assert run.to_json()["adjudications"] == 8 * (128 + 128 + 8)
+
+
+def test_the_first_editions_network_still_learns(tmp_path):
     board = tangled.load_board(nx.path_graph(19), red=3, blue=15)
-    small = presets._ON_LARGE_BOARDS["default"] | {"probe_games": 256, "width": 32}
-    monkeypatch.setitem(presets._ON_LARGE_BOARDS, "default", small)
-    run = tangled.train(board, tmp_path, "ground", iterations=8, games=1024)
+    settings = presets.preset("default", True, edition=1).by_name()
+    settings |= {"probe_games": 256, "width": 32, "games": 1024}
+    run = tangled.train(board, tmp_path / "a", "ground", iterations=8, settings=settings)
     assert run.history[-1]["vs_random"] > 0.7
-    assert run.to_json()["adjudications"] == 8 * (1024 + 256)
+    more = tangled.train(board, tmp_path / "b", "ground", start=run.folder, iterations=1, games=8)
+    assert more.history[0]["vs_random"] > 0.6
+
+
+def test_a_value_target_mixes_later_searches_and_the_result():
+    game, settings = tangled.Game("k3", "ground"), presets.preset("default").changed(td_lambda=0.5)
+    states = np.stack([read_position(game, moves) for moves in ("", "E0G", "GP-", "GPZ")])[None]
+    targets = {"policy": np.zeros((1, 3, 9)), "search_value": np.array([[0.2, 0.4, 0.6]])}
+    played = Episodes(states, np.array([[1, 5, 6]]), np.array([1.0]), targets)
+    assert examples(game, played, settings)["values"] == pytest.approx([0.4, -0.6, 0.8])
 
 
 def test_only_a_reward_that_declares_a_second_cuts_the_training(cli, tmp_path):
+    usual_size = presets.preset("default", large_board=True)
+
     def planned(*options):
         return cli("experiment", *options, "--out", tmp_path / "run", "--dry-run", "--json").json
 
     usual, slower = (
         planned("c60", "--truth", "gs", "--approx", a) for a in ("sa", "sa:sweeps=256")
     )
-    assert usual["plan"] == slower["plan"] == {"iterations": 100, "games": 2048}
+    assert (
+        usual["plan"]
+        == slower["plan"]
+        == {"iterations": usual_size.iterations, "games": usual_size.self_play.games}
+    )
     assert usual["notes"] == slower["notes"] == []
     cut = planned("c20")
-    assert cut["plan"] == {"iterations": 10, "games": 256}
+    assert cut["plan"]["iterations"] == 10 < usual_size.iterations
     assert "--iterations N and --set games=N" in cut["notes"][0]
-    undone = planned("c20", "--iterations", 100, "--set", "games=2048")
+    undone = planned(
+        "c20", "--iterations", usual_size.iterations, "--set", f"games={usual_size.self_play.games}"
+    )
     assert (undone["plan"], undone["notes"]) == (usual["plan"], [])
 
     def judge(board, states):

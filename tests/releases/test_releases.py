@@ -39,8 +39,8 @@ def runs(tmp_path, monkeypatch):
 def tiny_presets(monkeypatch):
     for name, preset in presets._PRESETS.items():
         monkeypatch.setitem(presets._PRESETS, name, preset.changed(**released.TINY))
-    for name, changes in presets._ON_LARGE_BOARDS.items():
-        monkeypatch.setitem(presets._ON_LARGE_BOARDS, name, changes | released.TINY)
+    for name, changes in presets._FIRST_EDITION.items():
+        monkeypatch.setitem(presets._FIRST_EDITION, name, changes | released.TINY)
     monkeypatch.setattr(designers, "DESIGN", presets.DESIGN.changed(width=8, blocks=1))
     monkeypatch.setattr(appendix_a, "_SEQUENCES", 100)
 

@@ -11,6 +11,7 @@ from tangled import TangledError, adjudicate, elo, experiment, load_board
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate, with_replicates
 from tangled.studies.agents.stored_networks import StoredNetwork
+from tangled.studies.experiments.gaps import gap_by_training
 
 
 def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):
@@ -94,12 +95,36 @@ def test_intervals_over_seeds_cover_the_mean_gap_of_all_seeds():
     assert 0.92 < covered / 300 < 0.99
 
 
-def test_without_a_table_three_agents_play_and_the_comparison_is_sampled(tmp_path, small_presets):
-    board = load_board(nx.cycle_graph(17))
-    found = experiment(board, tmp_path, truth="ground", approx="sa:reads=64", games=4, iterations=1)
-    data = found.to_json()
-    assert [row["player"] for row in data["ratings"]] == ["Random", "AZ[100,SA]", "AZ[100,GS]"]
-    assert (data["ratings"][0]["elo"], data["sampled"], data["states"]) == (1000, True, 1000)
+def test_without_a_table_greedy_joins_and_the_comparison_is_sampled(tmp_path):
+    board, few = load_board(nx.cycle_graph(17)), {"games": 8, "baseline_games": 8}
+    options = {"truth": "ground", "approx": "sa:reads=64", "iterations": 2, "settings": few}
+    data = experiment(board, tmp_path, games=44, **options).to_json()
+    assert [row["player"] for row in data["ratings"]] == [
+        *("Random", "AZ[100,SA]", "AZ[100,GS]", "Greedy[4,SA]", "Greedy[4,GS]", "Greedy")
+    ]
+    assert (data["anchor"], data["sampled"], data["states"]) == ("Greedy", True, 1000)
+    counts = {
+        (m["player"], m["opponent"]): m["wins"] + m["losses"] + m["draws"] for m in data["matches"]
+    }
+    twins = [(gap["opponent"], gap["player"]) for gap in data["gaps"]]
+    assert [counts.pop(pair) for pair in twins] == [44, 44]
+    assert set(counts.values()) == {40}
+    with (tmp_path / "games.csv").open() as file:
+        games = [g for g in csv.DictReader(file) if {g["red"], g["blue"]} == set(twins[0])]
+    said = adjudicate(board, [game["state"] for game in games], "sa:reads=64").to_json()
+    wrong = [game["winner"] != row["winner"] for game, row in zip(games, said, strict=True)]
+    assert data["gaps"][0]["misjudged_share"] == np.mean(wrong)
+    assert [stage["games"] for stage in data["gap_by_training"]] == [8, 16]
+    assert "Has the gap settled?" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_gap_in_training_is_that_of_the_results_against_greedy():
+    def history(*leads):
+        return [{"games": 10, "vs_greedy_refereed": lead} for lead in leads]
+
+    first, second = gap_by_training([[history(0.5, 0), history(0, 0.5)]], games=100)
+    assert (first["elo"], second["elo"]) == pytest.approx((190.8, -190.8), abs=0.1)  # 400 log 3
+    assert 0 < first["low"] < 120
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,12 @@ def test_the_published_tables_add_up_as_the_paper_says():
 def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_presets, monkeypatch):
     monkeypatch.setattr(appendix_a, "_SEQUENCES", 100)
     command = ["reproduce", "--out", tmp_path, "--games", 2, "--iterations", 1, "--workers", 1]
-    few = presets._ON_LARGE_BOARDS["default"] | {"games": 4, "probe_games": 2}
-    monkeypatch.setitem(presets._ON_LARGE_BOARDS, "default", few)
+    few = presets._ON_LARGE_BOARDS[2]["default"] | {
+        "games": 4,
+        "probe_games": 2,
+        "baseline_games": 2,
+    }
+    monkeypatch.setitem(presets._ON_LARGE_BOARDS[2], "default", few)
     monkeypatch.setattr(judging, "_SAMPLE", 10)
     assert cli(*command, "--c60", "dwave", "--dry-run", "--json").json["requests"] > 0
     data = cli(*command, "--c60", "surrogate", "--json").json

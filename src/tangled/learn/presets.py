@@ -69,7 +69,8 @@ _INVARIANT_ON_LARGE_BOARDS: Record = _ONE_REWARD_A_GAME | {
     "network": "invariant",
     "width": 32,
     "blocks": 1,
-    "play_noise_min_legal": 0.9,
+    "play_noise_min_legal": 0.5,
+    "play_noise_power": 0.15,  # one poor move in a long game's opening can lose it
     "play_endgame": True,
     "iterations": 24,
     "games": 128,

@@ -29,6 +29,7 @@ class Model:
     width: int
     blocks: int
     play_noise_min_legal: float = 0.0  # root noise in play, while this share of actions is legal
+    play_noise_power: float = 1.0  # how strong that noise is
     play_endgame: bool = False  # in play, the last moves are searched by their scores
     module: Any = None  # a user's own network, or its `module:object` name
 

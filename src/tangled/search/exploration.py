@@ -15,13 +15,14 @@ class Noise(NamedTuple):
 
     even_share: float = 0.0  # of the priors, which is first spread evenly
     least_legal: float = 0.0  # the share of the actions that must be legal, for any scaling
+    power: float = 1.0  # of that number; a small one only reorders moves that are nearly equal
 
 
 def with_noise(priors: np.ndarray, legal: np.ndarray, keys: np.ndarray, noise: Noise) -> np.ndarray:
     """Weights [N, A]: `priors` after `noise`."""
     evenly = legal / legal.sum(axis=1, keepdims=True)
     early = legal.mean(axis=1, keepdims=True) >= noise.least_legal
-    factors = np.where(early, abs(ndtri(_draws(keys, priors))), 1)
+    factors = np.where(early, abs(ndtri(_draws(keys, priors))) ** noise.power, 1)
     return ((1 - noise.even_share) * priors + noise.even_share * evenly) * factors
 
 

@@ -69,9 +69,10 @@ def _build(
         context.evaluators[key] = NetworkEvaluator(game, shape, network.weights, context.device)
     identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
     identity |= {"epsilon": judge.board.epsilon, "weights": key[1]}
-    noise = Noise(least_legal=network.record["play_noise_min_legal"])
+    stated = network.record
+    noise = Noise(0.0, stated["play_noise_min_legal"], stated["play_noise_power"])
     agent = SearchAgent(game, context.evaluators[key], rollouts, noise)
-    if not rollouts or not network.record.get("play_endgame"):
+    if not rollouts or not stated["play_endgame"]:
         return agent, identity
     return with_endgame(game, agent, endgame_edges(rollouts), rollouts), identity | {
         "endgame": True

@@ -31,7 +31,7 @@ class StoredNetwork:
         record, weights = load_arrays(folder / NETWORK, "network")
         if record["version"] == 1:  # those that had targets from values played with opening noise
             record["play_noise_min_legal"] = 2 / 3 if record["settings"].get("sharpness") else 0.0
-        return cls(folder, record, weights)
+        return cls(folder, {"play_noise_power": 1.0, "play_endgame": False} | record, weights)
 
     @property
     def kind(self) -> str:
