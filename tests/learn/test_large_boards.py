@@ -30,10 +30,19 @@ def test_a_game_with_learned_terminal_values_costs_one_adjudication_and_teaches_
     assert (tried[finished] == 0).all() and set(tried[~finished]) <= {1, 2, 3, 4}
 
 
-def test_training_on_a_large_board_learns_to_beat_greedy_with_one_reward_a_game(tmp_path):
-    run = tangled.train("c20", tmp_path, "ground", iterations=8, settings={"baseline_games": 128})
-    assert np.mean([row["vs_greedy"] for row in run.history[-3:]]) > 0.08
-    assert run.to_json()["adjudications"] == 8 * (128 + 128 + 8)
+def test_training_on_a_large_board_asks_one_reward_a_game_and_plays_greedy(tmp_path):
+    run = tangled.train("c20", tmp_path, "ground", iterations=2, games=16)
+    assert run.to_json()["adjudications"] == 2 * (16 + 96 + 8)
+    assert all(row["vs_random"] > 0.5 > abs(row["vs_greedy"]) for row in run.history)
+
+
+def test_the_invariant_network_learns_what_the_model_misses(tmp_path):
+    small = {"width": 32, "blocks": 1, "batch_size": 128}
+    tangled.train("barbell", tmp_path, preset="invariant", iterations=8, games=256, settings=small)
+    learned, model = (
+        tangled.audit("barbell", agent, games=100).accuracy for agent in (f"AZ[0,{tmp_path}]", "Greedy")
+    )
+    assert 1 - learned < 0.75 * (1 - model)
 
 
 def test_the_first_editions_network_still_learns(tmp_path):

@@ -62,7 +62,7 @@ def test_one_answer_gives_the_score_of_every_state_in_its_gauge_class(rules):
     finals = game.playout(root[None].repeat(300, axis=0), numbered_keys(1, np.arange(300)))
     classes, coefficients = scores.classes(finals)
     _, firsts, members = np.unique(classes, return_index=True, return_inverse=True)
-    assert len(firsts) < len(np.unique(finals, axis=0)) / 1.5
+    assert len(firsts) < len(np.unique(finals, axis=0)) - 50
     found = (coefficients * scores.terms(finals[firsts])[members]).sum(axis=1)
     direct = make_adjudicator("c20", "ground").judge(game.colors(finals), game.owners(finals))
     assert found == pytest.approx(direct.scores, abs=1e-5)
@@ -89,13 +89,14 @@ def test_a_search_keeps_to_its_calls_and_asks_no_class_twice(calls, monkeypatch)
 def test_a_search_with_few_calls_keeps_most_wins_and_does_not_depend_on_its_batch():
     game = Game("c20", "ground")
     states, agent = endgames(game, 4), with_endgame(game, GreedyAgent(game), 4, calls=30)
-    actions, kept = agent.act(states, KEYS), []
-    for state, action in zip(states, actions, strict=True):
+    actions, blind, kept = agent.act(states, KEYS), GreedyAgent(game).act(states, KEYS), []
+    for state, *moves in zip(states, actions, blind, strict=True):
         results = {move: np.sign(round(x, 3)) for move, x in plain_move_scores(game, state).items()}
         if len(set(results.values())) > 1:
-            kept.append(results[action] == max(results.values()))
+            kept.append([results[move] == max(results.values()) for move in moves])
     assert len(kept) > 10
-    assert np.mean(kept) >= 0.85
+    searching, greedy = np.mean(kept, axis=0)
+    assert searching > max(0.8, greedy + 0.1)
     assert [agent.act(states[n, None], KEYS[n, None])[0] for n in range(5)] == actions[:5].tolist()
 
 

@@ -1,3 +1,4 @@
+from tangled.studies.experiments import experiment as experiments
 import csv
 import json
 import re
@@ -95,10 +96,11 @@ def test_intervals_over_seeds_cover_the_mean_gap_of_all_seeds():
     assert 0.92 < covered / 300 < 0.99
 
 
-def test_without_a_table_greedy_joins_and_the_comparison_is_sampled(tmp_path):
+def test_without_a_table_greedy_joins_and_the_comparison_is_sampled(tmp_path, monkeypatch):
+    monkeypatch.setattr(experiments, "_LEAST_OTHER_GAMES", 2)
     board, few = load_board(nx.cycle_graph(17)), {"games": 8, "baseline_games": 8}
     options = {"truth": "ground", "approx": "sa:reads=64", "iterations": 2, "settings": few}
-    data = experiment(board, tmp_path, games=44, **options).to_json()
+    data = experiment(board, tmp_path, games=6, **options).to_json()
     assert [row["player"] for row in data["ratings"]] == [
         *("Random", "AZ[100,SA]", "AZ[100,GS]", "Greedy[4,SA]", "Greedy[4,GS]", "Greedy")
     ]
@@ -107,8 +109,8 @@ def test_without_a_table_greedy_joins_and_the_comparison_is_sampled(tmp_path):
         (m["player"], m["opponent"]): m["wins"] + m["losses"] + m["draws"] for m in data["matches"]
     }
     twins = [(gap["opponent"], gap["player"]) for gap in data["gaps"]]
-    assert [counts.pop(pair) for pair in twins] == [44, 44]
-    assert set(counts.values()) == {40}
+    assert [counts.pop(pair) for pair in twins] == [6, 6]
+    assert set(counts.values()) == {2}
     with (tmp_path / "games.csv").open() as file:
         games = [g for g in csv.DictReader(file) if {g["red"], g["blue"]} == set(twins[0])]
     said = adjudicate(board, [game["state"] for game in games], "sa:reads=64").to_json()

@@ -14,7 +14,8 @@ from tangled.learn.networks import Architecture, Network, one_thread, require_de
 # Matrix products round differently in different shapes, so inference always uses one shape.
 _ROWS, _ROWS_ON_GPU = 64, 512
 _OBSERVED_AT_ONCE = 512
-_ROWS_BY_KIND = {"invariant": 32}  # each of its states is a row for every edge
+# The gated network's many small layers want more, and the invariant one has a row for each edge.
+_ROWS_BY_KIND = {"gated": 128, "invariant": 32}
 
 
 def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
