@@ -22,10 +22,10 @@ C70 = Path(__file__).parents[1] / "examples" / "c70.xyz"
 OTHER = {"mass": 0.1, "noise": 0.02}  # a player of the same kind, which no training ever met
 
 
-def match(work, game, agent, opponent):
+def match(work, game, agent, opponent, games=GAMES):
     """Greedy's noise varies every opening."""
     agents = {"ours": agent, "theirs": opponent}
-    (found,), _ = round_robin(game, agents, GAMES, seed=SEED, workers=available_cores())
+    (found,), _ = round_robin(game, agents, games, seed=SEED, workers=available_cores())
     low, high = ((1 + x) / 2 for x in mean_result_interval(found.wins, found.losses, found.games))
     share = (found.wins + found.draws / 2) / found.games
     shown = f"{share:.1%} of the points ({low:.1%} to {high:.1%})"
@@ -57,11 +57,16 @@ def rows():
     times = move_times(game, searching, greedy)
     shown = f"median {np.median(times):.2f} s", "", f"at worst {times.max():.2f} s"
     yield Row("a move of AZ[100,surrogate], c60", *shown)
-    yield Row("a game of Greedy, c60", f"{2 * move_times(game, greedy, greedy).sum() / 10:.3f} s", "", "")
+    yield Row(
+        "a game of Greedy, c60", f"{2 * move_times(game, greedy, greedy).sum() / 10:.3f} s", "", ""
+    )
 
     cage = tangled.Game(tangled.load_board(C70, epsilon=0), "surrogate")
     visitor = tangled.make_agent(cage.board, f"AZ[0,{SHIPPED / 'edition-2' / 'c60-surrogate'}]")
-    for name, changed in ("Greedy", lambda each: each), ("another Greedy", partial(replace, **OTHER)):
+    for name, changed in (
+        ("Greedy", lambda each: each),
+        ("another Greedy", partial(replace, **OTHER)),
+    ):
         plain = changed(greedy)
         yield match(f"c60: AZ[0] against {name}", game, bare, plain)
         yield match(f"C70: AZ[0] against {name}", cage, visitor, changed(GreedyAgent(cage)))
@@ -69,4 +74,10 @@ def rows():
         solving = with_endgame(game, plain, edges=4)
         yield match(f"c60: AZ[100] against {name}[4]", game, searching, solving)
     same_ending = with_endgame(game, greedy, edges=6, calls=100)
-    yield match("c60: AZ[100] against Greedy with its endgame search", game, searching, same_ending)
+    yield match(
+        "c60: AZ[100] against Greedy with its endgame search",
+        game,
+        searching,
+        same_ending,
+        GAMES // 2,
+    )

@@ -40,7 +40,8 @@ def test_the_invariant_network_learns_what_the_model_misses(tmp_path):
     small = {"width": 32, "blocks": 1, "batch_size": 128}
     tangled.train("barbell", tmp_path, preset="invariant", iterations=8, games=256, settings=small)
     learned, model = (
-        tangled.audit("barbell", agent, games=100).accuracy for agent in (f"AZ[0,{tmp_path}]", "Greedy")
+        tangled.audit("barbell", agent, games=100).accuracy
+        for agent in (f"AZ[0,{tmp_path}]", "Greedy")
     )
     assert 1 - learned < 0.75 * (1 - model)
 

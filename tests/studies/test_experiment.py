@@ -1,4 +1,3 @@
-from tangled.studies.experiments import experiment as experiments
 import csv
 import json
 import re
@@ -12,6 +11,7 @@ from tangled import TangledError, adjudicate, elo, experiment, load_board
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate, with_replicates
 from tangled.studies.agents.stored_networks import StoredNetwork
+from tangled.studies.experiments import experiment as experiments
 from tangled.studies.experiments.gaps import gap_by_training
 
 

@@ -16,8 +16,10 @@ from tangled.core.storage import Arrays, differences, load_arrays, save_arrays
 from tangled.core.text import parse_number
 
 _DEFAULT_CAP_MB = 2000
+_SMALL_ENTRIES_A_TRIM = 32
 _ENTRIES = (
     "tables/table-*.safetensors",
+    "anneals/table-*.safetensors",
     "unfinished/*/shard-*.safetensors",
     "rehearsals/ledger-*.sqlite",
 )
@@ -59,13 +61,13 @@ def trim_cache(limit: int) -> None:
         size -= status.st_size
 
 
-def _table_path(identity: Record) -> Path:
-    return cache_folder() / "tables" / f"table-{digest(identity)}.safetensors"
+def _table_path(identity: Record, section: str) -> Path:
+    return cache_folder() / section / f"table-{digest(identity)}.safetensors"
 
 
-def read_table(identity: Record) -> Arrays | None:
+def read_table(identity: Record, section: str = "tables") -> Arrays | None:
     """The cached table, unless it is absent, damaged or made by another model."""
-    path = _table_path(identity)
+    path = _table_path(identity, section)
     try:
         record, arrays = load_arrays(path, "table")
     except (TangledError, OSError):
@@ -75,10 +77,12 @@ def read_table(identity: Record) -> Arrays | None:
     return None if differences(record, identity) else arrays
 
 
-def write_table(identity: Record, arrays: Arrays) -> None:
+def write_table(identity: Record, arrays: Arrays, section: str = "tables") -> None:
     with suppress(OSError):  # a full or read-only cache costs time, not the result
-        save_arrays(_table_path(identity), "table", identity, arrays)
-    trim_cache(cache_cap())
+        save_arrays(_table_path(identity, section), "table", identity, arrays)
+    # Listing thousands of small entries takes longer than making one, so only some of them trim.
+    if section == "tables" or int(digest(identity), 16) % _SMALL_ENTRIES_A_TRIM == 0:
+        trim_cache(cache_cap())
 
 
 @contextmanager

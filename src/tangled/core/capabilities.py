@@ -23,6 +23,7 @@ class Capabilities:
     sampled: bool = False  # its answers are means of random reads
     paid: bool = False  # so only the main process calls it, and only where it must
     correlations: bool = False  # it gives them, beside the scores
+    refinable: bool = False  # it can answer coarsely first, and then better
     tabled: bool = False  # it holds every terminal state's answer already
     memoized: bool = False  # it remembers recent winners
     releases_interpreter: bool = False  # so threads can share its work

@@ -57,3 +57,11 @@ def memory_size(size: int) -> str:
         if size < 1000 ** (power + 1):
             return f"{size / 1000**power:.3g} {unit}"
     return f"10^{math.log10(size):.0f} bytes"
+
+
+def duration(seconds: float) -> str:
+    """A rough time in words."""
+    unit, size = (
+        ("hours", 3600) if seconds > 7200 else ("minutes", 60) if seconds > 120 else ("s", 1)
+    )
+    return f"{float(f'{seconds / size:.2g}'):g} {unit}"

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from concurrent import futures
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from tangled.core.progress import progress
 from tangled.core.storage import Arrays, DamagedFile, load_arrays, save_arrays
 
 Workers = int | Pool  # a count of local processes, or a cluster
+_spare_cores = ContextVar("spare_cores", default=1)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ def require_workers(workers: Workers) -> None:
 def cores_here(workers: Workers) -> int:
     """For work on this process's own memory, which a cluster cannot share."""
     return available_cores() if isinstance(workers, Pool) else workers
+
+
+def spare_cores() -> int:
+    """How many threads the job that is running here may use for its own shard."""
+    return _spare_cores.get()
 
 
 def spans(total: int, size: int) -> list[range]:
@@ -77,6 +84,8 @@ def run_shards(
         with suppress(FileNotFoundError, *harmless):
             results[number] = load_arrays(path, "shard")[1]
     todo = {number: shard for number, shard in enumerate(shards) if number not in results}
+    if threads and not isinstance(workers, Pool) and 0 < len(todo) <= workers // 2:
+        job = partial(_with_spare_cores, job, workers // len(todo))
     if isinstance(workers, Pool):
         arrivals = workers.run(job, todo) if todo else iter(())
     elif workers > 1 and len(todo) > 1:
@@ -91,6 +100,14 @@ def run_shards(
                     save_arrays(paths[number], "shard", {}, result)
             advance(1)
     return [results[number] for number in range(len(shards))]
+
+
+def _with_spare_cores(job: Job, cores: int, shard: Any) -> Arrays:
+    token = _spare_cores.set(cores)
+    try:
+        return job(shard)
+    finally:
+        _spare_cores.reset(token)
 
 
 def _in_threads(job: Job, todo: dict[int, Any], workers: int) -> Iterator[tuple[int, Arrays]]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import networkx as nx
 import numpy as np
@@ -16,6 +16,7 @@ from tangled.core.errors import TangledError
 from tangled.core.records import Record
 
 Signs = NDArray[np.int8]  # couplings that are each -1, 0 or 1
+Recall = Callable[[str, Callable[[], np.ndarray]], np.ndarray]  # (a step's name, how to take it)
 SIMULATED = Capabilities(symmetric=True, correlations=True, releases_interpreter=True)
 
 
@@ -54,7 +55,7 @@ class Correlations(NamedTuple):
     """<Z_i Z_j> after the anneal. A sampler gives R independent replicates; others give one."""
 
     replicates: np.ndarray  # float [N, R, V, V]
-    tolerance: float = 0.0  # bounds the numerical error in a difference of two row sums
+    tolerance: Any = 0.0  # the numerical error in a difference of two row sums: one, or [N]
 
 
 def bracketed(fine: np.ndarray, coarse: np.ndarray) -> Correlations:
@@ -98,6 +99,13 @@ class Simulator(ABC):
     def caveat(self, graph: Graph) -> str:
         """Words to add to its description on this graph."""
         return ""
+
+    def refinements(self, part: "Part", recall: Recall) -> Iterator[tuple[np.ndarray, float]]:
+        """If it is `refinable`: ever better correlations [n, n], each with the error of a score.
+
+        The last is as good as `simulate` gives. Each costly step goes through `recall`.
+        """
+        raise NotImplementedError
 
     def about(self) -> Record:
         """What results should say of it, beside its name and description."""

@@ -15,7 +15,7 @@ from tangled.core.intervals import share_interval
 from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.storage import fingerprint
-from tangled.core.workers import Workers, require_workers
+from tangled.core.workers import Workers, cores_here, require_workers
 from tangled.game.adjudicators.contract import Adjudicator, Verdicts, decide
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
@@ -83,7 +83,9 @@ def judge_resumably(
     judge = for_batch(judge, len(states), workers)
     declared, has_ledger = judge.capabilities, judge.simulator and judge.paid
     if len(states) <= declared.shard_size or declared.tabled or has_ledger:
-        return judge.judge(states, owners, correlations=correlations)
+        # Its threads can share one state, where they cannot share the states.
+        cores = cores_here(workers) if declared.releases_interpreter and not declared.tabled else 1
+        return judge.judge(states, owners, correlations=correlations, workers=cores)
     work = {
         "board": judge.board.identity,
         "model": judge.identity,

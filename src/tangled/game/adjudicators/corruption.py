@@ -77,6 +77,7 @@ class Corrupt(Adjudicator):
             deterministic=self.corruption.noise == "fixed" and self.inner.deterministic,
             symmetric=False,
             correlations=False,
+            refinable=False,
             tabled=False,
             memoized=False,
             releases_interpreter=False,

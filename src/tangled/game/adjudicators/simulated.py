@@ -101,7 +101,8 @@ def problems(board: Board, states: np.ndarray | None) -> Signs:
 def spread(found: Correlations, places: Places) -> Correlations:
     """The correlations of the problems at `places`, from those of their classes."""
     every_row = np.broadcast_to(np.arange(places.spins.shape[1]), places.spins.shape)
-    return found._replace(replicates=places.rows(found.replicates, every_row))
+    errors = np.broadcast_to(found.tolerance, len(found.replicates))[places.classes]
+    return Correlations(places.rows(found.replicates, every_row), errors)
 
 
 def score(found: Correlations, owners: np.ndarray) -> Arrays:
@@ -109,7 +110,7 @@ def score(found: Correlations, owners: np.ndarray) -> Arrays:
     influences = found.replicates.sum(axis=3, dtype=np.float64)
     problems, replicates = np.arange(len(owners)), influences.shape[1]
     scores = influences[problems, :, owners[:, 0]] - influences[problems, :, owners[:, 1]]
-    errors = np.full(len(owners), found.tolerance)
+    errors = np.full(len(owners), found.tolerance, dtype=np.float64)
     if replicates > 1:
         errors += scores.std(axis=1, ddof=1) / np.sqrt(replicates)
     return {

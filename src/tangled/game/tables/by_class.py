@@ -86,7 +86,10 @@ def _class_correlations(
 
     def simulate(piece: slice) -> Arrays:
         found = simulator.simulate(board.graph, problems[piece])
-        return {"replicates": found.replicates, "tolerance": np.array([found.tolerance])}
+        return {
+            "replicates": found.replicates,
+            "tolerance": np.full(len(found.replicates), found.tolerance),
+        }
 
     if adjudicator.paid:  # its ledger keeps the answers, and knows which solver gave them
         return simulator.simulate(board.graph, problems)
@@ -104,10 +107,12 @@ def _class_correlations(
             table = {
                 "couplings": problems,
                 "replicates": np.concatenate([part["replicates"] for part in parts]),
-                "tolerance": parts[0]["tolerance"],
+                "tolerance": np.concatenate(  # older shards have one for all their classes
+                    [np.broadcast_to(each["tolerance"], len(each["replicates"])) for each in parts]
+                ),
             }
             cache.write_table(identity, table)
-    return Correlations(table["replicates"], float(table["tolerance"][0]))
+    return Correlations(table["replicates"], table["tolerance"])
 
 
 @njit(cache=True, nogil=True)

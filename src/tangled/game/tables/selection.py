@@ -16,6 +16,7 @@ from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator, Wrapper
 from tangled.game.tables.by_class import ClassTable
 from tangled.game.tables.dense import PlainTable, Table
+from tangled.game.tables.refined import Refined
 from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
 
 _BYTES_PER_STATE = 11
@@ -122,6 +123,13 @@ def for_play(adjudicator: Adjudicator, workers: Workers = 1) -> Adjudicator:
         return _around(adjudicator, for_play(adjudicator.inner, workers))
     if uses_table(adjudicator):
         return make_table(adjudicator, workers)
+    return without_table(adjudicator)
+
+
+def without_table(adjudicator: Adjudicator) -> Adjudicator:
+    """The same winners, with no more work than they need, and none twice."""
+    if adjudicator.capabilities.refinable:
+        return Memoized(Refined(adjudicator))
     return Memoized(adjudicator) if adjudicator.deterministic else adjudicator
 
 

@@ -1,22 +1,24 @@
 """Exact simulation of the anneal, by splitting the Hamiltonian into its X and ZZ parts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from tangled.core.capabilities import Capabilities
-from tangled.core.errors import TangledError, memory_size, require_number
-from tangled.core.progress import progress
-from tangled.physics.exact import evolution
+from tangled.core.errors import TangledError, duration, memory_size, require_number
+from tangled.core.progress import announce, progress
+from tangled.physics.exact import coarse, evolution
 from tangled.physics.schedule import Schedule, default_schedule, integral
 from tangled.physics.simulator import (
     SIMULATED,
     Correlations,
     Graph,
+    Part,
+    Recall,
     Signs,
     Simulator,
     as_signs,
@@ -24,11 +26,14 @@ from tangled.physics.simulator import (
     coupled_parts,
 )
 
-MOST_SPINS = 24
+MOST_SPINS = 28
+_MOST_FOURTH_ORDER_SPINS = 24  # those steps take twice the memory
 WORK_PER_SECOND = 2 * 10**6  # amplitudes times nanoseconds of the anneal
 _LEAST_AMPLITUDES = 64  # a smaller problem costs no less
-_DEFAULT_TOLERANCE = 1e-4
-_BYTES_PER_AMPLITUDE = 48
+_DEFAULT_TOLERANCE, _MOST_TOLERANCE = 1e-4, 0.05
+_LEAST_COARSE_TOLERANCE, _COARSE_LEVELS, _COARSE_GAIN = 2e-3, 6, 18
+_MOST_LEVELS, _ANNOUNCED_SECONDS = 30, 20
+_BYTES_PER_AMPLITUDE = 26
 _MOST_STEPS = 2_000_000
 _MOST_POWER_STEPS = 100_000
 _WORK_PER_CALL = 2**28  # amplitudes times stages: about a second, so that Ctrl-C is heard
@@ -68,7 +73,10 @@ class _Stages(NamedTuple):
 
 @dataclass(frozen=True)
 class Schrodinger(Simulator):
-    """Integrates from the ground state of H(0), on finer grids until two of them agree."""
+    """Integrates from the ground state of H(0), on finer grids until two of them agree.
+
+    A loose tolerance, or a part of over 24 spins, takes the steps of coarse.py.
+    """
 
     name: ClassVar[str] = "schrodinger"
     short_name: ClassVar[str] = "SE"
@@ -80,29 +88,82 @@ class Schrodinger(Simulator):
 
     def __post_init__(self) -> None:
         require_number("anneal_ns", self.anneal_ns, positive=True)
-        if not 1e-8 <= self.tolerance <= _DEFAULT_TOLERANCE:
-            raise TangledError(f"tolerance must be from 1e-8 to 1e-4, not {self.tolerance!r}")
+        if not 1e-8 <= self.tolerance <= _MOST_TOLERANCE:
+            raise TangledError(f"tolerance must be from 1e-8 to 0.05, not {self.tolerance!r}")
 
     def check(self, graph: Graph) -> None:
         _require_room(graph.vertices)
 
     def capabilities(self, graph: Graph) -> Capabilities:
-        # Beyond the limit only smaller parts of a state are simulated.
-        amplitudes = max(2 ** min(graph.vertices, MOST_SPINS), _LEAST_AMPLITUDES)
         return replace(
             SIMULATED,
-            seconds_per_state=amplitudes * self.anneal_ns / WORK_PER_SECOND,
+            refinable=True,
+            seconds_per_state=self._seconds(min(graph.vertices, MOST_SPINS), self.tolerance),
             shard_size=int(np.clip(2**19 / self.anneal_ns * 0.5**graph.vertices, 1, 64)),
         )
+
+    def _seconds(self, spins: int, tolerance: float) -> float:
+        slowdown = np.clip((spins / 16) ** 4, 1, 4)  # as the state outgrows the caches
+        seconds = slowdown * max(2**spins, _LEAST_AMPLITUDES) * self.anneal_ns / WORK_PER_SECOND
+        return float(seconds / (_COARSE_GAIN if tolerance >= _LEAST_COARSE_TOLERANCE else 1))
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
         labels = component_labels(graph.vertices, graph.endpoints(), couplings)
         _require_room(max((np.bincount(label).max() for label in labels), default=0))
         matrices = np.tile(np.eye(graph.vertices), (len(couplings), 1, 1))
-        for matrix, coupling in zip(matrices, couplings, strict=True):
-            for members, bonds, signs in coupled_parts(graph, coupling):
-                matrix[members[:, None], members] = self._converge(bonds, signs)
-        return Correlations(matrices[:, None], self.tolerance)
+        errors = np.full(len(couplings), min(self.tolerance, _DEFAULT_TOLERANCE))
+        for row, coupling in enumerate(couplings):
+            for part in coupled_parts(graph, coupling):
+                *_, (found, error) = self._refinements(part, _compute, self.tolerance)
+                matrices[row, part.members[:, None], part.members] = found
+                errors[row] = max(errors[row], error)
+        return Correlations(matrices[:, None], errors)
+
+    def refinements(self, part: Part, recall: Recall) -> Iterator[tuple[np.ndarray, float]]:
+        _require_room(len(part.members))
+        return self._refinements(part, recall, _MOST_TOLERANCE)
+
+    def _refinements(
+        self, part: Part, recall: Recall, first_wanted: float
+    ) -> Iterator[tuple[np.ndarray, float]]:
+        """Coarse answers come first only if an error of `first_wanted` may be good enough."""
+        spins, goal = len(part.members), self.tolerance
+        large, startable = spins > _MOST_FOURTH_ORDER_SPINS, coarse.can_start(self.schedule, part)
+        if large and not startable:
+            raise TangledError(
+                f"above {_MOST_FOURTH_ORDER_SPINS} spins, the anneal must start with a field that "
+                "outweighs each spin's bonds: use a schedule that starts with a larger A"
+            )
+
+        def step(name: str, tolerance: float, work: Callable[[], np.ndarray]) -> np.ndarray:
+            def announced() -> np.ndarray:
+                seconds = self._seconds(spins, tolerance)
+                if seconds > _ANNOUNCED_SECONDS and name in first:
+                    announce(
+                        f"{spins} spins, to within {tolerance:g}, take about {duration(seconds)}"
+                    )
+                return work()
+
+            return recall(name, announced)
+
+        dtype = np.float64 if large and goal < _LEAST_COARSE_TOLERANCE else np.float32
+        names = [
+            f"level {n} in {dtype.__name__}"
+            for n in range(_MOST_LEVELS if large else _COARSE_LEVELS)
+        ]
+        first = names[0], "fourth order"
+        if startable and (large or first_wanted >= _LEAST_COARSE_TOLERANCE):
+            run = partial(coarse.at_level, part, self.schedule, self.anneal_ns, dtype=dtype)
+            levels = (step(name, first_wanted, partial(run, n)) for n, name in enumerate(names))
+            for found, error in coarse.extrapolated(levels, dtype):
+                yield found, error
+                if error <= goal:
+                    return
+        if large:
+            raise TangledError(f"{spins} spins did not converge to {goal:g}: loosen the tolerance")
+        exact = replace(self, tolerance=min(goal, _DEFAULT_TOLERANCE))
+        work = partial(exact._converge, part.bonds, part.couplings)
+        yield step("fourth order", exact.tolerance, work), exact.tolerance
 
     def snapshots(
         self, graph: Graph, coupling: np.ndarray, count: int
@@ -145,18 +206,22 @@ class Schrodinger(Simulator):
                 single = 0
             return _anneal(start, spins, levels, stages, single)[:size, :size]
 
-        coarse, refinement = run(0), 1
+        rough, refinement = run(0), 1
         # An anneal that ends in one configuration needs no second grid: an integrator's errors
         # add excitations, and they change such a result only at second order.
-        if (1 - abs(coarse)).sum(axis=1).max() <= self.tolerance / 5:
-            return coarse
+        if (1 - abs(rough)).sum(axis=1).max() <= self.tolerance / 5:
+            return rough
         while True:
             fine = run(refinement)
             # At fourth order the finer grid's error is about half of the change. A score takes
             # two rows, and absolute values make the bound hold in every gauge.
-            if abs(fine - coarse).sum(axis=1).max() <= 0.8 * self.tolerance:
+            if abs(fine - rough).sum(axis=1).max() <= 0.8 * self.tolerance:
                 return fine
-            coarse, refinement = fine, refinement + 1
+            rough, refinement = fine, refinement + 1
+
+
+def _compute(name: str, work: Callable[[], np.ndarray]) -> np.ndarray:
+    return work()
 
 
 def _require_room(spins: int) -> None:

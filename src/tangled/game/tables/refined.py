@@ -1,0 +1,108 @@
+"""Where there is no table: answers that are only as precise as the winner needs, and kept."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import islice
+
+import numpy as np
+
+from tangled.core import cache
+from tangled.core.capabilities import Capabilities
+from tangled.core.records import Record
+from tangled.core.seeding import digest
+from tangled.core.storage import Arrays, joined
+from tangled.game.adjudicators.contract import Wrapper, draw_limit
+from tangled.game.adjudicators.simulated import score
+from tangled.game.notation import COUPLINGS
+from tangled.physics.simulator import Correlations, Part, Signs, coupled_parts
+from tangled.physics.symmetry import automorphisms, gauge_signs
+
+_MOST_AUTOMORPHISMS = 1000  # with fewer than all, fewer parts share an answer
+_LEAST_STORED_SPINS = 12  # a smaller part takes less time than its file
+_MOST_REMEMBERED = 20_000
+_MARGIN = 2  # errors are estimates, so a score must be so many of them from the boundary
+
+
+class Refined(Wrapper):
+    """Refines a score only while its error reaches across the draw boundary.
+
+    A connected part is simulated as the first member of its class under gauge changes and the
+    board's automorphisms. Each step of that is kept in the cache, for all workers and runs.
+    """
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return replace(super().capabilities, refinable=False)
+
+    def __reduce__(self) -> tuple:
+        return Refined, (self.inner,)
+
+    @cached_property
+    def _images(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where each automorphism takes the vertices [A, V], and finds the edges [A, E]."""
+        graph = self.board.graph
+        vertices = np.array([*islice(automorphisms(graph), _MOST_AUTOMORPHISMS)])
+        return vertices, np.argsort([graph.edge_images(each) for each in vertices], axis=1)
+
+    @cached_property
+    def _model(self) -> str:
+        return digest(self.identity)
+
+    @cached_property
+    def _remembered(self) -> dict[str, np.ndarray]:
+        return {}
+
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        return joined([*map(self._decisive, COUPLINGS[states], owners[:, None])])
+
+    def _decisive(self, coupling: Signs, owners: np.ndarray) -> Arrays:
+        matrix, boundary = np.eye(self.board.vertices), draw_limit(self.board)
+        parts = [*coupled_parts(self.board.graph, coupling)]
+        refinements, errors = (
+            [self._refinements(part, coupling) for part in parts],
+            [0.0] * len(parts),
+        )
+        # A part without an owner adds nothing to the score, so its first answer will do.
+        owned = [place for place, part in enumerate(parts) if np.isin(owners, part.members).any()]
+        waiting = [*range(len(parts))]
+        while True:
+            answers = {place: next(refinements[place], None) for place in waiting}
+            for place, answer in answers.items():
+                if answer is not None:
+                    members = parts[place].members
+                    matrix[members[:, None], members], errors[place] = answer
+            error = max((errors[place] for place in owned), default=0.0)
+            found = score(Correlations(matrix[None, None], error), owners)
+            if abs(abs(found["scores"][0]) - boundary) > _MARGIN * error or not any(
+                answers.values()
+            ):
+                return found
+            waiting = owned
+
+    def _refinements(self, part: Part, coupling: Signs) -> Iterator[tuple[np.ndarray, float]]:
+        assert self.simulator is not None
+        graph, (vertices, edges) = self.board.graph, self._images
+        ends = graph.endpoints()
+        moved = (coupling * np.isin(ends[:, 0], part.members))[edges]
+        signs = gauge_signs(graph.vertices, ends, moved)
+        fixed = moved * signs[:, ends[:, 0]] * signs[:, ends[:, 1]]
+        first = np.lexsort(fixed.T)[0]
+        (standard,), images = coupled_parts(graph, fixed[first]), vertices[first, part.members]
+        places, flips = np.searchsorted(standard.members, images), signs[first, images]
+        for found, error in self.simulator.refinements(standard, partial(self._recall, standard)):
+            yield found[places[:, None], places] * flips * flips[:, None], error
+
+    def _recall(self, part: Part, step: str, work: Callable[[], np.ndarray]) -> np.ndarray:
+        identity: Record = {"model": self._model, "step": step}
+        identity |= {"bonds": part.bonds.tolist(), "couplings": part.couplings.tolist()}
+        if (found := self._remembered.get(key := digest(identity))) is None:
+            lasting = len(part.members) >= _LEAST_STORED_SPINS
+            stored = cache.read_table(identity, "anneals") if lasting else None
+            found = stored["correlations"] if stored else work()
+            if lasting and not stored:
+                cache.write_table(identity, {"correlations": found}, "anneals")
+            if len(self._remembered) >= _MOST_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[key] = found
+        return found
