@@ -13,6 +13,7 @@ from .game.positions import draw as draw
 from .physics.hardware.budget import qpu_budget as qpu_budget
 from .physics.hardware.ledger import ledger_info as ledger_info
 from .studies.agents.agent_specs import make_agent as make_agent
+from .studies.comparisons import compare as compare
 from .studies.costs import dry_run as dry_run
 from .studies.design.molecules import design_molecule as design_molecule
 from .studies.design.runs import design_task as design_task
@@ -25,7 +26,6 @@ from .studies.experiments.experiment import experiment as experiment
 from .studies.experiments.reproduction import reproduce as reproduce
 from .studies.experiments.sweeps import sweep as sweep
 from .studies.judging import adjudicate as adjudicate
-from .studies.judging import compare as compare
 from .studies.judging import table as table
 from .studies.tournaments import elo as elo
 from .studies.tournaments import tournament as tournament

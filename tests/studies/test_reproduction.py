@@ -5,7 +5,7 @@ import pytest
 
 from tangled.arena import appendix_a
 from tangled.learn import presets
-from tangled.studies import judging
+from tangled.studies import comparisons
 from tangled.studies.experiments import paper
 
 
@@ -29,7 +29,7 @@ def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_pr
         "baseline_games": 2,
     }
     monkeypatch.setitem(presets._ON_LARGE_BOARDS[2], "default", few)
-    monkeypatch.setattr(judging, "_SAMPLE", 10)
+    monkeypatch.setattr(comparisons, "_SAMPLE", 10)
     assert cli(*command, "--c60", "dwave", "--dry-run", "--json").json["requests"] > 0
     data = cli(*command, "--c60", "surrogate", "--json").json
     assert [gap["paper_elo"] for gap in data["tournaments"][3]["gaps"]] == [670]

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
-from tangled import TangledError, load_board, make_agent, tournament
+from tangled import Game, TangledError, load_board, make_agent, tournament
 from tangled.arena.accuracy import sampled_marks
+from tangled.arena.episodes import play
 from tangled.core.intervals import share_interval
 from tangled.core.seeding import numbered_keys
+from tangled.search.agents import RandomAgent
+from tangled.studies.agents import alphazero
 from tangled.studies.agents.stored_networks import SHIPPED, StoredNetwork, find_network
 from tangled.studies.context import BoardContext
 
@@ -12,23 +15,44 @@ from tangled.studies.context import BoardContext
 @pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])
 @pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen"])
 def test_each_network_names_its_command_and_is_found(board, reward, name):
-    network = StoredNetwork.load(SHIPPED / f"{board}-{reward.lower()}")
+    network = StoredNetwork.load(max(SHIPPED.glob(f"*/{board}-{reward.lower()}")))
     assert network.record["command"].startswith(f"tangled train {board} --out DIR --with {reward} ")
     assert network.record["task"]["reward"]["name"] == name
     assert find_network(BoardContext(board), name).folder == network.folder
 
 
 @pytest.mark.parametrize("reward", ["surrogate", "SA"])
-def test_the_buckyballs_networks_beat_random(reward):
-    agents = [f"AZ[0,{reward}]", "Random"]
-    (match,) = tournament("c60", agents, games=100, referee="surrogate").matches
+def test_the_buckyballs_networks_beat_greedy_and_the_first_edition_stays(reward):
+    (match,) = tournament("c60", [f"AZ[0,{reward}]", "Greedy"], games=160, referee=reward).matches
+    assert share_interval(match.wins, match.games)[0] > 0.5
+    (match,) = tournament(
+        "c60", [f"AZ[0,{reward}@1]", "Random"], games=100, referee="surrogate"
+    ).matches
     assert match.wins >= 90
+    assert find_network(BoardContext("c60"), f"{reward}@1").kind == "gated"
     command = find_network(BoardContext("c60"), reward).record["command"]
     assert command.startswith(f"tangled train c60 --out DIR --with {reward} ")
 
 
+def test_a_move_asks_the_reward_no_more_often_than_the_agent_has_rollouts():
+    def judge(board, states):
+        judge.asked += len(states)
+        return (states - 2) @ np.sin(np.arange(90))
+
+    judge.asked, judge.deterministic, counts = 0, False, []
+    game = Game("c60", judge)
+    network = find_network(BoardContext("c60"), "surrogate")
+    agent, _ = alphazero._build(BoardContext("c60"), 10, network, game.adjudicator, None)
+    states = play(Game("c60", "gs"), [RandomAgent(game)] * 2, numbered_keys(0, np.arange(3))).states
+    for state in states[:, -9:-1].reshape(-1, 93):
+        judge.asked = 0
+        agent.act(state[None], np.zeros(1, np.uint64))
+        counts.append(judge.asked)
+    assert max(counts) == 10
+
+
 def test_they_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 10**7
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*/*")) < 10**7
 
 
 @pytest.mark.parametrize(("board", "least"), [("barbell", 0.99), ("prism", 0.97), ("moser", 0.95)])

@@ -135,12 +135,19 @@ class Compare(o.OnBoard, o.OnCluster, Study):
     \b
     Example:
       tangled compare prism schrodinger sa
+      tangled compare c20 schrodinger surrogate --games-of Greedy --sample 20
     """
 
     function = "compare"
     truth: Annotated[str, Argument(metavar="TRUTH", help=o.ADJUDICATORS)]
     other: Annotated[str, Argument(metavar="OTHER", help="The adjudicator to check against it.")]
     sample: o.Sample = None
+    games_of: Annotated[
+        str | None, Option(metavar="AGENT", help="Use the ends of its games against itself.")
+    ] = None
+    states: Annotated[
+        Path | None, Option(metavar="PATH", help="Use the games of this run, or a file of states.")
+    ] = None
     seed: o.Seed = 0
 
     show = staticmethod(show_comparison)

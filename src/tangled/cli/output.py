@@ -36,9 +36,10 @@ def show_comparison(data: Record) -> None:
     interval = f", 95% interval {data['share_low']:.2%} to {data['share_high']:.2%}"
     print(
         f"\n{other} misjudges {data['misjudged']:,} of {data['states']:,} "
-        f"{'sampled' if data['sampled'] else 'terminal'} states: "
+        f"{data['source']}: "
         f"{data['share']:.2%}{interval if data['sampled'] else ''}"
     )
+    print(f"The root-mean-square difference in score is {data['score_rms']:.3f}")
 
 
 def interval_cells(row: Record) -> list[str]:

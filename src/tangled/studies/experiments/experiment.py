@@ -19,16 +19,16 @@ from tangled.game.adjudicators.specs import AdjudicatorLike, short_name
 from tangled.game.formats.board_files import BoardLike
 from tangled.studies.agents.agent_specs import parse_agents
 from tangled.studies.agents.contract import AgentSpec, NamedReward
-from tangled.studies.context import BoardContext, checked_compute
-from tangled.studies.experiments.gaps import Reached, gap_by_training, gaps
-from tangled.studies.experiments.replicates import Replicate, pooled, twins, twins_of
-from tangled.studies.judging import (
+from tangled.studies.comparisons import (
     Comparison,
     compare_in,
     comparison_step,
     have_tables,
     sample_for,
 )
+from tangled.studies.context import BoardContext, checked_compute
+from tangled.studies.experiments.gaps import Reached, gap_by_training, gaps
+from tangled.studies.experiments.replicates import Replicate, pooled, twins, twins_of
 from tangled.studies.plans import Demand, Plan, Step, study
 from tangled.studies.tournaments import (
     RoundRobin,

@@ -16,11 +16,12 @@ from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
+from tangled.studies.comparisons import compare
 from tangled.studies.exact.solving import solve
 from tangled.studies.exact.spectra import spectrum
 from tangled.studies.experiments import paper
 from tangled.studies.experiments.experiment import experiment, paper_agents
-from tangled.studies.judging import compare, table
+from tangled.studies.judging import table
 from tangled.studies.plans import Plan, Step, plan_of, study
 from tangled.studies.results import PlainResult
 

@@ -25,10 +25,10 @@ from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.learn.settings import read_settings
 from tangled.studies.agents.agent_specs import parse_agents
 from tangled.studies.agents.contract import NamedReward
+from tangled.studies.comparisons import compare_in, comparison_step, sample_for
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.experiments.grids import Axes, Point, grid, read_axes
 from tangled.studies.experiments.replicates import Replicate
-from tangled.studies.judging import compare_in, comparison_step, sample_for
 from tangled.studies.plans import Plan, Step, study
 from tangled.studies.results import PlainResult
 from tangled.studies.tournaments import RoundRobin, check_counts

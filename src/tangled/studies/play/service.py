@@ -18,7 +18,7 @@ from tangled.core.seeding import fold, numbered_keys, seed_from
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.board import Board
 from tangled.game.env import Game
-from tangled.game.tables.selection import Memoized, uses_table
+from tangled.game.tables.selection import Memoized, uses_table, without_table
 from tangled.physics.exact.schrodinger import WORK_PER_SECOND
 from tangled.search.agents import SearchAgent
 from tangled.search.endgame import EndgameAgent
@@ -27,8 +27,9 @@ from tangled.studies.agents.agent_specs import parse_agent
 from tangled.studies.agents.stored_networks import find_shipped
 from tangled.studies.context import BoardContext
 
-MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE = 2**16 * 40, 30 * 10**6  # amplitudes times nanoseconds
+MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE = 2**20 * 40, 30 * 10**6  # amplitudes times nanoseconds
 _MOST_TABLED_EDGES = 15
+_QUICK_SECONDS = 2  # a slower verdict is only as precise as its winner needs
 _ADVICE_WITH_TABLE, _ADVICE_TIMES_EDGES, _ADVICE_WITH_NETWORK = 5000, 27_000, 200  # rollouts
 _PATIENCE = 1.0  # seconds
 
@@ -148,6 +149,13 @@ class PlayService:
         best = np.arange(len(values)) == found.actions[0]
         return values, best, "an estimate by " + name.replace("100", str(rollouts))
 
+    @cached_property
+    def _referee(self) -> Adjudicator:
+        judge = self._context.adjudicator(self._quantum)
+        return (
+            judge if judge.capabilities.seconds_per_state < _QUICK_SECONDS else without_table(judge)
+        )
+
     def explain(self, state: np.ndarray, referee: Adjudicator | None = None) -> Record:
         """The `verdicts` on a finished game: the referee's, then the classical one."""
         states = state[None]
@@ -155,7 +163,7 @@ class PlayService:
             raise TangledError("the game is not over: color every edge first")
         owners, verdicts = self.game.owners(states), []
         for judge in (
-            referee or self._context.adjudicator(self._quantum),
+            referee or self._referee,
             self._context.adjudicator("SA"),
         ):
             (found,) = judge.judge(self.game.colors(states), owners).to_json()

@@ -1,0 +1,270 @@
+"""How often two adjudicators disagree: on all states, on random ones, or on those of games."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.core import cache
+from tangled.core.errors import TangledError, require_count
+from tangled.core.intervals import share_interval
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.core.seeding import seed_from
+from tangled.core.storage import differences, stored_run
+from tangled.core.workers import Workers
+from tangled.game.adjudicators.contract import Adjudicator, decide
+from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
+from tangled.game.board import Board
+from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.game.formats.states import read_states
+from tangled.game.notation import WINNERS, random_states
+from tangled.game.tables.selection import (
+    make_table,
+    require_table,
+    uses_table,
+    without_table,
+)
+from tangled.studies.agents.agent_specs import parse_agent
+from tangled.studies.context import BoardContext, checked_compute
+from tangled.studies.judging import judge_resumably
+from tangled.studies.plans import Plan, Step, judging_step, study
+from tangled.studies.tournaments import RoundRobin, games_step
+
+_MOST_SAMPLED_COLORS = 10**8
+_SAMPLE = 1000
+_BINS_PER_UNIT = 8
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What `compare` returns."""
+
+    truth: Adjudicator = field(repr=False)
+    other: Adjudicator = field(repr=False)
+    confusion: dict[str, dict[str, int]]  # [the truth's winner][the other's]
+    sampled: bool
+    histograms: Record = field(repr=False)
+    score_rms: float  # of the difference between the two scores
+    source: str  # where the states come from
+
+    @property
+    def states(self) -> int:
+        return sum(sum(row.values()) for row in self.confusion.values())
+
+    @property
+    def misjudged(self) -> int:
+        return self.states - sum(row[winner] for winner, row in self.confusion.items())
+
+    @property
+    def estimated_loss(self) -> float:
+        """The paper's estimate of the win rate lost, if all states were reached equally often.
+
+        A reversed winner costs a whole game, and a mislabelled draw half of one.
+        """
+        reversals = self.confusion["red"]["blue"] + self.confusion["blue"]["red"]
+        return (self.misjudged + reversals) / 2 / self.states
+
+    def to_json(self) -> Record:
+        share = self.misjudged / self.states
+        low, high = share_interval(self.misjudged, self.states) if self.sampled else (share, share)
+        return {
+            "states": self.states,
+            "misjudged": self.misjudged,
+            "confusion": self.confusion,
+            "sampled": self.sampled,
+            "source": self.source,
+            "score_rms": self.score_rms,
+            "share": share,
+            "share_low": low,
+            "share_high": high,
+            "estimated_loss": self.estimated_loss,
+            "board": self.truth.board.to_json(),
+            "truth": self.truth.about(),
+            "other": self.other.about(),
+            "histograms": self.histograms,
+        }
+
+
+@study
+def compare(
+    board: BoardLike,
+    truth: AdjudicatorLike = "schrodinger",
+    other: AdjudicatorLike = "sa",
+    *,
+    sample: int | None = None,
+    games_of: Any = None,
+    states: str | Path | None = None,
+    seed: int = 0,
+    workers: Workers = 1,
+) -> Plan[Comparison]:
+    """Count the terminal states whose winner two adjudicators dispute.
+
+    Args:
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+        truth: The adjudicator that is taken to be right.
+        other: The adjudicator to check against it.
+        sample: Compare on this many states, and not on all. They are random, unless one of the next
+            two arguments says where they come from.
+        games_of: An agent, whose games against itself give the states. It plays 1,000 by default.
+        states: A run's folder, whose games give the states, or a file of states.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        `states`, `misjudged`, `confusion[true winner][other's winner]`, `score_rms` (of the
+        difference in score), and `estimated_loss`, the paper's estimate of the win rate lost.
+
+    Example:
+        >>> found = tangled.compare("barbell", "schrodinger", "ground")
+        >>> found.misjudged, found.states
+        (36, 2187)
+    """
+    board = load_board(board)
+    judges = make_adjudicator(board, truth), make_adjudicator(board, other)
+    require_count("seed", seed, least=0)
+    context = BoardContext(board, compute=checked_compute(workers))
+    if games_of is None and states is None:
+        step = comparison_step(judges, sample, seed)
+        return Plan([step], partial(compare_in, None, *judges, sample, seed, workers))
+    if games_of is not None and states is not None:
+        raise TangledError("there are two sources of states: give one of games_of and states")
+    _check_sample(sample, board)
+    for judge in judges:
+        judge.check()
+    if states is None:
+        return _plan_on_games(context, judges, games_of, sample or _SAMPLE, seed)
+    listed = _stored_states(user_path(states), board)
+    if sample is not None:
+        listed = np.random.default_rng(seed_from("sample", seed)).permutation(listed)[:sample]
+    work = partial(_compare_on, None, judges, listed, f"states from {states}", workers)
+    return Plan([judging_step(judges, listed)], work)
+
+
+def _stored_states(path: Path, board: Board) -> np.ndarray:
+    if not path.is_dir():
+        return read_states(path, board)
+    shape = {key: board.identity[key] for key in ("edges", "red", "blue")}
+    run = stored_run(path)
+    if not (path / "games.csv").is_file() or "board" not in run:
+        raise TangledError(f"{path} holds no games: name a finished tournament or experiment")
+    if run["rules"] != "fixed" or differences(run["board"], shape):
+        raise TangledError(
+            f"the games in {path} have another board, other owners or claim rules: give the board "
+            "that they were played on"
+        )
+    return read_states(path / "games.csv", board)
+
+
+def _plan_on_games(
+    context: BoardContext, judges: Sequence[Adjudicator], agent: Any, games: int, seed: int
+) -> Plan[Comparison]:
+    spec = parse_agent(context, agent)
+    pair = [spec, spec.named(f"{spec.name}#2")]
+    # Only where the games end matters, so their referee calls every one a draw.
+    nobody = context.adjudicator(_all_drawn)
+
+    def run() -> Comparison:
+        tournament = RoundRobin(context, nobody, pair, games, seed)
+        with cache.unfinished_work(tournament.identity) as folder:
+            played = tournament.play(None, folder, disposable=True)
+            ends = np.concatenate(
+                [played.game.colors(each.final_states) for each in played.seatings]
+            )
+            source = f"final states of {spec.name} against itself"
+            return _compare_on(None, judges, ends.astype(np.int8), source, context.free_workers)
+
+    playing = replace(
+        games_step(context, nobody, pair, games), text=f"Play {games:,} games of {spec.name}"
+    )
+    return Plan([playing, judging_step(judges, random_states(context.board, games, seed))], run)
+
+
+def _all_drawn(board: Board, states: np.ndarray) -> np.ndarray:
+    return np.zeros(len(states))
+
+
+def comparison_step(judges: Sequence[Adjudicator], sample: int | None, seed: int) -> Step:
+    board = judges[0].board
+    _check_sample(sample, board)
+    for judge in judges:
+        if sample is None:
+            require_table(judge)
+        judge.check()
+    return judging_step(judges, None if sample is None else random_states(board, sample, seed))
+
+
+def have_tables(judges: Sequence[Adjudicator]) -> bool:
+    return all(uses_table(judge, every_state=True) for judge in judges)
+
+
+def sample_for(judges: Sequence[Adjudicator], sample: int | None) -> int | None:
+    """How many states a study compares: as many as asked, or else all (None) if it can."""
+    _check_sample(sample, judges[0].board)
+    return _SAMPLE if sample is None and not have_tables(judges) else sample
+
+
+def _check_sample(sample: int | None, board: Board) -> None:
+    if sample is not None:
+        require_count("sample", sample, most=_MOST_SAMPLED_COLORS // len(board.edges))
+
+
+def compare_in(
+    folder: Path | None,
+    truth: Adjudicator,
+    other: Adjudicator,
+    sample: int | None,
+    seed: int,
+    workers: Workers,
+) -> Comparison:
+    """`folder` keeps the verdicts on a sample for good."""
+    judges = truth, other
+    if sample is not None:
+        states = random_states(truth.board, sample, seed)
+        return _compare_on(folder, judges, states, "sampled states", workers)
+    scores = [make_table(judge, workers).scores() for judge in judges]
+    return _comparison(judges, scores, False, "terminal states")
+
+
+def _compare_on(
+    folder: Path | None,
+    judges: Sequence[Adjudicator],
+    states: np.ndarray,
+    source: str,
+    workers: Workers,
+) -> Comparison:
+    # Without a table, exact scores are only as precise as their winners need.
+    quick = [
+        without_table(j) if j.capabilities.refinable and not uses_table(j) else j for j in judges
+    ]
+    scores = [judge_resumably(j, states, workers=workers, home=folder).scores for j in quick]
+    return _comparison(judges, scores, True, source)
+
+
+def _comparison(
+    judges: Sequence[Adjudicator], scores: list[np.ndarray], sampled: bool, source: str
+) -> Comparison:
+    board, rms = (
+        judges[0].board,
+        float(np.linalg.norm(scores[0] - scores[1]) / len(scores[0]) ** 0.5),
+    )
+    true, said = (decide(each, board) for each in scores)
+    confusion = {
+        WINNERS[t]: {WINNERS[s]: int(np.count_nonzero((true == t) & (said == s))) for s in WINNERS}
+        for t in WINNERS
+    }
+    return Comparison(judges[0], judges[1], confusion, sampled, _histograms(*scores), rms, source)
+
+
+def _histograms(truth: np.ndarray, other: np.ndarray) -> Record:
+    """Counts in shared bins, centred on the whole numbers where scores gather."""
+    reach = max(1.0, truth.max(), -truth.min(), other.max(), -other.min())
+    width = 2.0 ** np.ceil(np.log2(max(reach / _BINS_PER_UNIT, 1))) / _BINS_PER_UNIT
+    half = int(np.ceil(reach / width))
+    limits = (-(half + 0.5) * width, (half + 0.5) * width)
+    counts = [np.histogram(scores, 2 * half + 1, limits)[0].tolist() for scores in (truth, other)]
+    edges = np.linspace(*limits, 2 * half + 2).tolist()
+    return {"edges": edges, "truth": counts[0], "other": counts[1]}
