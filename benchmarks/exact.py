@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import qutip
+from scipy.sparse.linalg import eigsh
 from timing import Row, command, empty_cache, race, ratio_row
 
 import tangled
@@ -30,7 +31,8 @@ def qutip_score(board, coupling, tolerance):
     s, a, b = default_schedule().points.T.copy()
     terms = [[-np.pi * field, a], [np.pi * bonds, b]]
     hamiltonian = qutip.QobjEvo(terms, tlist=s * board.anneal_ns, order=1)
-    ground = np.linalg.eigh(hamiltonian(0).full().real)[1][:, 0]
+    at_start = hamiltonian(0).to("csr").data_as("csr_matrix").real
+    ground = eigsh(at_start, k=1, which="SA", v0=np.ones(at_start.shape[0]))[1][:, 0]
     start = qutip.Qobj(ground, dims=[field.dims[0], [1]])
     options = {"method": "dop853", "rtol": tolerance, "atol": tolerance / 10, "nsteps": 10**7}
     started = time.perf_counter()
@@ -39,9 +41,9 @@ def qutip_score(board, coupling, tolerance):
     return qutip.expect((z[board.red] - z[board.blue]) * sum(z), end.unit()), seconds
 
 
-def tuned_qutip_seconds(board, couplings, truth):
+def tuned_qutip_seconds(board, couplings, truth, accuracy=ACCURACY, tolerances=TOLERANCES):
     """QuTiP's time for all of `couplings`, at the loosest tolerance that gets every score right."""
-    for tolerance in TOLERANCES:
+    for tolerance in tolerances:
         total = 0
         for coupling, expected in zip(couplings, truth, strict=True):
             try:
@@ -49,7 +51,7 @@ def tuned_qutip_seconds(board, couplings, truth):
                     score, seconds = qutip_score(board, coupling, tolerance)
             except qutip.solver.integrator.IntegratorException:
                 break
-            if not abs(score - expected) <= ACCURACY:
+            if not abs(score - expected) <= accuracy:
                 break
             total += seconds
         else:

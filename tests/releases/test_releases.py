@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 import released
 
+import tangled
 from tangled.arena import appendix_a
 from tangled.core import storage
 from tangled.learn import presets
@@ -130,3 +131,16 @@ def test_the_same_command_goes_on_in_a_folder_with_its_own_settings(
     monkeypatch.setattr(storage, "_require_same_run", stop_once_accepted)
     outcome = cli(*command.split(), "--out", tmp_path, "--workers", 1)
     assert accepted == [tmp_path / "run.json"], outcome.err
+
+
+def test_a_run_from_a_later_edition_asks_for_an_upgrade(cli, tmp_path):
+    stored = STARTED["experiment k3"] | {"edition": storage.LATEST_EDITION + 1}
+    (tmp_path / "run.json").write_text(json.dumps(stored))
+    assert "upgrade" in cli("experiment", "k3", "--out", tmp_path).err
+
+
+def test_a_network_of_the_first_edition_can_start_a_run_on_a_large_board(tmp_path):
+    plan = tangled.dry_run(
+        tangled.train, "c60", tmp_path, "sa", start="SA@1", preset="default"
+    ).plan
+    assert plan == {"iterations": 100, "games": 2048}

@@ -204,7 +204,10 @@ def stored_run(folder: Path) -> Record:
 
 def edition_of(folder: Path) -> int:
     """The edition of the defaults that the run in `folder` has, or would begin with."""
-    return stored.get("edition", 1) if (stored := stored_run(folder)) else LATEST_EDITION
+    edition = stored.get("edition", 1) if (stored := stored_run(folder)) else LATEST_EDITION
+    if edition not in range(1, LATEST_EDITION + 1):
+        raise TangledError(f"{folder} has defaults of edition {edition!r}: upgrade tangled-lab")
+    return edition
 
 
 def write_results(folder: Path, data: Record) -> None:

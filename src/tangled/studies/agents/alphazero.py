@@ -12,6 +12,7 @@ from tangled.core.records import Record
 from tangled.core.storage import fingerprint
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import is_built_in
+from tangled.game.tables.selection import uses_table
 from tangled.learn.settings import USERS
 from tangled.search.agents import SearchAgent
 from tangled.search.exploration import Noise
@@ -72,7 +73,8 @@ def _build(
     stated = network.record
     noise = Noise(0.0, stated["play_noise_min_legal"], stated["play_noise_power"])
     agent = SearchAgent(game, context.evaluators[key], rollouts, noise)
-    if not rollouts or not stated["play_endgame"]:
+    # With a table, the tree search reaches the ends at no cost.
+    if not rollouts or not stated["play_endgame"] or uses_table(judge.innermost):
         return agent, identity
     return with_endgame(game, agent, endgame_edges(rollouts), rollouts), identity | {
         "endgame": True
