@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from cases import KEPT, dense_states, heawood, kept_verdicts, rms
+from cases import KEPT, cubic, dense_states, heawood, kept_verdicts, rms
 
 import tangled
 from tangled.core.seeding import digest
@@ -47,6 +47,22 @@ def show(*cells):
 def reference_rows(name):
     with (DATA / name).open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def played():
+    """On the ends of good games, with the exact simulator as precise as each winner needs."""
+    show("board", "games", "approximation", "misjudged", "95% interval", "rms error")
+    for name, graph, games in ("cubic, 14 spins", cubic(14), 200), ("c20", "c20", 60):
+        board = tangled.load_board(graph, epsilon=0.05)
+        for other in ("surrogate", "ground", "sa"):
+            found = tangled.compare(
+                board, "se", other, games_of="Greedy[4,surrogate]", sample=games
+            ).to_json()
+            shares = (
+                f"{found['share']:.1%}",
+                f"{found['share_low']:.1%} to {found['share_high']:.1%}",
+            )
+            show(name, games, other, *shares, found["score_rms"])
 
 
 def surrogate():
@@ -106,5 +122,5 @@ def c60():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["surrogate", "references", "c20", "c60"]:
-        {each.__name__: each for each in (surrogate, references, c20, c60)}[part]()
+    for part in sys.argv[1:] or ["surrogate", "played", "references", "c20", "c60"]:
+        {each.__name__: each for each in (surrogate, played, references, c20, c60)}[part]()

@@ -15,6 +15,10 @@ def heawood():
     return tangled.load_board(nx.heawood_graph())
 
 
+def cubic(spins):
+    return tangled.load_board(nx.random_regular_graph(3, spins, seed=14))
+
+
 def dense_states(board, count):
     """Random states with about one edge in seven gray. A shorter list starts a longer one."""
     generator = np.random.default_rng(2025)

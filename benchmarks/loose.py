@@ -4,6 +4,7 @@ import time
 
 import networkx as nx
 import numpy as np
+from cases import cubic
 from exact import our_scores, tuned_qutip_seconds
 from numba import njit
 from timing import Row, ratio_row
@@ -15,10 +16,6 @@ from tangled.physics.exact.split_steps import _add_product, _load, _repeat, _sto
 from tangled.physics.schedule import default_schedule
 
 TOLERANCE, SEED = 0.01, 14
-
-
-def cubic(spins, **settings):
-    return tangled.load_board(nx.random_regular_graph(3, spins, SEED), **settings)
 
 
 def dense_couplings(board, count):

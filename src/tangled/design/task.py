@@ -26,10 +26,18 @@ class Task(Env):
         >>> import numpy as np
         >>> class Digit(tangled.Task):
         ...     actions, horizon = 9, 1
-        ...     def initial(self, count): return np.zeros((count, 1))
-        ...     def legal(self, states): return (states == 0).repeat(9, axis=1)
-        ...     def step(self, states, actions): return states + 1 + actions[:, None]
-        ...     def reward(self, states): return -abs(states[:, 0] - 7)
+        ...
+        ...     def initial(self, count):
+        ...         return np.zeros((count, 1))
+        ...
+        ...     def legal(self, states):
+        ...         return (states == 0).repeat(9, axis=1)
+        ...
+        ...     def step(self, states, actions):
+        ...         return states + 1 + actions[:, None]
+        ...
+        ...     def reward(self, states):
+        ...         return -abs(states[:, 0] - 7)
         >>> tangled.check_task(Digit)
     """
 

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import networkx as nx
@@ -29,10 +28,6 @@ class Graph:
 
     def endpoints(self) -> np.ndarray:
         """int64 [E, 2]."""
-        return self._endpoints.copy()
-
-    @cached_property
-    def _endpoints(self) -> np.ndarray:
         return np.array(self.edges, dtype=np.int64).reshape(-1, 2)
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:

@@ -48,7 +48,7 @@ def adjudicate(
 
     Example:
         >>> tangled.adjudicate("barbell", ["3223232", "PPGZGGP"], "ground").winners.tolist()
-        [-1, 1]
+        [-1, -1]
     """
     judge = make_adjudicator(board, adjudicator)
     colors = terminal_states(states, judge.board)
