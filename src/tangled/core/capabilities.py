@@ -28,6 +28,7 @@ class Capabilities:
     memoized: bool = False  # it remembers recent winners
     releases_interpreter: bool = False  # so threads can share its work
     seconds_per_state: float = 0.0  # an estimate for one core, good to a factor of a few
+    coarse_seconds: float = 0.0  # the same for a coarse answer, or 0 if it has none
     shard_size: int = 1  # states that make one piece of work; stored shards rest on it
 
 

@@ -95,8 +95,8 @@ class Simulator(ABC):
         """Words to add to its description on this graph."""
         return ""
 
-    def refinements(self, part: "Part", recall: Recall) -> Iterator[tuple[np.ndarray, float]]:
-        """If it is `refinable`: ever better correlations [n, n], each with the error of a score.
+    def refinements(self, part: "Part", recall: Recall) -> Iterator["Refinement"]:
+        """If it is `refinable`: ever better answers.
 
         The last is as good as `simulate` gives. Each costly step goes through `recall`.
         """
@@ -128,6 +128,18 @@ def as_signs(couplings: np.ndarray) -> Signs:
     if (couplings != np.sign(couplings)).any():
         raise TangledError("a coupling must be -1, 0 or 1: scale the schedule for other strengths")
     return couplings.astype(np.int8, copy=False)
+
+
+class Refinement(NamedTuple):
+    """One answer on a connected part."""
+
+    correlations: np.ndarray  # [n, n]
+    errors: np.ndarray  # [n]: of each spin's influence, in any gauge
+
+    @property
+    def score_error(self) -> float:
+        """For any two owners."""
+        return 2 * float(self.errors.max())
 
 
 class Part(NamedTuple):

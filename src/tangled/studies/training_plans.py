@@ -94,6 +94,15 @@ def is_large(contexts: Sequence[BoardContext]) -> bool:
     return any(len(context.board.edges) > MOST_EDGES for context in contexts)
 
 
+def is_slow(reward: Adjudicator) -> bool:
+    return _seconds(reward) >= _SLOW_SECONDS
+
+
+def _seconds(reward: Adjudicator) -> float:
+    """A game needs only the winner, which a coarse answer mostly gives."""
+    return reward.capabilities.coarse_seconds or reward.capabilities.seconds_per_state
+
+
 def plan_training(
     contexts: Sequence[BoardContext],
     rewards: Sequence[Adjudicator],
@@ -112,7 +121,7 @@ def plan_training(
     plans = [_with_options(contexts, usual, options)]
     if usual.self_play.learned_terminal_values:
         cut = _with_options(contexts, presets.with_slow_reward(usual), options)
-        slow = [each for each in rewards if each.capabilities.seconds_per_state >= _SLOW_SECONDS]
+        slow = [*filter(is_slow, rewards)]
         plans.insert(0 if slow else 1, cut)
         if slow and _size(cut) != _size(plans[1]):
             plans[0] = replace(cut, note=_cut_note(slow[0], plans[1], cut))
@@ -134,7 +143,7 @@ def _size(plan: TrainingPlan) -> str:
 
 def _cut_note(reward: Adjudicator, usual: TrainingPlan, cut: TrainingPlan) -> str:
     return (
-        f"{reward.name} declares {reward.capabilities.seconds_per_state:.3g} s for a state, so "
+        f"{reward.name} declares {_seconds(reward):.3g} s for a state, so "
         f"training is cut from {_size(usual)} to {_size(cut)}. To override that, give "
         "--iterations N and --set games=N."
     )

@@ -15,7 +15,7 @@ from tangled.core.storage import Arrays, joined
 from tangled.game.adjudicators.contract import Wrapper, draw_limit
 from tangled.game.adjudicators.simulated import score
 from tangled.game.notation import COUPLINGS
-from tangled.physics.simulator import Correlations, Part, Signs, coupled_parts
+from tangled.physics.simulator import Correlations, Part, Refinement, Signs, coupled_parts
 from tangled.physics.symmetry import automorphisms, gauge_signs
 
 _MOST_AUTOMORPHISMS = 1000  # with fewer than all, fewer parts share an answer
@@ -59,10 +59,8 @@ class Refined(Wrapper):
     def _decisive(self, coupling: Signs, owners: np.ndarray) -> Arrays:
         matrix, boundary = np.eye(self.board.vertices), draw_limit(self.board)
         parts = [*coupled_parts(self.board.graph, coupling)]
-        refinements, errors = (
-            [self._refinements(part, coupling) for part in parts],
-            [0.0] * len(parts),
-        )
+        refinements = [self._refinements(part, coupling) for part in parts]
+        errors = np.zeros(self.board.vertices)
         # A part without an owner adds nothing to the score, so its first answer will do.
         owned = [place for place, part in enumerate(parts) if np.isin(owners, part.members).any()]
         waiting = [*range(len(parts))]
@@ -71,8 +69,8 @@ class Refined(Wrapper):
             for place, answer in answers.items():
                 if answer is not None:
                     members = parts[place].members
-                    matrix[members[:, None], members], errors[place] = answer
-            error = max((errors[place] for place in owned), default=0.0)
+                    matrix[members[:, None], members], errors[members] = answer
+            error = float(errors[owners].sum())
             found = score(Correlations(matrix[None, None], error), owners)
             if abs(abs(found["scores"][0]) - boundary) > _MARGIN * error or not any(
                 answers.values()
@@ -80,7 +78,7 @@ class Refined(Wrapper):
                 return found
             waiting = owned
 
-    def _refinements(self, part: Part, coupling: Signs) -> Iterator[tuple[np.ndarray, float]]:
+    def _refinements(self, part: Part, coupling: Signs) -> Iterator[Refinement]:
         assert self.simulator is not None
         graph, (vertices, edges) = self.board.graph, self._images
         ends = graph.endpoints()
@@ -90,8 +88,10 @@ class Refined(Wrapper):
         first = np.lexsort(fixed.T)[0]
         (standard,), images = coupled_parts(graph, fixed[first]), vertices[first, part.members]
         places, flips = np.searchsorted(standard.members, images), signs[first, images]
-        for found, error in self.simulator.refinements(standard, partial(self._recall, standard)):
-            yield found[places[:, None], places] * flips * flips[:, None], error
+        for found, errors in self.simulator.refinements(standard, partial(self._recall, standard)):
+            yield Refinement(
+                found[places[:, None], places] * flips * flips[:, None], errors[places]
+            )
 
     def _recall(self, part: Part, step: str, work: Callable[[], np.ndarray]) -> np.ndarray:
         identity: Record = {"model": self._model, "step": step}

@@ -20,7 +20,7 @@ from tangled.physics.exact import split_steps
 from tangled.physics.exact.evolution import broken_bonds
 from tangled.physics.exact.split_steps import COLUMNS, LANE_SPINS, LANES, Diagonal
 from tangled.physics.schedule import Schedule, integral
-from tangled.physics.simulator import Part, configurations
+from tangled.physics.simulator import Part, Refinement, configurations
 
 _REFINEMENT = 1.3
 _RADIANS = 2.2  # of the fastest flip in a step of the first level; a field flips spins in pairs
@@ -56,17 +56,17 @@ def at_level(
     return _anneal(spins, diagonal, *steps)[places[:, None], places]
 
 
-def extrapolated(levels: Iterable[np.ndarray], dtype: type) -> Iterator[tuple[np.ndarray, float]]:
-    """From the correlations at each level: ever better ones, each with the error of a score.
+def extrapolated(levels: Iterable[np.ndarray], dtype: type) -> Iterator[Refinement]:
+    """From the correlations at each level, ever better ones.
 
-    A score is the difference of two rows' sums. Absolute changes make its error hold in any gauge.
+    Absolute changes make the errors hold in any gauge.
     """
     earlier = None
     for number, (coarse, fine) in enumerate(pairwise(levels)):
         best = fine + (fine - coarse) / (_REFINEMENT**2 - 1)  # Richardson's extrapolation
-        change = abs(best - (fine if earlier is None else earlier)).sum(axis=1).max()
+        change = abs(best - (fine if earlier is None else earlier)).sum(axis=1)
         least = _LEAST_ERROR / _REFINEMENT ** (2 * number) + _ROUNDING[dtype]
-        yield best.clip(-1, 1), 2 * float(change + least)
+        yield Refinement(best.clip(-1, 1), change + least)
         earlier = best
 
 

@@ -19,6 +19,7 @@ from tangled.physics.simulator import (
     Graph,
     Part,
     Recall,
+    Refinement,
     Signs,
     Simulator,
     as_signs,
@@ -95,10 +96,12 @@ class Schrodinger(Simulator):
         _require_room(graph.vertices)
 
     def capabilities(self, graph: Graph) -> Capabilities:
+        spins = min(graph.vertices, MOST_SPINS)
         return replace(
             SIMULATED,
             refinable=True,
-            seconds_per_state=self._seconds(min(graph.vertices, MOST_SPINS), self.tolerance),
+            seconds_per_state=self._seconds(spins, self.tolerance),
+            coarse_seconds=self._seconds(spins, _MOST_TOLERANCE),
             shard_size=int(np.clip(2**19 / self.anneal_ns * 0.5**graph.vertices, 1, 64)),
         )
 
@@ -114,18 +117,16 @@ class Schrodinger(Simulator):
         errors = np.full(len(couplings), min(self.tolerance, _DEFAULT_TOLERANCE))
         for row, coupling in enumerate(couplings):
             for part in coupled_parts(graph, coupling):
-                *_, (found, error) = self._refinements(part, _compute, self.tolerance)
-                matrices[row, part.members[:, None], part.members] = found
-                errors[row] = max(errors[row], error)
+                *_, found = self._refinements(part, _compute, self.tolerance)
+                matrices[row, part.members[:, None], part.members] = found.correlations
+                errors[row] = max(errors[row], found.score_error)
         return Correlations(matrices[:, None], errors)
 
-    def refinements(self, part: Part, recall: Recall) -> Iterator[tuple[np.ndarray, float]]:
+    def refinements(self, part: Part, recall: Recall) -> Iterator[Refinement]:
         _require_room(len(part.members))
         return self._refinements(part, recall, _MOST_TOLERANCE)
 
-    def _refinements(
-        self, part: Part, recall: Recall, first_wanted: float
-    ) -> Iterator[tuple[np.ndarray, float]]:
+    def _refinements(self, part: Part, recall: Recall, first_wanted: float) -> Iterator[Refinement]:
         """Coarse answers come first only if an error of `first_wanted` may be good enough."""
         spins, goal = len(part.members), self.tolerance
         large, startable = spins > _MOST_FOURTH_ORDER_SPINS, coarse.can_start(self.schedule, part)
@@ -155,15 +156,16 @@ class Schrodinger(Simulator):
         if startable and (large or first_wanted >= _LEAST_COARSE_TOLERANCE):
             run = partial(coarse.at_level, part, self.schedule, self.anneal_ns, dtype=dtype)
             levels = (step(name, first_wanted, partial(run, n)) for n, name in enumerate(names))
-            for found, error in coarse.extrapolated(levels, dtype):
-                yield found, error
-                if error <= goal:
+            for found in coarse.extrapolated(levels, dtype):
+                yield found
+                if found.score_error <= goal:
                     return
         if large:
             raise TangledError(f"{spins} spins did not converge to {goal:g}: loosen the tolerance")
         exact = replace(self, tolerance=min(goal, _DEFAULT_TOLERANCE))
         work = partial(exact._converge, part.bonds, part.couplings)
-        yield step("fourth order", exact.tolerance, work), exact.tolerance
+        matrix = step("fourth order", exact.tolerance, work)
+        yield Refinement(matrix, np.full(spins, exact.tolerance / 2))
 
     def snapshots(
         self, graph: Graph, coupling: np.ndarray, count: int

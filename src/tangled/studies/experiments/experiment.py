@@ -39,11 +39,19 @@ from tangled.studies.tournaments import (
     write_tables,
 )
 from tangled.studies.training import Training, train_in
-from tangled.studies.training_plans import TrainingOptions, TrainingPlan, plan_training
+from tangled.studies.training_plans import (
+    TrainingOptions,
+    TrainingPlan,
+    is_slow,
+    plan_training,
+)
 
 _GAMES, _GAMES_WITHOUT_TABLES = 4000, {1: 1000, 2: 400}  # the latter by edition
 _LEAST_OTHER_GAMES = 40
 _MOST_SEEDS = 20
+_KINDS = ["MCTS[10]", "MCTS[100]", "AZ[10]", "AZ[100]"]
+_PAPERS_KINDS = ["AZ[100]"]  # on C60
+_KINDS_WITHOUT_TABLES, _KINDS_WITH_SLOW_REWARD = ["AZ[100]", "Greedy[4]"], ["AZ[10]", "Greedy[2]"]
 
 
 @dataclass(frozen=True)
@@ -141,7 +149,12 @@ def experiment(
     names = _short_names(*judges)
     tabled = have_tables(judges)
     with_greedy = agents is None and not tabled and context.edition > 1
-    agents = _default_agents(names, tabled, with_greedy) if agents is None else agents
+    if agents is None:
+        kinds = _KINDS if tabled else _PAPERS_KINDS
+        if with_greedy:
+            slow = any(map(is_slow, judges))
+            kinds = _KINDS_WITH_SLOW_REWARD if slow else _KINDS_WITHOUT_TABLES
+        agents = _twins_and_random(kinds, names) + ["Greedy"] * with_greedy
     agents = list(agents) if isinstance(agents, Iterator) else agents  # each seed reads them
     games = (
         (_GAMES if tabled else _GAMES_WITHOUT_TABLES[context.edition]) if games is None else games
@@ -282,16 +295,13 @@ def _short_names(truth: Adjudicator, approx: Adjudicator) -> list[str]:
     return [f"{truth.name}-truth", f"{approx.name}-approx"]
 
 
-def _default_agents(names: list[str], tabled: bool, with_greedy: bool) -> list[str]:
-    kinds = ["MCTS[10", "MCTS[100", "AZ[10", "AZ[100"] if tabled else ["AZ[100"]
-    kinds += ["Greedy[4"] * with_greedy
-    twins = [f"{kind},{name}]" for kind in kinds for name in reversed(names)]
-    return ["Random", *twins, *["Greedy"] * with_greedy]
+def _twins_and_random(kinds: list[str], names: list[str]) -> list[str]:
+    return ["Random", *(f"{kind[:-1]},{name}]" for kind in kinds for name in reversed(names))]
 
 
 def paper_agents(truth: Adjudicator, approx: Adjudicator) -> list[str]:
     """The three that the paper has on C60."""
-    return _default_agents(_short_names(truth, approx), tabled=False, with_greedy=False)
+    return _twins_and_random(_PAPERS_KINDS, _short_names(truth, approx))
 
 
 def _anchor(specs: list[AgentSpec], approx: NamedReward) -> str:
