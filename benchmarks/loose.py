@@ -51,15 +51,18 @@ def against_the_default(name, board, count):
 def multiply_add(numbers, rounds):
     """Twelve independent chains in registers: as fast as this processor's arithmetic goes."""
     x, y = _repeat(numbers[0]), _repeat(numbers[1])
-    a, b, c, d, e, f = [_load(numbers, n) for n in range(6)]
-    g, h, i, j, k, m = [_load(numbers, n) for n in range(6, 12)]
+    a, b, c = _load(numbers, 0), _load(numbers, 1), _load(numbers, 2)
+    d, e, f = _load(numbers, 3), _load(numbers, 4), _load(numbers, 5)
+    g, h, i = _load(numbers, 6), _load(numbers, 7), _load(numbers, 8)
+    j, k, m = _load(numbers, 9), _load(numbers, 10), _load(numbers, 11)
     for _ in range(rounds):
         a, b, c = _add_product(a, a, y), _add_product(b, b, y), _add_product(c, c, y)
         d, e, f = _add_product(d, d, y), _add_product(e, e, y), _add_product(f, f, y)
         g, h, i = _add_product(g, g, x), _add_product(h, h, x), _add_product(i, i, x)
         j, k, m = _add_product(j, j, x), _add_product(k, k, x), _add_product(m, m, x)
-    for place, each in enumerate((a, b, c, d, e, f, g, h, i, j, k, m)):
-        _store(numbers, place, each)
+    # Every chain goes into the result, or the compiler would drop it.
+    a, d, g = _add_product(a, b, c), _add_product(d, e, f), _add_product(g, h, i)
+    _store(numbers, 0, _add_product(_add_product(a, d, g), j, _add_product(k, k, m)))
 
 
 def share_of_the_limit(spins):

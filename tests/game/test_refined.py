@@ -18,8 +18,8 @@ STATES = np.random.default_rng(0).choice([1, 2, 3], (12, 18), p=[0.2, 0.4, 0.4])
 @pytest.fixture
 def runs(monkeypatch, empty_cache):
     """The level of each simulation on a coarse grid."""
-    levels, run = [], coarse.at_level
-    monkeypatch.setattr(coarse, "at_level", lambda *a, **k: levels.append(a[3]) or run(*a, **k))
+    levels, run = [], coarse.Grids.at_level
+    monkeypatch.setattr(coarse.Grids, "at_level", lambda g, n: levels.append(n) or run(g, n))
     return levels
 
 

@@ -68,7 +68,8 @@ def test_threads_that_share_a_state_change_no_bit(monkeypatch):
     )
 
     def job(_):
-        return {"found": coarse.at_level(random_part(12, 0), default_schedule(), 2, 0, np.float32)}
+        grids = coarse.Grids(random_part(12, 0), default_schedule(), 2, np.float32)
+        return {"found": grids.at_level(0)}
 
     one, three = (run_shards(job, [0], workers=n, threads=True)[0]["found"] for n in (1, 3))
     assert (set(shared), (one == three).all()) == ({3}, True)

@@ -7,7 +7,8 @@ So the change between levels shows all three errors, and resonances too.
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache, partial
 from itertools import pairwise
 
 import networkx as nx
@@ -43,17 +44,31 @@ def can_start(schedule: Schedule, part: Part) -> bool:
     return bool(field >= _STRONG_FIELD * np.bincount(part.bonds.ravel()).max() * bond)
 
 
-def at_level(
-    part: Part, schedule: Schedule, anneal_ns: float, level: int, dtype: type
-) -> np.ndarray:
-    """The correlations [n, n] on one grid."""
-    size, degree = len(part.members), int(np.bincount(part.bonds.ravel()).max())
-    spins = max(size, split_steps.LEAST_SPINS)  # uncoupled spins fill up a small part
-    # Neighbors share the lanes, so that few other spins decide their phases.
-    places = np.argsort([0, *(new for _, new in nx.bfs_edges(nx.Graph(part.bonds.tolist()), 0))])
-    diagonal = _diagonal(spins, places[part.bonds], part.couplings)
-    steps = _steps(schedule, anneal_ns, spins, degree, len(part.bonds), level, dtype)
-    return _anneal(spins, diagonal, *steps)[places[:, None], places]
+@dataclass(frozen=True)
+class Grids:
+    """One anneal of one part, at any level of refinement."""
+
+    part: Part
+    schedule: Schedule
+    anneal_ns: float
+    dtype: type
+
+    def at_level(self, level: int) -> np.ndarray:
+        """The correlations [n, n] on one grid."""
+        spins, places, diagonal = self._layout
+        bonds = self.part.bonds
+        degree = int(np.bincount(bonds.ravel()).max())
+        steps = _steps(self.schedule, self.anneal_ns, spins, degree, len(bonds), level, self.dtype)
+        return _anneal(spins, diagonal, *steps)[places[:, None], places]
+
+    @cached_property
+    def _layout(self) -> tuple[int, np.ndarray, Diagonal]:
+        """How many spins the state has, and where each of the part's stands among them."""
+        members, bonds, couplings = self.part
+        spins = max(len(members), split_steps.LEAST_SPINS)  # uncoupled spins fill up a small part
+        # Neighbors share the lanes, so that few other spins decide their phases.
+        places = np.argsort([0, *(new for _, new in nx.bfs_edges(nx.Graph(bonds.tolist()), 0))])
+        return spins, places, _diagonal(spins, places[bonds], couplings)
 
 
 def extrapolated(levels: Iterable[np.ndarray], dtype: type) -> Iterator[Refinement]:
@@ -172,11 +187,15 @@ def _measure(psi: np.ndarray, spins: int) -> np.ndarray:
     """<Z_i Z_j> as [spins, spins]. The chances form a matrix, with half of the spins a side."""
     low = (spins - 1) // 2
     chances = np.einsum("brpl,brpl->brl", psi, psi).reshape(-1, 2**low)
-    first, second = (configurations(n).astype(np.float64) for n in (low, spins - low))
-    second = second[: len(chances)]  # the last spin is up
+    first, second = _signs(low), _signs(spins - low)[: len(chances)]  # the last spin is up
     across = second.T @ (chances @ first.astype(psi.dtype))
     within = [
         (signs.T * chances.sum(axis=axis, dtype=np.float64)) @ signs
         for axis, signs in enumerate((first, second))
     ]
     return np.block([[within[0], across.T], [across, within[1]]]) / within[0][0, 0]
+
+
+@cache
+def _signs(spins: int) -> np.ndarray:
+    return configurations(spins).astype(np.float64)

@@ -154,7 +154,7 @@ class Schrodinger(Simulator):
         ]
         first = names[0], "fourth order"
         if startable and (large or first_wanted >= _LEAST_COARSE_TOLERANCE):
-            run = partial(coarse.at_level, part, self.schedule, self.anneal_ns, dtype=dtype)
+            run = coarse.Grids(part, self.schedule, self.anneal_ns, dtype).at_level
             levels = (step(name, first_wanted, partial(run, n)) for n, name in enumerate(names))
             for found in coarse.extrapolated(levels, dtype):
                 yield found
