@@ -193,7 +193,8 @@ def _measure(psi: np.ndarray, spins: int) -> np.ndarray:
         (signs.T * chances.sum(axis=axis, dtype=np.float64)) @ signs
         for axis, signs in enumerate((first, second))
     ]
-    return np.block([[within[0], across.T], [across, within[1]]]) / within[0][0, 0]
+    sums = np.hstack([within[0], across.T]), np.hstack([across, within[1]])
+    return np.vstack(sums) / within[0][0, 0]
 
 
 @cache

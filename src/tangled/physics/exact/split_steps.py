@@ -124,7 +124,7 @@ def _product(real: Any, imaginary: Any, cosine: Any, sine: Any) -> Any:
 
 
 @njit(forceinline=True)
-def _phase_and_turn_lanes(psi: np.ndarray, at: int, row: int, tables: tuple, tangent: Any) -> Any:
+def _phased(psi: np.ndarray, at: int, row: int, tables: tuple) -> Any:
     rows, patterns, phases, lane_phases = tables
     entry, pattern = rows[np.uint64(row)], 2 * np.int64(patterns[np.uint64(row)])
     a, b = _product(
@@ -133,10 +133,30 @@ def _phase_and_turn_lanes(psi: np.ndarray, at: int, row: int, tables: tuple, tan
         _load(lane_phases, pattern),
         _load(lane_phases, pattern + 1),
     )
-    a, b = _product(a, b, _repeat(phases[entry, 0]), _repeat(phases[entry, 1]))
-    a, b = _subtract_product(a, tangent, _flip(b, 1)), _add_product(b, tangent, _flip(a, 1))
-    a, b = _subtract_product(a, tangent, _flip(b, 2)), _add_product(b, tangent, _flip(a, 2))
-    return _subtract_product(a, tangent, _flip(b, 4)), _add_product(b, tangent, _flip(a, 4))
+    return _product(a, b, _repeat(phases[entry, 0]), _repeat(phases[entry, 1]))
+
+
+def _lane_turn(spin: int) -> Any:
+    flipped = 1 << spin
+
+    @njit(forceinline=True)
+    def turn(row: Any, tangent: Any) -> Any:
+        real, imaginary = row
+        return (
+            _subtract_product(real, tangent, _flip(imaginary, flipped)),
+            _add_product(imaginary, tangent, _flip(real, flipped)),
+        )
+
+    @njit(forceinline=True)
+    def turn_four(rows: Any, tangent: Any) -> Any:
+        """Side by side, so that no operation waits for the one before it."""
+        p, q, r, s = rows
+        return turn(p, tangent), turn(q, tangent), turn(r, tangent), turn(s, tangent)
+
+    return turn_four
+
+
+_turn_first_lane, _turn_second_lane, _turn_third_lane = map(_lane_turn, range(LANE_SPINS))
 
 
 @njit(forceinline=True)
@@ -243,11 +263,15 @@ def step_blocks(
         for place in range(0, size, 2):
             at, back, row = start + place, image + size - 2 - place, block * size + place
             mirror = len(rows) - 2 - row
-            a, b = _phase_and_turn_lanes(psi, at, row, tables, factor)
-            g, h = _phase_and_turn_lanes(psi, back + 1, mirror + 1, tables, factor)
+            four = (
+                _phased(psi, at, row, tables),
+                _phased(psi, at + 1, row + 1, tables),
+                _phased(psi, back, mirror, tables),
+                _phased(psi, back + 1, mirror + 1, tables),
+            )
+            four = _turn_second_lane(_turn_first_lane(four, factor), factor)
+            (a, b), (c, d), (e, f), (g, h) = _turn_third_lane(four, factor)
             a, b, g, h = _turn_pinned(a, b, g, h, factor)
-            c, d = _phase_and_turn_lanes(psi, at + 1, row + 1, tables, factor)
-            e, f = _phase_and_turn_lanes(psi, back, mirror, tables, factor)
             c, d, e, f = _turn_pinned(c, d, e, f, factor)
             _store_turned(psi, at, a, b, c, d, factor)
             _store_turned(psi, back, e, f, g, h, factor)
