@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -63,16 +62,14 @@ def rows():
 
     cage = tangled.Game(tangled.load_board(C70, epsilon=0), "surrogate")
     visitor = tangled.make_agent(cage.board, f"AZ[0,{SHIPPED / 'edition-2' / 'c60-surrogate'}]")
-    for name, changed in (
-        ("Greedy", lambda each: each),
-        ("another Greedy", partial(replace, **OTHER)),
-    ):
-        plain = changed(greedy)
+    for name, constants in ("Greedy", {}), ("another Greedy", OTHER):
+        plain = replace(greedy, **constants)
         yield match(f"c60: AZ[0] against {name}", game, bare, plain)
-        yield match(f"C70: AZ[0] against {name}", cage, visitor, changed(GreedyAgent(cage)))
-        yield match(f"c60: AZ[100] against {name}", game, searching, plain)
+        plain_on_cage = replace(GreedyAgent(cage), **constants)
+        yield match(f"C70: AZ[0] against {name}", cage, visitor, plain_on_cage)
         solving = with_endgame(game, plain, edges=4)
         yield match(f"c60: AZ[100] against {name}[4]", game, searching, solving)
+    yield match("c60: AZ[100] against Greedy", game, searching, greedy)
     same_ending = with_endgame(game, greedy, edges=6, calls=100)
     yield match(
         "c60: AZ[100] against Greedy with its endgame search",
