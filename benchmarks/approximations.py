@@ -52,7 +52,7 @@ def reference_rows(name):
 def played():
     """On the ends of good games, with the exact simulator as precise as each winner needs."""
     show("board", "games", "approximation", "misjudged", "95% interval", "rms error")
-    for name, graph, games in ("cubic, 14 spins", cubic(14), 200), ("c20", "c20", 60):
+    for name, graph, games in ("cubic, 14 spins", cubic(14), 200), ("c20", "c20", 100):
         board = tangled.load_board(graph, epsilon=0.05)
         for other in ("surrogate", "ground", "sa"):
             found = tangled.compare(

@@ -76,5 +76,5 @@ def rows():
         game,
         searching,
         same_ending,
-        GAMES // 2,
+        GAMES // 4,
     )
