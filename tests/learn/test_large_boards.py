@@ -83,7 +83,7 @@ def test_only_a_reward_that_declares_a_second_cuts_the_training(cli, tmp_path):
     sixteen = tangled.dry_run(tangled.train, nx.circular_ladder_graph(8), tmp_path)
     assert sixteen.plan == usual["plan"]  # a coarse answer takes far less than a second
     cut = planned("c20")
-    assert "AZ[10,SA], AZ[10,SE], Greedy[2,SA]" in cut["steps"][3]
+    assert ": AZ[10,SA], AZ[10,SE], Greedy[2,SA]" in cut["steps"][3]
     assert cut["plan"]["iterations"] == 10 < usual_size.iterations
     assert "--iterations N and --set games=N" in cut["notes"][0]
     undone = planned(

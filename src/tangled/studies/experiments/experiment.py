@@ -1,6 +1,6 @@
 """The paper's experiment: how much weaker are agents whose reward is an approximation?"""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -150,11 +150,7 @@ def experiment(
     tabled = have_tables(judges)
     with_greedy = agents is None and not tabled and context.edition > 1
     if agents is None:
-        kinds = _KINDS if tabled else _PAPERS_KINDS
-        if with_greedy:
-            slow = any(map(is_slow, judges))
-            kinds = _KINDS_WITH_SLOW_REWARD if slow else _KINDS_WITHOUT_TABLES
-        agents = _twins_and_random(kinds, names) + ["Greedy"] * with_greedy
+        agents = _default_agents(judges, names, with_greedy)
     agents = list(agents) if isinstance(agents, Iterator) else agents  # each seed reads them
     games = (
         (_GAMES if tabled else _GAMES_WITHOUT_TABLES[context.edition]) if games is None else games
@@ -295,13 +291,21 @@ def _short_names(truth: Adjudicator, approx: Adjudicator) -> list[str]:
     return [f"{truth.name}-truth", f"{approx.name}-approx"]
 
 
-def _twins_and_random(kinds: list[str], names: list[str]) -> list[str]:
-    return ["Random", *(f"{kind[:-1]},{name}]" for kind in kinds for name in reversed(names))]
+def _default_agents(judges: Sequence[Adjudicator], names: list[str], greedy: bool) -> list[str]:
+    if not greedy:
+        return ["Random", *_twin_names(_KINDS if have_tables(judges) else _PAPERS_KINDS, names)]
+    if any(map(is_slow, judges)):  # Random's games would each reach states that no other does
+        return [*_twin_names(_KINDS_WITH_SLOW_REWARD, names), "Greedy"]
+    return ["Random", *_twin_names(_KINDS_WITHOUT_TABLES, names), "Greedy"]
+
+
+def _twin_names(kinds: list[str], names: list[str]) -> list[str]:
+    return [f"{kind[:-1]},{name}]" for kind in kinds for name in reversed(names)]
 
 
 def paper_agents(truth: Adjudicator, approx: Adjudicator) -> list[str]:
     """The three that the paper has on C60."""
-    return _twins_and_random(_PAPERS_KINDS, _short_names(truth, approx))
+    return ["Random", *_twin_names(_PAPERS_KINDS, _short_names(truth, approx))]
 
 
 def _anchor(specs: list[AgentSpec], approx: NamedReward) -> str:
