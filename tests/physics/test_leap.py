@@ -214,7 +214,7 @@ def test_without_a_token_a_dry_run_assumes_a_chip(cli, tmp_path):
     default, paper = (
         cli(*command, "--preset", each, "--json").json for each in ("default", "paper")
     )
-    assert default["adjudicators"][0]["problems"] > 100 * 2048
+    assert default["adjudicators"][0]["problems"] > 24 * 128 + 400 * 100  # training, and search
     assert default["adjudicators"][0]["solver"] is None and not (tmp_path / "run").exists()
     assert np.isfinite(paper["qpu_seconds"]) and paper["qpu_seconds"] > 0
     assert "typical Advantage2" in cli(*command).out

@@ -126,7 +126,8 @@ def test_an_experiment_runs_on_it_and_never_says_qa(tmp_path, small_presets):
     options = {"truth": "standin", "games": 4, "sample": 20, "iterations": 1, "workers": 2}
     cost = tangled.dry_run(tangled.experiment, "diamond", tmp_path, **options)
     result = tangled.experiment("diamond", tmp_path, **options)
-    assert result.tournament.ratings.players[1:] == ["AZ[100,SA]", "AZ[100,standin]"]
+    twins = [f"{kind},{name}]" for kind in ("AZ[100", "Greedy[4") for name in ("SA", "standin")]
+    assert result.tournament.ratings.players == ["Random", *twins, "Greedy"]
     assert 0 < cost.requests <= 19 * 2 and "QA" not in (tmp_path / "results.json").read_text()
     assert tangled.ledger_info()["requests"] == []
 

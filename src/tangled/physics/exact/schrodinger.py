@@ -140,6 +140,8 @@ class Schrodinger(Simulator):
             def announced() -> np.ndarray:
                 seconds = self._seconds(spins, tolerance)
                 if seconds > _ANNOUNCED_SECONDS and name in first:
+                    degree = int(np.bincount(part.bonds.ravel()).max())
+                    _stages(self.schedule, self.anneal_ns, spins, degree, 0)  # refuses too many
                     announce(
                         f"{spins} spins, to within {tolerance:g}, take about {duration(seconds)}"
                     )

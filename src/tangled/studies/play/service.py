@@ -145,7 +145,11 @@ class PlayService:
         values = found.means[0]
         if len(untried := np.flatnonzero(legal & (found.visits[0] == 0))):
             after = self.game.step(states.repeat(len(untried), axis=0), untried)
-            values[untried] = sign * agent.evaluator.evaluate(after, self.game.key(after)).values
+            if self.game.done(after).all():  # all games have one length
+                values[untried] = sign * agent.env.reward(after)
+            else:
+                guesses = agent.evaluator.evaluate(after, self.game.key(after)).values
+                values[untried] = sign * guesses
         best = np.arange(len(values)) == found.actions[0]
         return values, best, "an estimate by " + name.replace("100", str(rollouts))
 
