@@ -14,7 +14,7 @@ play: $(VENV)/.web
 	$(BIN)/tangled serve --open
 
 test: $(VENV)/.extras
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .
