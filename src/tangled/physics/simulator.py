@@ -149,6 +149,11 @@ class Part(NamedTuple):
     bonds: np.ndarray  # int64 [m, 2]: places in `members`
     couplings: Signs  # [m], none of them 0
 
+    @property
+    def degree(self) -> int:
+        """The most bonds that one spin has."""
+        return int(np.bincount(self.bonds.ravel()).max())
+
 
 def coupled_parts(graph: Graph, coupling: Signs) -> Iterator[Part]:
     """The parts of two or more spins that couplings [E] leave. They evolve apart."""

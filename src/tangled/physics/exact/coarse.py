@@ -38,10 +38,10 @@ _ROUNDING: dict[type, float] = {np.float32: 1e-4, np.float64: 1e-7}  # of one ve
 _WORK_PER_CALL, _LEAST_SHARED_SPINS = 2**29, 19
 
 
-def can_start(schedule: Schedule, part: Part) -> bool:
+def can_start(schedule: Schedule, degree: float) -> bool:
     """Whether turning the bonds on smoothly gives the ground state of H(0)."""
     _, field, bond = schedule.points[0]
-    return bool(field >= _STRONG_FIELD * np.bincount(part.bonds.ravel()).max() * bond)
+    return bool(field >= _STRONG_FIELD * degree * bond)
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,8 @@ class Grids:
     def at_level(self, level: int) -> np.ndarray:
         """The correlations [n, n] on one grid."""
         spins, places, diagonal = self._layout
-        bonds = self.part.bonds
-        degree = int(np.bincount(bonds.ravel()).max())
-        steps = _steps(self.schedule, self.anneal_ns, spins, degree, len(bonds), level, self.dtype)
+        degree, bonds = self.part.degree, len(self.part.bonds)
+        steps = _steps(self.schedule, self.anneal_ns, spins, degree, bonds, level, self.dtype)
         return _anneal(spins, diagonal, *steps)[places[:, None], places]
 
     @cached_property

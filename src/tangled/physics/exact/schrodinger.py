@@ -129,7 +129,10 @@ class Schrodinger(Simulator):
     def _refinements(self, part: Part, recall: Recall, first_wanted: float) -> Iterator[Refinement]:
         """Coarse answers come first only if an error of `first_wanted` may be good enough."""
         spins, goal = len(part.members), self.tolerance
-        large, startable = spins > _MOST_FOURTH_ORDER_SPINS, coarse.can_start(self.schedule, part)
+        large, startable = (
+            spins > _MOST_FOURTH_ORDER_SPINS,
+            coarse.can_start(self.schedule, part.degree),
+        )
         if large and not startable:
             raise TangledError(
                 f"above {_MOST_FOURTH_ORDER_SPINS} spins, the anneal must start with a field that "
@@ -140,8 +143,8 @@ class Schrodinger(Simulator):
             def announced() -> np.ndarray:
                 seconds = self._seconds(spins, tolerance)
                 if seconds > _ANNOUNCED_SECONDS and name in first:
-                    degree = int(np.bincount(part.bonds.ravel()).max())
-                    _stages(self.schedule, self.anneal_ns, spins, degree, 0)  # refuses too many
+                    # This refuses too many steps, before a time is promised for them.
+                    _stages(self.schedule, self.anneal_ns, spins, part.degree, 0)
                     announce(
                         f"{spins} spins, to within {tolerance:g}, take about {duration(seconds)}"
                     )

@@ -150,7 +150,7 @@ def experiment(
     tabled = have_tables(judges)
     with_greedy = agents is None and not tabled and context.edition > 1
     if agents is None:
-        agents = _default_agents(judges, names, with_greedy)
+        agents = _default_agents(judges, names, tabled, with_greedy)
     agents = list(agents) if isinstance(agents, Iterator) else agents  # each seed reads them
     games = (
         (_GAMES if tabled else _GAMES_WITHOUT_TABLES[context.edition]) if games is None else games
@@ -291,9 +291,11 @@ def _short_names(truth: Adjudicator, approx: Adjudicator) -> list[str]:
     return [f"{truth.name}-truth", f"{approx.name}-approx"]
 
 
-def _default_agents(judges: Sequence[Adjudicator], names: list[str], greedy: bool) -> list[str]:
+def _default_agents(
+    judges: Sequence[Adjudicator], names: list[str], tabled: bool, greedy: bool
+) -> list[str]:
     if not greedy:
-        return ["Random", *_twin_names(_KINDS if have_tables(judges) else _PAPERS_KINDS, names)]
+        return ["Random", *_twin_names(_KINDS if tabled else _PAPERS_KINDS, names)]
     if any(map(is_slow, judges)):  # Random's games would each reach states that no other does
         return [*_twin_names(_KINDS_WITH_SLOW_REWARD, names), "Greedy"]
     return ["Random", *_twin_names(_KINDS_WITHOUT_TABLES, names), "Greedy"]
