@@ -10,7 +10,6 @@ from timing import Row
 import tangled
 from tangled.arena.episodes import play
 from tangled.arena.matches import round_robin
-from tangled.core.intervals import mean_result_interval
 from tangled.core.seeding import numbered_keys
 from tangled.core.workers import available_cores
 from tangled.studies.agents.greedy import GreedyAgent, with_endgame
@@ -25,7 +24,7 @@ def match(work, game, agent, opponent, games=GAMES):
     """Greedy's noise varies every opening."""
     agents = {"ours": agent, "theirs": opponent}
     (found,), _ = round_robin(game, agents, games, seed=SEED, workers=available_cores())
-    low, high = ((1 + x) / 2 for x in mean_result_interval(found.wins, found.losses, found.games))
+    low, high = ((1 + x) / 2 for x in found.mean_result()[1:])
     share = (found.wins + found.draws / 2) / found.games
     shown = f"{share:.1%} of the points ({low:.1%} to {high:.1%})"
     counts = f"{found.wins} wins", f"{found.losses} wins"

@@ -13,6 +13,7 @@ from .game.positions import draw as draw
 from .physics.hardware.budget import qpu_budget as qpu_budget
 from .physics.hardware.ledger import ledger_info as ledger_info
 from .studies.agents.agent_specs import make_agent as make_agent
+from .studies.calibration.study import calibrate as calibrate
 from .studies.comparisons import compare as compare
 from .studies.costs import dry_run as dry_run
 from .studies.design.molecules import design_molecule as design_molecule

@@ -122,7 +122,7 @@ def test_intervals_of_a_mean_result_cover_it_95_times_in_100():
     generator = np.random.default_rng(0)
     for chances in ([0.3, 0.3, 0.4], [0.01, 0.03, 0.96], [0.0, 0.9, 0.1]):
         found = [
-            mean_result_interval(w, lost, 300)
+            mean_result_interval((w, lost, 300))
             for w, lost, _ in generator.multinomial(300, chances, 2000)
         ]
         assert (

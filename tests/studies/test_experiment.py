@@ -91,7 +91,7 @@ def test_intervals_over_seeds_cover_the_mean_gap_of_all_seeds():
         wins = generator.binomial(1000, expit(generator.normal(0, 0.3, size=3))).tolist()
         reruns = [rate([Match("a", "b", won, 1000 - won, 0)]) for won in wins]
         pooled = rate([Match("a", "b", sum(wins), 3000 - sum(wins), 0)])
-        gap = with_replicates(pooled, reruns).gap("a", "b")
+        gap = with_replicates(pooled, reruns, ["a"]).gap("a", "b")
         covered += gap.low < 0 < gap.high
     assert 0.92 < covered / 300 < 0.99
 

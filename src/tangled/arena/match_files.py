@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from tangled.arena.matches import Match
 from tangled.core import text
 from tangled.core.errors import TangledError
+from tangled.core.records import Record
 from tangled.core.storage import write_csv
 
 _HEADINGS = {
@@ -16,10 +19,16 @@ _HEADINGS = {
     "draws": r"draws?|drawn|ties?|d",
 }
 _COUNTS = ("wins", "losses", "draws")
+_AS_RED = [f"{name}_as_red" for name in _COUNTS]
+_OPTIONAL = ["distinct_games", *_AS_RED]
 
 
 def write_matches(path: Path, matches: Iterable[Match]) -> None:
-    write_csv(path, map(vars, matches), [*_HEADINGS, "distinct_games"])
+    def row(match: Match) -> Record:
+        as_red = () if match.tallies is None else match.tallies[0].sum(axis=0).tolist()
+        return vars(match) | dict(zip(_AS_RED, as_red, strict=False))
+
+    write_csv(path, map(row, matches), [*_HEADINGS, *_OPTIONAL])
 
 
 def read_matches(path: str | Path) -> list[Match]:
@@ -27,8 +36,9 @@ def read_matches(path: str | Path) -> list[Match]:
     rows = text.split_rows(text.read_text(path))
     if found := text.find_header(rows, _HEADINGS):
         header, places = found
-        if extra := text.find_header([rows[header]], {"distinct_games": "distinctgames"}):
-            places |= extra[1]
+        for name in _OPTIONAL:
+            if extra := text.find_header([rows[header]], {name: text.plain_name(name)}):
+                places |= extra[1]
         rows = text.rows_below(rows, header)
     else:
         places = {name: place for place, name in enumerate(_HEADINGS)}
@@ -45,5 +55,18 @@ def read_matches(path: str | Path) -> list[Match]:
         wins, losses, draws = (text.parse_count(cells[n], f"{where}: {n}") for n in _COUNTS)
         stated = cells.get("distinct_games")
         distinct = text.parse_count(stated, f"{where}: distinct_games") if stated else None
-        matches.append(Match(cells["player"], cells["opponent"], wins, losses, draws, distinct))
+        names, tallies = (cells["player"], cells["opponent"]), _tallies(cells, where)
+        matches.append(Match(*names, wins, losses, draws, distinct, tallies))
     return matches
+
+
+def _tallies(cells: dict[str, str], where: str) -> np.ndarray | None:
+    if not any(cells.get(name) for name in _AS_RED):
+        return None
+    total, as_red = (
+        np.array([text.parse_count(cells.get(name, ""), f"{where}: {name}") for name in names])
+        for names in (_COUNTS, _AS_RED)
+    )
+    if (as_red > total).any():
+        raise TangledError(f"{where} has more results as red than in all: correct it")
+    return np.array([[as_red], [total - as_red]])

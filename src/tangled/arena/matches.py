@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tangled.arena.episodes import play
+from tangled.core.intervals import mean_result_interval, student_reach
 from tangled.core.protocols import Agent, Env
 from tangled.core.records import Record
 from tangled.core.seeding import numbered_keys, seed_from
@@ -18,7 +19,8 @@ from tangled.core.workers import Workers, run_shards, spans
 Pair = tuple[str, str]
 
 MOST_GAMES = 10**7
-_RECORDED = ("actions", "final_states", "rewards")
+POINTS = np.array([1, 0, 0.5])  # of a win, a loss and a draw
+_RECORDED = ("actions", "final_states", "rewards", "referees")
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Match:
     losses: int
     draws: int
     distinct_games: int | None = None
+    # int [2, D, 3], where it is known: those three counts as the first player and as the second,
+    # under each independent draw of the referee.
+    tallies: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     @property
     def games(self) -> int:
@@ -41,8 +46,32 @@ class Match:
         """Whether it is one game in each seat, played again and again."""
         return self.distinct_games is not None and self.distinct_games <= 2 < self.games
 
+    @property
+    def strata(self) -> np.ndarray:
+        """[S, D, 3]: the tallies, or else all games as those of one seat and one referee."""
+        whole = np.array([[[self.wins, self.losses, self.draws]]])
+        return (whole if self.tallies is None else self.tallies).astype(np.float64)
+
+    def mean_result(self) -> tuple[float, float, float]:
+        """With its 95% interval, which covers the luck of the games and of the referee's draws."""
+        copies = self.games / (self.distinct_games or 1) if self.repeats else 1  # they count once
+        seats = [(*own[:2], own.sum()) for own in self.strata.sum(axis=1) / copies if own.any()]
+        mean, (low, high) = (self.wins - self.losses) / self.games, mean_result_interval(*seats)
+        if len(surplus := 2 * surplus_by_draw(self.strata)) > 1:
+            reach = student_reach((surplus * len(surplus) / self.games).tolist())
+            low, high = max(min(low, mean - reach), -1), min(max(high, mean + reach), 1)
+        return mean, float(low), float(high)
+
     def to_json(self) -> Record:
-        return vars(self) | {"repeats": self.repeats}
+        counts = {name: value for name, value in vars(self).items() if name != "tallies"}
+        return counts | {"repeats": self.repeats}
+
+
+def surplus_by_draw(strata: np.ndarray) -> np.ndarray:
+    """[D]: the points under each draw, beyond the means of the seats in `strata` [S, D, 3]."""
+    points, games = strata @ POINTS, strata.sum(axis=2)
+    means = points.sum(axis=1) / games.sum(axis=1).clip(min=1)
+    return (points - games * means[:, None]).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -54,6 +83,7 @@ class Games:
     actions: np.ndarray = field(repr=False)  # int32 [N, T], -1 after the end
     final_states: np.ndarray = field(repr=False)  # [N, ...]
     rewards: np.ndarray = field(repr=False)  # [N], from the first player's side
+    referees: np.ndarray = field(repr=False)  # int [N]: which draw of the referee gave each
 
 
 def round_robin(
@@ -97,7 +127,7 @@ def round_robin(
     )
     parts: dict[Pair, list[Arrays]] = {seats: [] for seats in counts}
     for (seats, _), result in zip(shards, results, strict=True):
-        parts[seats].append(result)
+        parts[seats].append(result | {"referees": np.zeros(len(result["rewards"]), dtype=int)})
     return _joined(pairs, parts)
 
 
@@ -127,12 +157,16 @@ def _play_shard(referee: Env, agents: dict[str, Agent], seeds: dict, shard: tupl
     keys = numbered_keys(seeds[seats], np.array(span))
     played = play(referee, [agents[name] for name in seats], keys)
     arrays = played.actions, played.states[:, -1].copy(), played.rewards
-    return dict(zip(_RECORDED, arrays, strict=True))
+    return dict(zip(_RECORDED, arrays, strict=False))
 
 
 def _summarize(pair: Pair, records: dict[Pair, Games]) -> Match:
     seatings = [records[seats] for seats in (pair, pair[::-1]) if seats in records]
-    results = np.concatenate([g.rewards if g.first == pair[0] else -g.rewards for g in seatings])
-    wins, losses = int((results > 0).sum()), int((results < 0).sum())
+    tallies = np.zeros((2, 1 + max(games.referees.max() for games in seatings), 3), dtype=np.int64)
+    for games in seatings:
+        seat = int(games.first != pair[0])
+        results = np.sign(games.rewards).astype(int) * (1 - 2 * seat)
+        np.add.at(tallies[seat], (games.referees, np.array([2, 0, 1])[results]), 1)
+    wins, losses, draws = tallies.sum(axis=(0, 1)).tolist()
     distinct = sum(len({row.tobytes() for row in games.actions}) for games in seatings)
-    return Match(*pair, wins, losses, len(results) - wins - losses, distinct)
+    return Match(*pair, wins, losses, draws, distinct, tallies)

@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import expit, log_expit, stdtrit
 
 from tangled.arena.appendix_a import mean_online_ratings
+from tangled.arena.bradley_terry import fit
 from tangled.arena.matches import Match
 from tangled.core.errors import TangledError, require_count, require_number, unknown
-from tangled.core.intervals import Z_95
+from tangled.core.intervals import Z_95, student_reach
 from tangled.core.records import Record
 
 METHODS = ("mle", "paper")
 ANCHOR_RATING = 1000.0
 ELO_PER_LOGIT = 400 / math.log(10)
+_SQUARE = ELO_PER_LOGIT**2
 
 
 class Interval(NamedTuple):
@@ -39,6 +40,9 @@ class Ratings:
     method: str
     warnings: list[str]
     replicates: np.ndarray | None = field(default=None, repr=False)  # [R, P]: ratings in reruns
+    retrained: tuple[str, ...] = field(default=(), repr=False)  # the players that those change
+    by_draw: np.ndarray | None = field(default=None, repr=False)  # [D, P]: as the fit's
+    red_advantage: Interval | None = None  # in Elo, where each seat's results are known
 
     def __getitem__(self, player: str) -> Interval:
         return self._interval(np.eye(len(self.players))[find_player(player, self.players)])
@@ -52,28 +56,25 @@ class Ratings:
 
     def _interval(self, weights: np.ndarray) -> Interval:
         """Of the sum of the ratings with `weights` [P]."""
-        middle = float(weights @ self.elo)
-        reach = Z_95 * math.sqrt(max(weights @ self.covariance @ weights, 0))
-        if self.replicates is not None:
-            # Student's interval covers games and training, but a few reruns can agree by luck.
-            reruns = self.replicates @ weights
-            error = reruns.std(ddof=1) / math.sqrt(len(reruns))
-            reach = max(reach, float(stdtrit(len(reruns) - 1, 0.975) * error))
-        return Interval(middle, middle - reach, middle + reach)
+        involved = {*np.array(self.players)[weights != 0], *[self.anchor] * bool(weights.sum())}
+        tables = [self.by_draw, self.replicates if involved & {*self.retrained} else None]
+        reruns = [table @ weights for table in tables if table is not None]
+        return _interval(weights @ self.elo, weights @ self.covariance @ weights, reruns)
 
     def to_json(self) -> Record:
         return {
             "ratings": [{"player": name, **self[name]._asdict()} for name in self.players],
             "anchor": self.anchor,
             "method": self.method,
+            "red_advantage": self.red_advantage and self.red_advantage._asdict(),
             "warnings": self.warnings,
         }
 
 
-def with_replicates(pooled: Ratings, reruns: list[Ratings]) -> Ratings:
-    """`pooled`, with intervals that also cover the spread between the `reruns` that it pools."""
+def with_replicates(pooled: Ratings, reruns: list[Ratings], retrained: Iterable[str]) -> Ratings:
+    """`pooled`, where the intervals of the `retrained` also cover the spread between `reruns`."""
     table = [[each[player].elo for player in pooled.players] for each in reruns]
-    return replace(pooled, replicates=np.array(table))
+    return replace(pooled, replicates=np.array(table), retrained=tuple(retrained))
 
 
 def name_key(name: str) -> str:
@@ -94,7 +95,7 @@ def elo_of_lead(lead: float) -> float | None:
 
 
 def lead_of_elo(gap: float) -> float:
-    """The inverse. The paper reads this lead as the corruption rate of the weaker one's reward."""
+    """The inverse."""
     return math.tanh(gap / ELO_PER_LOGIT / 2) / 2
 
 
@@ -146,14 +147,23 @@ def rate(
     if method == "paper":
         elo = mean_online_ratings(len(players), pairs, counts, fixed, seed)
         played = np.bincount(pairs.ravel(), np.repeat(counts.sum(axis=1), 2))  # N (P - 1)
-        covariance = np.diag(np.where(np.arange(len(players)) == fixed, 0, 1 / played))
-    else:
-        counts[lopsided, 2] += 1
-        copies = [m.games / max(m.distinct_games or 1, 1) if m.repeats else 0 for m in matches]
-        strengths, covariance = _bradley_terry(len(players), pairs, counts, np.array(copies), fixed)
-        elo = ELO_PER_LOGIT * strengths
-    covariance *= ELO_PER_LOGIT**2
-    return Ratings(players, ANCHOR_RATING + elo, covariance, players[fixed], method, warnings)
+        covariance = _SQUARE * np.diag(np.where(np.arange(len(players)) == fixed, 0, 1 / played))
+        return Ratings(players, ANCHOR_RATING + elo, covariance, players[fixed], method, warnings)
+    free = np.delete(np.eye(len(players)), fixed, axis=1)  # [P, P - 1]
+    design, strata = free[pairs[:, 0]] - free[pairs[:, 1]], [match.strata for match in matches]
+    for place in np.flatnonzero(lopsided):
+        strata[place][0, :, 2] += 1 / strata[place].shape[1]
+    found = fit(design, strata, np.array([*map(_copies, matches)]))
+    return Ratings(
+        players,
+        ANCHOR_RATING + ELO_PER_LOGIT * free @ found.values,
+        _SQUARE * free @ found.covariance @ free.T,
+        players[fixed],
+        method,
+        warnings,
+        by_draw=ELO_PER_LOGIT * found.by_draw @ free.T,
+        red_advantage=_red_advantage(design, matches),
+    )
 
 
 def _tabulate(matches: list[Match]) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -194,33 +204,32 @@ def _lopsided(players: list[str], pairs: np.ndarray, counts: np.ndarray) -> np.n
     return groups[pairs[:, 0]] != groups[pairs[:, 1]]
 
 
-def _bradley_terry(
-    players: int, pairs: np.ndarray, counts: np.ndarray, copies: np.ndarray, anchor: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Strengths [P] in logits and their covariance. `copies` [M] is 0 unless a match repeats."""
-    free = np.arange(players) != anchor
-    design = (np.eye(players)[pairs[:, 0]] - np.eye(players)[pairs[:, 1]])[:, free]
-    games, points = counts.sum(axis=1), counts @ [1, 0, 0.5]
+def _red_advantage(design: np.ndarray, matches: list[Match]) -> Interval | None:
+    """From a second fit, with a term for the first seat. The ratings are means over both seats."""
+    if any(match.tallies is None for match in matches):
+        return None
+    seats = [
+        (np.append(row, sign), own[None], _copies(match))
+        for row, match in zip(design, matches, strict=True)
+        for sign, own in zip((1, -1), match.strata, strict=True)
+        if own.any()
+    ]
+    if len(seats) == len(matches):  # no pair changed seats
+        return None
+    rows, strata, copies = zip(*seats, strict=True)
+    for each in strata:  # one draw in all keeps the fit finite
+        each[..., 2] += 1 / len(strata) / each.shape[1]
+    found = fit(np.array(rows), strata, np.array(copies))
+    spread = [found.by_draw[:, -1] * ELO_PER_LOGIT]
+    return _interval(found.values[-1] * ELO_PER_LOGIT, found.covariance[-1, -1] * _SQUARE, spread)
 
-    def likelihood(trial: np.ndarray) -> float:
-        return points @ log_expit(design @ trial) + (games - points) @ log_expit(-design @ trial)
 
-    fit = np.zeros(players - 1)
-    for _ in range(500):  # Newton's method, with steps halved until they gain
-        expected = expit(design @ fit)
-        spread = expected * expit(-design @ fit)
-        inverse = np.linalg.inv(design.T * (games * spread) @ design)
-        step = inverse @ design.T @ (points - games * expected)
-        while likelihood(fit + step) < likelihood(fit):
-            step /= 2
-        fit += step
-        if abs(step).max() < 1e-10:
-            break
-    # Draws make results vary less than the model assumes, so each match's variance is measured.
-    # One game's worth of the model's own keeps it above 0. Repeats count once.
-    variances = counts @ [1, 0, 0.25] - points**2 / games + spread
-    variances = np.where(copies > 0, games * copies * spread, variances)
-    strengths, covariance = np.zeros(players), np.zeros((players, players))
-    strengths[free] = fit
-    covariance[np.ix_(free, free)] = inverse @ (design.T * variances @ design) @ inverse
-    return strengths, covariance
+def _copies(match: Match) -> float:
+    return match.games / max(match.distinct_games or 1, 1) if match.repeats else 0
+
+
+def _interval(middle: float, variance: float, reruns: list[np.ndarray]) -> Interval:
+    """Student's interval over `reruns` covers the games too, but a few can agree by luck."""
+    reaches = [student_reach(each.tolist()) for each in reruns if len(each) > 1]
+    reach = max([Z_95 * math.sqrt(max(variance, 0)), *reaches])
+    return Interval(float(middle), float(middle - reach), float(middle + reach))

@@ -31,7 +31,7 @@ register(
     *(judging.Boards, judging.Adjudicate, judging.Table, judging.Compare),
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
-    *(studying.Sweep, studying.Spectrum, studying.Reproduce),
+    *(studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
     *(stores.Cache, stores.Ledger),
 )
 app.add_typer(designing.app, name="design")

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from tangled.game.board import Board
 
 ADJUDICATORS = (
-    "schrodinger (SE), sa, ground (GS), surrogate, tensor, dwave (QA), standin, corrupt or "
-    "module:object; parameters as sa:sweeps=64."
+    "schrodinger (SE), noisy, sa, ground (GS), surrogate, tensor, dwave (QA), standin, measured, "
+    "corrupt or module:object; parameters as sa:sweeps=64."
 )
 AGENTS = (
     "Random, Greedy, Greedy[4,SA], MCTS[100,SA], "
@@ -30,6 +30,14 @@ GAMES = "Games a pair, half in each seat."
 With = Annotated[str, Option("--with", metavar="ADJ", help=ADJUDICATORS)]
 Truth = Annotated[str, Option(metavar="ADJ", help=ADJUDICATORS)]
 Referee = Truth
+RefereeDraws = Annotated[
+    int | None,
+    Option(
+        metavar="N",
+        help="Independent draws of a sampled referee that share the games. With 1 it is used "
+        "just as it is named.  [default: 16 for the truth or a chip]",
+    ),
+]
 Approx = Annotated[str, Option(metavar="ADJ", help="The approximation.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run's folder. Name it again to go on.")]
 Sample = Annotated[int | None, Option(metavar="N", help="Compare on N random states, not all.")]
@@ -114,6 +122,16 @@ class OnCluster(OnCores):
         cluster = tangled.Cluster(address)
         atexit.register(cluster.close)
         return arguments | {"workers": cluster}
+
+
+class WithReferee(Command):
+    """Who decides the games, where the truth has other uses too."""
+
+    referee: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="Decides the games, just as it is named.  [default: the truth]"),
+    ] = None
+    referee_draws: RefereeDraws = None
 
 
 class WithAgents(Command):

@@ -23,7 +23,9 @@ def signed(number: float, decimals: int = 3) -> str:
 
 def described(adjudicator: Record) -> str:
     solver = f", {adjudicator['solver']}" if adjudicator.get("solver") else ""
-    return f"{adjudicator['name']} ({adjudicator['description']}{solver})"
+    draws = adjudicator.get("draws", 1)
+    several = f"{draws} independent draws of " * (draws > 1)
+    return f"{several}{adjudicator['name']} ({adjudicator['description']}{solver})"
 
 
 def show_comparison(data: Record) -> None:
@@ -55,6 +57,12 @@ def show_ratings(data: Record) -> None:
     print(f"{method}, with {data['anchor']} fixed at 1000.")
     if data["method"] == "paper":
         print("The intervals are the paper's, which are too narrow; --method mle measures them.")
+    if advantage := data["red_advantage"]:
+        print("Red's advantage is {} Elo ({}).".format(*interval_cells(advantage)))
+    show_warnings(data)
+
+
+def show_warnings(data: Record) -> None:
     for warning in data["warnings"]:
         print(f"Caution: {warning}.")
 

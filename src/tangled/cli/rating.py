@@ -16,7 +16,7 @@ from tangled.core.records import Record
 from tangled.core.spec import split_outside_brackets
 
 
-class Experiment(o.OnBoard, o.TrainingWithLimits, o.OnCluster, Study):
+class Experiment(o.OnBoard, o.WithReferee, o.TrainingWithLimits, o.OnCluster, Study):
     """Measure how much weaker an approximate reward makes agents.
 
     Compares two adjudicators, trains a network on each, plays a tournament that the truth
@@ -60,6 +60,7 @@ class Experiment(o.OnBoard, o.TrainingWithLimits, o.OnCluster, Study):
     def show(self, data: Record) -> None:
         output.show_comparison(data)
         print(f"Of the states that games reached, it misjudges {data['reached']['share']:.2%}\n")
+        print(f"Referee: {described(data['referee'])}\n")
         output.show_ratings(data)
         if data["gaps"]:
             rows = [
@@ -74,7 +75,7 @@ class Experiment(o.OnBoard, o.TrainingWithLimits, o.OnCluster, Study):
             ]
             print()
             print_table(
-                ["agent", "above", "Elo gap", "95% interval", "misjudged", "implied corruption"],
+                ["agent", "above", "Elo gap", "95% interval", "misjudged", "win rate gained"],
                 rows,
                 left=2,
             )
@@ -85,8 +86,17 @@ class Experiment(o.OnBoard, o.TrainingWithLimits, o.OnCluster, Study):
                 f"on one reward differ by at most {abs(widest['elo']):.1f} Elo "
                 f"({widest['agent']})."
             )
+        if floor := data["noise_floor"]:
+            added = ", ".join(f"{gap['noise_elo']:+.1f} to {gap['kind']}" for gap in data["gaps"])
+            print(
+                f"Noise floor: the truth disagrees with itself in {floor['share']:.1%} of the games."
+            )
+            if added:
+                print(f"Refereed by the agents' own draw, that alone would add, in Elo: {added}.")
         if data["estimated_gap"] is not None:
-            print(f"The paper's estimate from the corruption rate: {data['estimated_gap']:.1f} Elo")
+            print(
+                f"The paper's estimate from the misjudged states: {data['estimated_gap']:.1f} Elo"
+            )
         print(f"\nReport: {data['report']}")
 
 
@@ -102,6 +112,7 @@ class Tournament(o.OnBoard, o.WithAgents, o.OnCluster, Study):
     agents: Annotated[list[str], Argument(metavar="AGENT...", help=o.AGENTS)]
     games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 1000
     referee: o.Referee = "schrodinger"
+    referee_draws: o.RefereeDraws = None
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the results and every game here.")
     ] = None

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import tangled
 from tangled.cli import options as o
 from tangled.cli.command import Study
-from tangled.cli.output import described, print_table, signed
+from tangled.cli.output import described, print_table, show_warnings, signed
 from tangled.core.records import Record
 
 _OUTCOMES = {1: "red wins", 0: "draw", -1: "blue wins"}
@@ -115,6 +115,7 @@ class Audit(o.OnBoard, o.WithAgents, o.OnCores, Study):
             print("That says nothing, since no move in any position that was met loses value.")
         rows = [[f"as {seat}", *(result(data[seat], key) for key in _OPPONENTS)] for seat in _SEATS]
         print_table(["mean result (+1 win, -1 loss)", *_OPPONENTS.values()], rows)
+        show_warnings(data)
         if not data["exact"]:
             print(
                 f"The best response is the best that {data['trial_games']:,} trial games found. A "
@@ -160,3 +161,4 @@ class Bounds(o.OnBoard, o.OnCores, Study):
         ]
         print_table(["seat", "choice", *_OPPONENTS.values()], rows, left=2)
         print("\n" + textwrap.fill(data["covers"], 100))
+        show_warnings(data)

@@ -7,13 +7,19 @@ from typer import Argument, Option
 
 from tangled.cli import options as o
 from tangled.cli.command import Study
-from tangled.cli.output import described, interval_cells, print_table, signed
+from tangled.cli.output import described, interval_cells, print_table, show_warnings, signed
+from tangled.core.errors import TangledError
 from tangled.core.records import Record
 
 _LISTED_GROUND_STATES = 32
+_PREDICTIONS = {
+    "ideal": "the ideal anneal",
+    "held_out": "noisy, on states left out of the fit",
+    "fitted": "noisy, on the states that it was fitted to",
+}
 
 
-class Sweep(o.OnBoard, o.Training, o.OnCluster, Study):
+class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
     """Plot the misjudged share and the loss of strength over a grid.
 
     \b
@@ -27,15 +33,16 @@ class Sweep(o.OnBoard, o.Training, o.OnCluster, Study):
         list[str],
         Option(
             metavar="NAME=A,B,...",
-            help="An axis: epsilon, anneal_ns, rollouts, approx, or a parameter of the "
-            "approximation, such as sweeps or rate. Repeat it for a grid; the first is plotted.",
+            help="An axis: epsilon, anneal_ns, rollouts, truth, approx, a parameter of the "
+            "approximation such as sweeps, or one of the truth such as truth.reads. Repeat it for "
+            "a grid; the first is plotted.",
         ),
     ]
     out: o.Out
     truth: o.Truth = "schrodinger"
     approx: Annotated[
         str | None,
-        Option(metavar="ADJ", help="[default: sa; or the truth, corrupted, if corruption varies]"),
+        Option(metavar="ADJ", help="[default: sa; or the truth, corrupted, if rate varies]"),
     ] = None
     agent: Annotated[
         str,
@@ -51,7 +58,10 @@ class Sweep(o.OnBoard, o.Training, o.OnCluster, Study):
         def spanned(row: Record, key: str, form: str) -> str:
             return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
 
-        print(f"Referee: {described(data['referee'])}\n")
+        referee, points = data["referee"], data["points"]
+        if len({row["referee"] for row in points}) > 1:
+            referee = referee | {"name": "each point's truth"}
+        print(f"Referee: {described(referee)}\n")
         rows = [
             [
                 *(str(row[axis]) for axis in data["axes"]),
@@ -63,7 +73,17 @@ class Sweep(o.OnBoard, o.Training, o.OnCluster, Study):
             for row in data["points"]
         ]
         columns = ["misjudged", "paper's estimate", "win rate lost", "result against Random"]
+        if noisy := any(row["noise_share"] is not None for row in points):
+            columns += ["self-disagreement", "noise floor"]
+            for cells, row in zip(rows, points, strict=True):
+                cells += [f"{row[key] or 0:z.1%}" for key in ("noise_share", "noise_loss")]
         print_table([*data["axes"], *columns], rows, left=len(data["axes"]))
+        if noisy:
+            print(
+                "\nTwo draws of the truth disagree on that share of the games. The noise floor is\n"
+                "the loss that this alone would add, if the true agent's own draw refereed."
+            )
+        show_warnings(data)
         print(f"\nIntervals are 95%. The plot is in {self.out / 'sweep.png'}")
 
 
@@ -134,6 +154,54 @@ def _show_spectrum(data: Record) -> None:
     )
     if anneal["energies"] is None:
         print("This board has too many spins for its energy levels to be computed.")
+
+
+class Calibrate(o.BoardOverrides, o.OnCluster, Study):
+    """Fit the flaws of `noisy` to measured scores.
+
+    \b
+    Example:
+      tangled calibrate examples/hardware-scores.csv --out runs/calibration
+      tangled calibrate barbell my-scores.csv
+    """
+
+    function = "calibrate"
+    board: Annotated[
+        str, Argument(metavar="[BOARD]", help="Leave it out if the file has a column named board.")
+    ]
+    file: Annotated[
+        Path | None, Argument(metavar="FILE", help="Columns: state,score and perhaps error.")
+    ] = None
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the plot and the results here.")
+    ] = None
+    draws: Annotated[
+        int | None,
+        Option(metavar="N", help="Of the errors, for each state.  [default: 16 to 256, by cost]"),
+    ] = None
+    seed: o.Seed = 0
+
+    def arguments(self) -> Record:
+        if self.file is None and any(each is not None for each in self.overrides.values()):
+            raise TangledError("these options change one board: name it before the file")
+        return super().arguments() | ({"board": self.load(self.board)} if self.file else {})
+
+    def show(self, data: Record) -> None:
+        print(
+            f"Fitted to {len(data['points']):,} scores of {data['classes']:,} distinct problems.\n"
+        )
+        rows = [
+            [name, f"{row['value']:.3g}", f"{row['low']:.3g} to {row['high']:.3g}"]
+            for name, row in data["parameters"].items()
+        ]
+        print_table(["flaw", "best fit", "95% interval"], rows)
+        print()
+        rows = [[name, f"{data['rms'][key]:.3f}"] for key, name in _PREDICTIONS.items()]
+        print_table(["prediction", "rms error in score"], rows)
+        show_warnings(data)
+        print(f"\nThe adjudicator to use is {data['spec']}")
+        plot = self.out and self.out / "calibration.png"
+        print(f"The plot is in {plot}" if plot else "Add --out DIR for the plot.")
 
 
 class Reproduce(o.OnCluster, Study):

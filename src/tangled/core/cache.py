@@ -1,4 +1,7 @@
-"""The user's cache folder. Everything in it can be computed again."""
+"""The user's cache folder. Everything in it can be computed again.
+
+A user's code may read data that we cannot see, so its work is kept only if it declares a version.
+"""
 
 import os
 import shutil
@@ -12,6 +15,7 @@ from tangled.core.errors import TangledError, require_number
 from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.core.spec import has_unversioned_code
 from tangled.core.storage import Arrays, differences, load_arrays, save_arrays
 from tangled.core.text import parse_number
 
@@ -67,6 +71,8 @@ def _table_path(identity: Record, section: str) -> Path:
 
 def read_table(identity: Record, section: str = "tables") -> Arrays | None:
     """The cached table, unless it is absent, damaged or made by another model."""
+    if has_unversioned_code(identity):
+        return None
     path = _table_path(identity, section)
     try:
         record, arrays = load_arrays(path, "table")
@@ -78,6 +84,8 @@ def read_table(identity: Record, section: str = "tables") -> Arrays | None:
 
 
 def write_table(identity: Record, arrays: Arrays, section: str = "tables") -> None:
+    if has_unversioned_code(identity):
+        return
     with suppress(OSError):  # a full or read-only cache costs time, not the result
         save_arrays(_table_path(identity, section), "table", identity, arrays)
     # Listing thousands of small entries takes longer than making one, so only some of them trim.
@@ -86,8 +94,11 @@ def write_table(identity: Record, arrays: Arrays, section: str = "tables") -> No
 
 
 @contextmanager
-def unfinished_work(identity: Record) -> Iterator[Path]:
+def unfinished_work(identity: Record) -> Iterator[Path | None]:
     """A folder for a job's shards. It outlives a killed job, and goes when the job ends."""
+    if has_unversioned_code(identity):
+        yield None
+        return
     folder = cache_folder() / "unfinished" / digest(identity)
     yield folder
     shutil.rmtree(folder, ignore_errors=True)

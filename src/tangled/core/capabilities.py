@@ -21,6 +21,8 @@ class Capabilities:
     deterministic: bool | None = True  # None where a user's function does not say
     symmetric: bool = False  # the board's automorphisms keep its answers
     sampled: bool = False  # its answers are means of random reads
+    like_a_chip: bool = False  # it stands for a machine, whose referee never repeats its samples
+    recorded: bool = False  # its answers were measured once, so there can be no second draw
     paid: bool = False  # so only the main process calls it, and only where it must
     correlations: bool = False  # it gives them, beside the scores
     refinable: bool = False  # it can answer coarsely first, and then better

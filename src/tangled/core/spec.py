@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import importlib
 import inspect
+import numbers
 import pickle
 import re
 import sys
@@ -130,6 +131,30 @@ def code_identity(source: Any) -> dict[str, str]:
         except (TypeError, pickle.PicklingError):
             checksum.update(uuid.uuid4().bytes)
     return {"code": user_name(source), "source": checksum.hexdigest()[:24]}
+
+
+def versioned_identity(source: Any) -> dict[str, str]:
+    """With the `version` that the code declares, which stands for the data that it reads."""
+    version = getattr(user_object(source), "version", None)
+    if not isinstance(version, str | numbers.Real | None):
+        raise TangledError(f"{user_name(source)}.version must be a text or a number: {version!r}")
+    return code_identity(source) | ({} if version in (None, "") else {"version": str(version)})
+
+
+def has_unversioned_code(identity: Any) -> bool:
+    """Whether an identity, at any depth, names a user's code that declares no version."""
+    if isinstance(identity, dict):
+        own = {"code", "source"} <= identity.keys() and "version" not in identity
+        return own or any(map(has_unversioned_code, identity.values()))
+    return isinstance(identity, list | tuple) and any(map(has_unversioned_code, identity))
+
+
+def without_source(identity: Any) -> Any:
+    """An identity that knows a user's code by its name alone."""
+    if not isinstance(identity, dict):
+        return identity
+    dropped = ("source", "version") if "code" in identity else ()
+    return {key: without_source(value) for key, value in identity.items() if key not in dropped}
 
 
 def call_user_code(name: str, function: Callable[..., Any], *arguments: object) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from tangled.core import text
 from tangled.core.errors import TangledError
+from tangled.core.records import Record
 from tangled.core.seeding import digest
 
 _UNIT = r"(s|ofs)?(in)?([kmgt]?hz|j|joules?)?"
@@ -39,6 +40,12 @@ class Schedule:
     @cached_property
     def digest(self) -> str:
         return digest(self.points.tolist())
+
+    def about(self) -> Record:
+        """Its name if it is the usual one, and else all its points."""
+        if self == default_schedule():
+            return {"name": "D-Wave's fast anneal of Advantage2 system 1", "digest": self.digest}
+        return {"name": "a user's own", "digest": self.digest, "points": self.points.tolist()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Schedule) and self.digest == other.digest

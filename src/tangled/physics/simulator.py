@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
 import networkx as nx
@@ -17,6 +17,8 @@ from tangled.core.records import Record
 Signs = NDArray[np.int8]  # couplings that are each -1, 0 or 1
 Recall = Callable[[str, Callable[[], np.ndarray]], np.ndarray]  # (a step's name, how to take it)
 SIMULATED = Capabilities(symmetric=True, correlations=True, releases_interpreter=True)
+# The metadata of a field that stored runs may lack. An identity has it only where it is set.
+STORED_IF_SET = {"stored_if_set": True}
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,10 @@ class Simulator(ABC):
         The last is as good as `simulate` gives. Each costly step goes through `recall`.
         """
         raise NotImplementedError
+
+    def redrawn(self, seed: int) -> "Simulator":
+        """If it is `sampled`: the same one, with samples of its own."""
+        return replace(self, seed=seed)  # type: ignore[type-var]
 
     def about(self) -> Record:
         """What results should say of it, beside its name and description."""

@@ -127,7 +127,9 @@ def _fix_gauge(
             coupled |= 1 << edge
             first, second = endpoints[edge, 0], endpoints[edge, 1]
             product = coupling[edge] * signs[first] * signs[second]
-            kept, merged = labels[first], labels[second]
+            # A part's lowest spin is never flipped, as in a table. That matters where noise
+            # correlates two parts.
+            kept, merged = min(labels[first], labels[second]), max(labels[first], labels[second])
             if kept == merged:
                 closing |= 1 << edge
                 frustrated |= (product > 0) << loops

@@ -13,7 +13,7 @@ from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import share_interval
 from tangled.core.paths import user_path
 from tangled.core.records import Record
-from tangled.core.seeding import seed_from
+from tangled.core.seeding import hash_rows, seed_from
 from tangled.core.storage import differences, stored_run
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator, decide
@@ -32,7 +32,7 @@ from tangled.studies.agents.agent_specs import parse_agent
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.judging import judge_resumably
 from tangled.studies.plans import Plan, Step, judging_step, study
-from tangled.studies.tournaments import RoundRobin, games_step
+from tangled.studies.round_robins import RoundRobin, games_step
 
 _MOST_SAMPLED_COLORS = 10**8
 _SAMPLE = 1000
@@ -137,9 +137,7 @@ def compare(
         judge.check()
     if states is None:
         return _plan_on_games(context, judges, games_of, sample or _SAMPLE, seed)
-    listed = _stored_states(user_path(states), board)
-    if sample is not None:
-        listed = np.random.default_rng(seed_from("sample", seed)).permutation(listed)[:sample]
+    listed = _some(_known_to(judges, _stored_states(user_path(states), board)), sample, seed)
     work = partial(_compare_on, None, judges, listed, f"states from {states}", workers)
     return Plan([judging_step(judges, listed)], work)
 
@@ -164,37 +162,57 @@ def _plan_on_games(
 ) -> Plan[Comparison]:
     spec = parse_agent(context, agent)
     pair = [spec, spec.named(f"{spec.name}#2")]
-    # Only where the games end matters, so their referee calls every one a draw.
-    nobody = context.adjudicator(_all_drawn)
 
     def run() -> Comparison:
-        tournament = RoundRobin(context, nobody, pair, games, seed)
+        tournament = RoundRobin(context, None, pair, games, seed)
         with cache.unfinished_work(tournament.identity) as folder:
-            played = tournament.play(None, folder, disposable=True)
-            ends = np.concatenate(
-                [played.game.colors(each.final_states) for each in played.seatings]
+            finals = np.concatenate(
+                [each.final_states for each in tournament.unjudged(folder, True)]
             )
+            ends = context.unrewarded.colors(finals)
+            known = _known_to(judges, ends.astype(np.int8))
             source = f"final states of {spec.name} against itself"
-            return _compare_on(None, judges, ends.astype(np.int8), source, context.free_workers)
+            return _compare_on(None, judges, known, source, context.free_workers)
 
     playing = replace(
-        games_step(context, nobody, pair, games), text=f"Play {games:,} games of {spec.name}"
+        games_step(context, None, pair, games), text=f"Play {games:,} games of {spec.name}"
     )
     return Plan([playing, judging_step(judges, random_states(context.board, games, seed))], run)
 
 
-def _all_drawn(board: Board, states: np.ndarray) -> np.ndarray:
-    return np.zeros(len(states))
-
-
 def comparison_step(judges: Sequence[Adjudicator], sample: int | None, seed: int) -> Step:
-    board = judges[0].board
-    _check_sample(sample, board)
+    _check_sample(sample, judges[0].board)
+    states, _ = _states_to_compare(judges, sample, seed)
     for judge in judges:
-        if sample is None:
+        if states is None:
             require_table(judge)
         judge.check()
-    return judging_step(judges, None if sample is None else random_states(board, sample, seed))
+    return judging_step(judges, states)
+
+
+def _states_to_compare(
+    judges: Sequence[Adjudicator], sample: int | None, seed: int
+) -> tuple[np.ndarray | None, str]:
+    """States [N, E], or None for all; and in words where they come from."""
+    if known := [judge.known_states for judge in judges if judge.known_states is not None]:
+        return _some(_known_to(judges, known[0]), sample, seed), "measured states"
+    if sample is None:
+        return None, "terminal states"
+    return random_states(judges[0].board, sample, seed), "sampled states"
+
+
+def _some(states: np.ndarray, sample: int | None, seed: int) -> np.ndarray:
+    generator = np.random.default_rng(seed_from("sample", seed))
+    return states if sample is None else generator.permutation(states)[:sample]
+
+
+def _known_to(judges: Sequence[Adjudicator], states: np.ndarray) -> np.ndarray:
+    for judge in judges:
+        if (known := judge.known_states) is not None:
+            states = states[np.isin(hash_rows(states), hash_rows(known))]
+            if not len(states):
+                raise TangledError(f"{judge.name} has none of these states: give it a fallback")
+    return states
 
 
 def have_tables(judges: Sequence[Adjudicator]) -> bool:
@@ -222,11 +240,11 @@ def compare_in(
 ) -> Comparison:
     """`folder` keeps the verdicts on a sample for good."""
     judges = truth, other
-    if sample is not None:
-        states = random_states(truth.board, sample, seed)
-        return _compare_on(folder, judges, states, "sampled states", workers)
+    states, source = _states_to_compare(judges, sample, seed)
+    if states is not None:
+        return _compare_on(folder, judges, states, source, workers)
     scores = [make_table(judge, workers).scores() for judge in judges]
-    return _comparison(judges, scores, False, "terminal states")
+    return _comparison(judges, scores, False, source)
 
 
 def _compare_on(

@@ -10,6 +10,7 @@ from tangled.core.errors import TangledError
 from tangled.core.protocols import Evaluator
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.core.spec import without_source
 from tangled.core.storage import LATEST_EDITION, edition_of
 from tangled.core.workers import ONE_CORE, Compute, Workers, require_workers
 from tangled.game.adjudicators.contract import Adjudicator
@@ -63,6 +64,10 @@ class BoardContext:
         """A paid adjudicator is called from the coordinating process alone."""
         paid = any(game.adjudicator and game.adjudicator.paid for game in self._games.values())
         return 1 if paid else self.free_workers
+
+    def stream(self, agent: Record) -> Record:
+        """What of an agent's identity seeds its games. An edit to a user's file must not."""
+        return agent if self.edition == 1 else without_source(agent)
 
     def adjudicator(self, source: AdjudicatorLike) -> Adjudicator:
         """Refused at once if some state of the board is beyond it."""

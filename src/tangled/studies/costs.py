@@ -13,6 +13,8 @@ from tangled.physics.hardware.budget import current_budget
 from tangled.physics.symmetry import MOST_EDGES
 from tangled.studies.plans import Demand, plan_of
 
+_SUMS = ("problems", "requests", "qpu_seconds")
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -54,11 +56,21 @@ def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Co
         if judge.paid and not judge.capabilities.tabled:
             key = digest(judge.board.edges, judge.identity)
             groups.setdefault(key, []).append(demand._replace(judge=judge))
-    rows = [_price(group) for group in groups.values()]
+    rows = _merged([_price(group) for group in groups.values()])
     requests, seconds = (sum(row[key] for row in rows) for key in ("requests", "qpu_seconds"))
     training = next((step.training for step in plan.steps if step.training), None)
     steps = [step.text for step in plan.steps]
     return Cost(requests, seconds, budget, rows, steps, plan.notes, training)
+
+
+def _merged(rows: list[Record]) -> list[Record]:
+    """One row for an adjudicator and all the referee's draws of it."""
+    found: dict[str, Record] = {}
+    for row in rows:
+        alike = digest(row["name"], row["parameters"] | {"seed": None}, row.get("copies"))
+        first = found.setdefault(alike, row | dict.fromkeys(_SUMS, 0))
+        first |= {key: first[key] + row[key] for key in _SUMS}
+    return [*found.values()]
 
 
 def _price(demands: list[Demand]) -> Record:

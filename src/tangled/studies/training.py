@@ -192,7 +192,7 @@ def _command(
     if (
         any(context.board not in names for context in contexts)
         or not is_built_in(reward.identity["name"])
-        or "schedule=" in reward.name
+        or any(f"{path}=" in reward.name for path in ("schedule", "file"))
         or chosen.start
         or chosen.settings.model.module is not None
         or contexts[0].edition < LATEST_EDITION

@@ -31,6 +31,11 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$").replace("_", "\u200b_", text.startswith("_"))
 
 
+def draws_of(referee: Record) -> str:
+    """The words that go before the name of a referee with several draws."""
+    return f"{referee['draws']} independent draws of " * (referee["draws"] > 1)
+
+
 def save(figure: Figure, path: Path) -> None:
     with atomic(path) as temporary:
         figure.savefig(temporary, format=path.suffix[1:].lower())
@@ -112,11 +117,17 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
     figure, (panel,) = new_figure(1.2 + 0.36 * len(gaps))
     _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
     panel.axvline(0, color="black", linewidth=0.8)
-    if len(gaps[0]["by_seed"]) > 1:
-        dots = [(elo, place + 0.25) for place, gap in enumerate(gaps) for elo in gap["by_seed"]]
+    dots = [
+        (elo, n + 0.25) for n, gap in enumerate(gaps) if gap["trained"] for elo in gap["by_seed"]
+    ]
+    if dots and len(gaps[0]["by_seed"]) > 1:
         panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
+    if gaps[0]["noise_elo"] is not None:
+        shared = [gap["elo"] + gap["noise_elo"] for gap in gaps]
+        label = "if the agents' own draw had refereed"
+        panel.plot(shared, range(len(gaps)), "x", color="black", markersize=5, label=label)
     if estimate is not None:
-        label = "the paper's estimate from the corruption rate"
+        label = "the paper's estimate from the misjudged states"
         panel.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
     if panel.get_legend_handles_labels()[1]:
         figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")

@@ -13,7 +13,17 @@ from tangled.views import boards, figures
 def experiment_report(data: Record) -> str:
     """From the data in an experiment's results.json."""
     truth, approx = data["short_names"]
-    referee = f"{truth}, {data['referee']['description']}"
+    judge = data["referee"]
+    is_truth = judge["parameters"] == data["truth"]["parameters"]
+    name = figures.draws_of(judge) + (truth if is_truth else judge["name"])
+    referee = f"{name}, {judge['description']}"
+    roles = {"Truth": data["truth"], "Approximation": data["other"], "Referee": judge}
+    named = [each["parameters"] for each in roles.values()]
+    roles |= {
+        f"Reward of {agent}": own
+        for agent, own in data["rewards"].items()
+        if own["parameters"] not in named
+    }
     ratings = sorted(data["ratings"], key=lambda row: -row["elo"])
     colors = {truth: figures.TRUTH, approx: figures.APPROXIMATION}
     for gap in data["gaps"]:
@@ -33,13 +43,14 @@ def experiment_report(data: Record) -> str:
     if data["gap_by_training"]:
         drawn["settling"] = figures.gap_curve(data["gap_by_training"], referee)
     if histories:
-        drawn["curves"] = figures.learning_curves(histories, truth, colors)
+        drawn["curves"] = figures.learning_curves(histories, name, colors)
     return _template("experiment.html").render(
         data=data,
         truth=truth,
         approx=approx,
         referee=referee,
         ratings=ratings,
+        adjudicators=roles.items(),
         cells=_cross_table(data["matches"]),
         images={name: _data_address(figure) for name, figure in drawn.items()},
     )
@@ -47,8 +58,11 @@ def experiment_report(data: Record) -> str:
 
 def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]]) -> str:
     """From the data in a reproduction's results.json, and each figure's board, caption and self."""
+    roles = {each["name"]: each for each in data["approximations"]}
+    roles |= {f"Referee of Table {each['table']}": each["referee"] for each in data["tournaments"]}
     return _template("reproduction.html").render(
         data=data,
+        adjudicators=roles.items(),
         cells={each["table"]: _cross_table(each["matches"]) for each in data["tournaments"]},
         figures=[
             {"number": number, "board": board, "caption": caption, "image": _data_address(figure)}
@@ -61,7 +75,8 @@ def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]])
 def design_report(data: Record, drawn: dict[str, Figure]) -> str:
     """From the data in a design's results.json, and its figures by name."""
     images = {name: _data_address(figure) for name, figure in drawn.items()}
-    return _template("design.html").render(data=data, images=images)
+    rewards = [(each["name"], each) for each in data["rewards"]]
+    return _template("design.html").render(data=data, images=images, adjudicators=rewards)
 
 
 def _template(name: str) -> jinja2.Template:

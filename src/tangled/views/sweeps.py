@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tangled.core.records import Record
-from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
+from tangled.views.figures import APPROXIMATION, TRUTH, draws_of, new_figure, plain
 
 _COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
 _LOGARITHMIC_SPAN = 20
@@ -39,10 +39,12 @@ def sweep_figure(data: Record) -> Figure:
     first, referee = data["points"][0], data["referee"]
     agent = first["agent"].partition("[")[0] if "rollouts" in data["axes"] else first["agent"]
     rewards = {row["adjudicator"].partition(":")[0] for row in data["points"]}
+    varies = len({row["referee"] for row in data["points"]}) > 1
+    name = draws_of(referee) + ("each point's truth" if varies else referee["name"])
     title = (
         f"{agent} on {data['board']['name']}, thinking with {', '.join(sorted(rewards))}: "
         f"{data['games']:,} games a pair, 95% intervals\n"
-        f"Referee: {referee['name']}, {referee['description']}"
+        f"Referee: {name}, {referee['description']}"
     )
     figure.suptitle(plain(title), fontsize=10)
     return figure

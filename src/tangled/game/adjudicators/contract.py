@@ -79,6 +79,20 @@ class Adjudicator(ABC):
         """The one that does the work: the first inside it that wraps nothing, or is a table."""
         return self if self.inner is None or self.capabilities.tabled else self.inner.innermost
 
+    @property
+    def parameters(self) -> Record:
+        """Its identity as results state it: with every default, and without the usual schedule."""
+        return self.identity
+
+    @property
+    def known_states(self) -> np.ndarray | None:
+        """int8 [N, E]: the only states that it can judge, unless it can judge all."""
+        return self.inner.known_states if self.inner else None
+
+    def redrawn(self, seed: int) -> "Adjudicator":
+        """If it is `sampled`: an independent draw of it, which shares no sample with this one."""
+        raise NotImplementedError
+
     def class_correlations(self) -> np.ndarray | None:
         """[K, 1, V, V]: those of every symmetry class, if it holds them."""
         return None
@@ -130,7 +144,7 @@ class Adjudicator(ABC):
         return np.tile([self.board.red, self.board.blue], (count, 1))
 
     def about(self) -> Record:
-        return {"name": self.name, "description": self.description}
+        return {"name": self.name, "description": self.description, "parameters": self.parameters}
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.board.name}: {self.description}>"
@@ -176,8 +190,15 @@ class Wrapper(Adjudicator):
     def capabilities(self) -> Capabilities:
         return replace(self.inner.capabilities, deterministic=self.inner.deterministic)
 
+    @property
+    def parameters(self) -> Record:
+        return self.inner.parameters
+
     def about(self) -> Record:
         return self.inner.about()
+
+    def redrawn(self, seed: int) -> Adjudicator:
+        return self.inner.redrawn(seed)
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         return self.inner.measure(states, owners)

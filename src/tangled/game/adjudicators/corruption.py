@@ -71,6 +71,13 @@ class Corrupt(Adjudicator):
         return {"name": self.kind_name, "of": self.inner.identity, **asdict(self.corruption)}
 
     @property
+    def parameters(self) -> Record:
+        return self.identity | {"of": self.inner.parameters}
+
+    def redrawn(self, seed: int) -> "Corrupt":
+        return Corrupt(self.inner.redrawn(seed), self.corruption, self.name)
+
+    @property
     def capabilities(self) -> Capabilities:
         return replace(
             self.inner.capabilities,

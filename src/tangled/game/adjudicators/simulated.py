@@ -15,7 +15,7 @@ from tangled.game.adjudicators.contract import Adjudicator, Kind
 from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS
 from tangled.physics.schedule import Schedule, load_schedule
-from tangled.physics.simulator import Correlations, Signs, Simulator
+from tangled.physics.simulator import STORED_IF_SET, Correlations, Signs, Simulator
 from tangled.physics.symmetry import MOST_EDGES, Places, symmetry_classes
 
 
@@ -34,13 +34,27 @@ class Simulated(Adjudicator):
         return self.simulator.capabilities(self.board.graph)
 
     @cached_property
+    def _fields(self) -> list[tuple[dataclasses.Field, Any]]:
+        fields = dataclasses.fields(self.simulator)  # type: ignore[arg-type]
+        return [(field, getattr(self.simulator, field.name)) for field in fields if field.compare]
+
+    @cached_property
     def identity(self) -> Record:
-        record: Record = {"name": self.simulator.name}
-        for field in dataclasses.fields(self.simulator):  # type: ignore[arg-type]
-            if field.compare:
-                value = getattr(self.simulator, field.name)
-                record[field.name] = value.points.tolist() if isinstance(value, Schedule) else value
-        return record
+        return {"name": self.simulator.name} | {
+            field.name: value.points.tolist() if isinstance(value, Schedule) else value
+            for field, value in self._fields
+            if field.metadata != STORED_IF_SET or value != field.default
+        }
+
+    @property
+    def parameters(self) -> Record:
+        return {"name": self.simulator.name} | {
+            field.name: value.about() if isinstance(value, Schedule) else value
+            for field, value in self._fields
+        }
+
+    def redrawn(self, seed: int) -> "Simulated":
+        return Simulated(self.board, self.simulator.redrawn(seed), self.name)
 
     def about(self) -> Record:
         return super().about() | self.simulator.about()

@@ -8,12 +8,14 @@ from tangled.core.errors import TangledError, unknown
 from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.corruption import corruption_kind
+from tangled.game.adjudicators.measured import measured_kind
 from tangled.game.adjudicators.simulated import Simulated, simulator_kind
 from tangled.game.adjudicators.users import UsersAdjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.classical.ground import GroundStates
+from tangled.physics.exact.noisy import Noisy
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.hardware.annealers import DWave, StandIn
 from tangled.physics.hardware.samplers import is_sampler, simulator_for
@@ -25,6 +27,7 @@ AdjudicatorLike = Adjudicator | str | Callable[..., Any]
 
 _FREE: list[type[Simulator]] = [
     Schrodinger,
+    Noisy,
     SimulatedAnnealing,
     GroundStates,
     Surrogate,
@@ -100,5 +103,6 @@ KINDS = [
     *map(simulator_kind, _FREE),
     *(simulator_kind(chip)._replace(restore=lambda *_: None) for chip in (DWave, StandIn)),
     corruption_kind(make_adjudicator, restore_adjudicator),
+    measured_kind(make_adjudicator),
 ]
 _BY_NAME = {name: kind for kind in KINDS for name in kind.names}

@@ -25,7 +25,7 @@ class UsersAdjudicator(Adjudicator):
 
     def __init__(self, board: Board, source: str | Callable[..., Any]) -> None:
         self.board, self.name, self._source = board, spec.user_name(source), source
-        self._identity = {"name": "user", **spec.code_identity(source)}
+        self._identity = {"name": "user", **spec.versioned_identity(source)}
         function = self.function
         if not callable(function):
             raise TangledError(f"{self.name} is no adjudicator: write a function (board, states)")

@@ -47,10 +47,8 @@ def load_board(
     """
     given = dict(zip(SETTINGS, (red, blue, epsilon, anneal_ns), strict=True))
     changes = {name: value for name, value in given.items() if value is not None}
-    if isinstance(source, str) and (match := re.fullmatch(r"\s*snowdrop:(.*)", source, re.I)):
-        source = snowdrop.entry_for_id(match[1])
     if isinstance(source, str):
-        source = {board.name: board for board in boards()}.get(source.strip().lower(), source)
+        source = _named(source) or source
     if isinstance(source, Board):
         return (
             dataclasses.replace(source, **_resolve(changes, source.labels)) if changes else source
@@ -66,6 +64,18 @@ def load_board(
         return complete(read_draft(contents), changes, path.stem)
     except TangledError as error:
         raise TangledError(f"{path}: {error}") from None
+
+
+def _named(name: str) -> Board | Mapping[str, Any] | None:
+    if match := re.fullmatch(r"\s*snowdrop:(.*)", name, re.I):
+        return snowdrop.entry_for_id(match[1])
+    return {board.name: board for board in boards()}.get(name.strip().lower())
+
+
+def named_board(name: str) -> Board | None:
+    """For a name that a file holds, which must never open a path."""
+    found = _named(name)
+    return load_board(found) if found else None
 
 
 def complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:

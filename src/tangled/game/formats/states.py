@@ -57,7 +57,7 @@ def read_states(path: str | Path, board: Board) -> np.ndarray:
         rows, column = text.rows_below(rows, found[0]), found[1]["state"]
     states: list[list[int]] = []
     for row in rows:
-        cells = [re.sub(rf"{SEPARATORS}|(?<=[1-3])[.,]0$", "", cell) for cell in row.fields]
+        cells = [*map(cell_marks, row.fields)]
         # Words above the first state are a title; a state with a typo is mostly colors.
         marks = "".join(cells).upper()
         if not states and sum(mark in COLORS for mark in marks) <= len(marks) / 2:
@@ -71,6 +71,11 @@ def read_states(path: str | Path, board: Board) -> np.ndarray:
     if not states:
         raise TangledError(f"{path} holds no states: write one a line")
     return np.array(states, dtype=np.int8)
+
+
+def cell_marks(cell: str) -> str:
+    """A state's colors, without the separators and the `.0` that a spreadsheet may add."""
+    return re.sub(rf"{SEPARATORS}|(?<=[1-3])[.,]0$", "", cell)
 
 
 def _looks_like_state(cell: str, board: Board) -> bool:

@@ -57,7 +57,9 @@ def _obstacle(adjudicator: Adjudicator) -> str | None:
         )
     if not adjudicator.deterministic:
         return f"{adjudicator.name} has fresh noise at each call, so it has no table"
-    if adjudicator.inner:
+    if (known := adjudicator.known_states) is not None:
+        return f"{adjudicator.name} has only {len(known):,} of the {board.terminal_states:,} states"
+    if adjudicator.inner and adjudicator.inner.known_states is None:
         return _obstacle(adjudicator.inner)
     if adjudicator.simulator:
         classes = len(symmetry_classes(board.graph).representatives)
@@ -82,7 +84,7 @@ def make_table(adjudicator: Adjudicator, workers: Workers = 1) -> Table:
         return cast(Table, adjudicator)
     if adjudicator.simulator:
         return ClassTable(adjudicator, adjudicator.simulator, workers)
-    if adjudicator.inner:  # with the inner table made, the rest is little work
+    if adjudicator.inner and not _obstacle(adjudicator.inner):  # the rest is then little work
         return PlainTable(_around(adjudicator, make_table(adjudicator.inner, workers)), workers=1)
     return PlainTable(adjudicator, workers)
 

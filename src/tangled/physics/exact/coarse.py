@@ -77,11 +77,16 @@ def extrapolated(levels: Iterable[np.ndarray], dtype: type) -> Iterator[Refineme
     """
     earlier = None
     for number, (coarse, fine) in enumerate(pairwise(levels)):
-        best = fine + (fine - coarse) / (_REFINEMENT**2 - 1)  # Richardson's extrapolation
+        best = richardson(coarse, fine)
         change = abs(best - (fine if earlier is None else earlier)).sum(axis=1)
         least = _LEAST_ERROR / _REFINEMENT ** (2 * number) + _ROUNDING[dtype]
         yield Refinement(best.clip(-1, 1), change + least)
         earlier = best
+
+
+def richardson(coarse: np.ndarray, fine: np.ndarray) -> np.ndarray:
+    """The results of two neighboring levels, extrapolated to steps of no length."""
+    return fine + (fine - coarse) / (_REFINEMENT**2 - 1)
 
 
 def _diagonal(spins: int, bonds: np.ndarray, couplings: np.ndarray) -> Diagonal:
@@ -110,7 +115,7 @@ def _steps(
     dtype: type,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each step's phases [steps, bonds + 1, 2] and tangent [steps]."""
-    field_angles, bond_angles = _angles(schedule, anneal_ns, degree, _REFINEMENT**level)
+    field_angles, bond_angles = step_angles(schedule, anneal_ns, degree, level, _WEAK_FIELD)
     # The turns leave out their cosines, so each of an amplitude's two phases brings half of them.
     sizes = np.cos(field_angles)[:, None] ** (spins / 2)
     phases = sizes * np.exp(-2j * bond_angles[:, None] * np.arange(bonds + 1))
@@ -119,10 +124,14 @@ def _steps(
     )
 
 
-def _angles(
-    schedule: Schedule, anneal_ns: float, degree: int, fineness: float
+def step_angles(
+    schedule: Schedule, anneal_ns: float, degree: float, level: int, weak_field: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """How far each step turns a spin by the field, and by one bond before that: [steps] each."""
+    """How far each step turns a spin by the field, and by one bond before that: [steps] each.
+
+    The end is shortened where the field is below `weak_field` times a spin's bonds.
+    """
+    fineness = _REFINEMENT**level
     knots, rates = schedule.points[:, 0], np.pi * anneal_ns * schedule.points[:, 1:].T
     s = np.union1d(knots, np.linspace(0, 1, 2001))
     field, bond = (np.interp(s, knots, rate) for rate in rates)  # radians per unit of s
@@ -137,7 +146,7 @@ def _angles(
     bond *= ramped - np.sin(2 * np.pi * ramped) / (2 * np.pi)
 
     strongest_later = np.maximum.accumulate((field / (degree * bond + 1e-200))[::-1])[::-1]
-    share = np.minimum(1, strongest_later * fineness**2 / _WEAK_FIELD) ** 0.6
+    share = np.minimum(1, strongest_later * fineness**2 / weak_field) ** 0.6
     density = 2 * np.hypot(2 * field, degree * bond) / _RADIANS + _LEAST_STEPS * (s >= 0)
     counts = integral(s - s[0], fineness * density * (share + 1e-9), s - s[0])
     if counts[-1] > _MOST_STEPS:

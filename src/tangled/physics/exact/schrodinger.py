@@ -12,6 +12,7 @@ from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, duration, memory_size, require_number
 from tangled.core.progress import announce, progress
 from tangled.physics.exact import coarse, evolution
+from tangled.physics.exact.split_steps import aligned_zeros
 from tangled.physics.schedule import Schedule, default_schedule, integral
 from tangled.physics.simulator import (
     SIMULATED,
@@ -272,10 +273,8 @@ def _anneal(
 
 
 def _aligned_rows(amplitudes: int, dtype: type) -> np.ndarray:
-    """Zeros [rows, 2, 8] that start on a cache line."""
-    memory: np.ndarray = np.zeros(2 * amplitudes + 16, dtype=dtype)
-    aligned = memory[-memory.ctypes.data % 64 // memory.itemsize :]
-    return aligned[: 2 * amplitudes].reshape(-1, 2, evolution.LANES)
+    """Zeros [rows, 2, 8]."""
+    return aligned_zeros((amplitudes // evolution.LANES, 2, evolution.LANES), dtype)
 
 
 @lru_cache(maxsize=64)

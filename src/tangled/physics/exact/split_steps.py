@@ -2,7 +2,8 @@
 
 As in evolution.py, the last spin is pinned up and a row holds eight amplitudes, real parts first.
 Rows come in blocks that stay in the cache, and a step makes one pass for a block's own spins and
-one for each six of the others. The phases come from a table, so any real energies will do.
+one for each six of the others. `evolve_side_by_side` uses the same turns for eight small problems
+with any real energies, one to a lane.
 """
 
 from typing import Any, NamedTuple
@@ -20,6 +21,18 @@ BLOCK_BITS = 7
 COLUMNS = 8
 _BITS_AT_ONCE = 6
 _INT = ir.IntType(32)
+_TERMS = 7  # of each polynomial in _CIRCLE
+_ROUNDER = 1.5 * 2**23  # adding it rounds a float32 to a whole number
+
+
+def _circle() -> np.ndarray:
+    """[2, _TERMS]: cos(2 pi x) and sin(2 pi x) / x as polynomials in x^2, for |x| up to 1/2."""
+    x = np.cos(np.linspace(0, np.pi / 2, 100, endpoint=False)) / 2
+    values = np.stack([np.cos(2 * np.pi * x), np.sin(2 * np.pi * x) / x], axis=1)
+    return np.polynomial.polynomial.polyfit(x**2, values, _TERMS - 1).T.copy()
+
+
+_CIRCLE = _circle()
 
 
 class Diagonal(NamedTuple):
@@ -301,11 +314,42 @@ def evolve(psi: np.ndarray, diagonal: tuple, phases: np.ndarray, tangents: np.nd
         step_across(psi, tangents[step], 0, 1)
 
 
+@njit(cache=True, nogil=True)
+def evolve_side_by_side(
+    psi: np.ndarray, energies: np.ndarray, field_angles: np.ndarray, bond_angles: np.ndarray
+) -> None:
+    """Steps on `psi` [2^V, 2, 8], with `energies` [2^V, 8], both float32. No spin is pinned."""
+    spins, terms = int(np.log2(len(psi)) + 0.5), np.empty((2, _TERMS, LANES), dtype=np.float32)
+    rounder, one = _repeat(np.float32(_ROUNDER)), _repeat(np.float32(1))
+    for step in range(len(field_angles)):
+        size = np.cos(field_angles[step]) ** spins  # the turns leave it out
+        for term in range(2 * _TERMS):
+            _store(terms, term, _repeat(np.float32(size * _CIRCLE.flat[term])))
+        rate = _repeat(np.float32(bond_angles[step] / (2 * np.pi)))
+        for row in range(len(psi)):
+            energy = _load(energies, row)
+            whole = _subtract_product(_add_product(rounder, energy, rate), rounder, one)
+            x = _subtract_product(whole, energy, rate)  # the phase, in turns
+            square = _times(x, x)
+            cosine, sine = _load(terms, _TERMS - 1), _load(terms, 2 * _TERMS - 1)
+            for term in range(_TERMS - 2, -1, -1):
+                cosine = _add_product(_load(terms, term), cosine, square)
+                sine = _add_product(_load(terms, _TERMS + term), sine, square)
+            a, b = _product(_load(psi, 2 * row), _load(psi, 2 * row + 1), cosine, _times(sine, x))
+            _store(psi, 2 * row, a)
+            _store(psi, 2 * row + 1, b)
+        _turn_rows(psi, 0, 1, 1, spins, np.float32(np.tan(field_angles[step])))
+
+
 def empty_state(spins: int, dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line."""
+    """Zeros, in the blocks that `evolve` takes."""
     bits = spins - 1 - LANE_SPINS
     inner = min(bits - 1, BLOCK_BITS if bits <= BLOCK_BITS + 3 else BLOCK_BITS + 3)
-    shape = 2 ** (bits - inner), 2**inner + COLUMNS, 2, LANES
+    return aligned_zeros((2 ** (bits - inner), 2**inner + COLUMNS, 2, LANES), dtype)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """They start on a cache line."""
     memory: np.ndarray = np.zeros(int(np.prod(shape)) + 16, dtype=dtype)
     start = -memory.ctypes.data % 64 // memory.itemsize
     return memory[start : start + len(memory) - 16].reshape(shape)

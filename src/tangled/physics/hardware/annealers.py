@@ -10,17 +10,20 @@ import numpy as np
 
 from tangled.core.cache import cache_folder
 from tangled.core.capabilities import Capabilities
-from tangled.core.errors import require_count, require_number
+from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.extras import require_extra
 from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.spec import Verbatim
-from tangled.physics.hardware import chips
+from tangled.physics.exact.noisy import FLAWLESS, FLAWS, Noisy
+from tangled.physics.hardware import chips, leap
 from tangled.physics.hardware.buying import Order, buy, copies_on
+from tangled.physics.hardware.chips import MOST_EXACT_SPINS
 from tangled.physics.hardware.ledger import Ledger, ledger_path, open_ledger
 from tangled.physics.hardware.requests import mean_products
 from tangled.physics.simulator import (
     SIMULATED,
+    STORED_IF_SET,
     Correlations,
     Graph,
     Quote,
@@ -57,8 +60,13 @@ class Annealer(Simulator):
         """What the user said about the solver. The ledger keeps the name that it led to."""
         raise NotImplementedError
 
-    def connect(self, solver: str) -> chips.Chip:
+    def connect(self, ledger: Ledger) -> chips.Chip:
         raise NotImplementedError
+
+    def redrawn(self, seed: int) -> "Annealer":
+        other = replace(self, seed=seed)
+        vars(other)["_connected"] = self._connected  # one connection serves all draws
+        return other
 
     @property
     def ledger_file(self) -> Path:
@@ -74,6 +82,7 @@ class Annealer(Simulator):
         return replace(
             SIMULATED,
             sampled=True,
+            like_a_chip=True,
             paid=True,
             seconds_per_state=chips.typical_seconds(self.reads, self.anneal_ns) / copies,
             shard_size=max(1, min(2**24 // (self.gauges * graph.vertices**2), 4096)),
@@ -89,6 +98,7 @@ class Annealer(Simulator):
         return Correlations(np.array([known[key] for key in keys], np.float32).reshape(shape))
 
     def _measure(self, graph: Graph, problems: np.ndarray) -> list[np.ndarray]:
+        self.check(graph)
         order, found = self._order(graph), []
         labels = component_labels(graph.vertices, graph.endpoints(), problems)
         with open_ledger(self.ledger_file) as ledger:
@@ -125,9 +135,11 @@ class Annealer(Simulator):
 
     def _chip(self, ledger: Ledger) -> chips.Chip:
         if not self._connected:
-            self._connected.append(self.connect(ledger.solver_for(self.choice) or self.choice))
-        ledger.keep_solver(self.choice, self._connected[0].name)
-        return self._connected[0]
+            self._connected.append(self.connect(ledger))
+        chip = self._connected[0]
+        chip.name = ledger.solver_for(self.choice) or chip.name_in(ledger)
+        ledger.keep_solver(self.choice, chip.name)
+        return chip
 
     @cached_property
     def _connected(self) -> list[chips.Chip]:
@@ -155,7 +167,7 @@ class DWave(Annealer):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.solver:
-            object.__setattr__(self, "solver", chips.ocean_configuration().get("solver") or "")
+            object.__setattr__(self, "solver", leap.ocean_configuration().get("solver") or "")
 
     @property
     def choice(self) -> str:
@@ -165,8 +177,8 @@ class DWave(Annealer):
     def ledger_file(self) -> Path:
         return ledger_path()
 
-    def connect(self, solver: str) -> chips.Chip:
-        return chips.Leap.connect(solver)
+    def connect(self, ledger: Ledger) -> chips.Chip:
+        return leap.connect(self.choice, ledger)
 
     def about(self) -> Record:
         """The machine that answers, once it is known."""
@@ -176,7 +188,7 @@ class DWave(Annealer):
             return {"solver": ledger.solver_for(self.choice)}
 
     def quote(self, graph: Graph) -> Quote:
-        if self._connected or chips.ocean_configuration().get("token"):
+        if self._connected or leap.ocean_configuration().get("token"):
             return super().quote(graph)
         order, copies = self._order(graph), max(1, _ASSUMED_QUBITS // graph.vertices)
         with open_ledger(self.ledger_file) as ledger:
@@ -186,7 +198,7 @@ class DWave(Annealer):
 
     def through(self, sampler: Any) -> "DWave":
         """Use a DWaveSampler that is already connected to this one's solver."""
-        self._connected.append(chips.Leap(sampler))
+        self._connected.append(leap.Leap(sampler))
         return self
 
 
@@ -199,27 +211,42 @@ class StandIn(Annealer):
     description: ClassVar[str] = "a classical imitation of a D-Wave chip, not hardware"
 
     size: int = 4  # of its Zephyr graph; an Advantage2 has 12
+    coupling_sd: float = field(default=0.0, metadata=STORED_IF_SET)
+    field_sd: float = field(default=0.0, metadata=STORED_IF_SET)
+    energy_scale: float = field(default=1.0, metadata=STORED_IF_SET)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_count("size", self.size, most=15)
+        _ = self.flaws  # which checks them
+
+    @property
+    def flaws(self) -> Noisy:
+        """Each request brings its own anneal time."""
+        return replace(FLAWLESS, **{name: getattr(self, name) for name in FLAWS})
 
     @property
     def choice(self) -> str:
-        return f"stand-in-Z{self.size}"
+        named = [f",{name}={getattr(self, name)}" for name in FLAWS if self.flaws != FLAWLESS]
+        return f"stand-in-Z{self.size}{''.join(named)}"
+
+    def check(self, graph: Graph) -> None:
+        if self.flaws.has_errors and graph.vertices > MOST_EXACT_SPINS:
+            raise TangledError(
+                f"the stand-in has errors only up to {MOST_EXACT_SPINS} spins: use noisy, or leave "
+                "out coupling_sd and field_sd"
+            )
 
     def caveat(self, graph: Graph) -> str:
-        from tangled.physics.hardware.stand_in import MOST_EXACT_SPINS
-
         large = graph.vertices > MOST_EXACT_SPINS
         return f"approximate and not validated above {MOST_EXACT_SPINS} spins" * large
 
-    def connect(self, solver: str) -> chips.Chip:
-        return chips.Chip(_stand_in_sampler(self.size), self.choice)
+    def connect(self, ledger: Ledger) -> chips.Chip:
+        return chips.Chip(_stand_in_sampler(self.size, self.flaws), self.choice)
 
 
 @cache
-def _stand_in_sampler(size: int) -> Any:
+def _stand_in_sampler(size: int, flaws: Noisy) -> Any:
     from tangled.physics.hardware.stand_in import StandInSampler
 
-    return StandInSampler(size)
+    return StandInSampler(size, flaws=flaws)

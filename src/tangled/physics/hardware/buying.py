@@ -12,7 +12,7 @@ from tangled.core.workers import slices
 from tangled.physics.hardware.budget import current_budget
 from tangled.physics.hardware.chips import Chip, Forgotten, Refused
 from tangled.physics.hardware.embeddings import find_copies
-from tangled.physics.hardware.ledger import LOST, REFUSED, Entry, Ledger
+from tangled.physics.hardware.ledger import LOST, OPEN, REFUSED, Entry, Ledger
 from tangled.physics.hardware.requests import Layout
 from tangled.physics.simulator import Graph
 
@@ -59,7 +59,8 @@ def copies_on(chip: Chip, graph: Graph, ledger: Ledger) -> np.ndarray:
 
 def buy(order: Order, problems: np.ndarray, chip: Chip, ledger: Ledger, timeout: float) -> None:
     """Complete the answers to distinct `problems` [N, E]. The caller holds the ledger's lock."""
-    for entry in ledger.open_entries(chip.name):
+    lost = [entry for entry in ledger.entries(chip.name, LOST) if entry.label not in chip.looked_up]
+    for entry in ledger.entries(chip.name, OPEN) + lost:
         _recover(entry, chip, ledger, timeout)
     if not len(missing := order.missing(ledger, chip.name, problems)):
         return
@@ -117,5 +118,6 @@ def _recover(entry: Entry, chip: Chip, ledger: Ledger, timeout: float) -> None:
         ledger.keep_answer(entry, chip.recover(entry, timeout))
     except Refused:
         ledger.close_unanswered(entry, REFUSED)
-    except Forgotten:  # without an id, it never arrived
-        ledger.close_unanswered(entry, LOST if entry.problem_id else REFUSED)
+    except Forgotten:  # it may have run all the same, so the next connection asks again
+        ledger.close_unanswered(entry, LOST)
+        chip.looked_up.add(entry.label)

@@ -1,4 +1,4 @@
-"""A structured dimod sampler, and D-Wave's own, behind the few calls that buying needs."""
+"""A structured dimod sampler, behind the few calls that buying needs."""
 
 import sqlite3
 import time
@@ -13,12 +13,12 @@ import numpy as np
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.physics.hardware.ledger import Entry
+from tangled.physics.hardware.ledger import Entry, Ledger
 from tangled.physics.hardware.requests import Reads
 
-# Of an Advantage system in 2022, as Ocean records it, for a chip that does not state its own.
-_PROGRAMMING_SECONDS, _SECONDS_A_READ = 15.1e-3, 0.256e-3
-_SECONDS_ON_THE_WAY = 10  # a request this young may still arrive, though its sender has stopped
+MOST_EXACT_SPINS = 14  # of a part that the stand-in anneals exactly
+# As D-Wave publishes them for Advantage2 system 1. A read is the longest readout, and a delay.
+_PROGRAMMING_SECONDS, _SECONDS_A_READ = 33.6e-3, (101 + 60.6) * 1e-6
 _RESUME = "nothing is lost, and the same command goes on from here"
 
 
@@ -39,6 +39,11 @@ class Chip:
 
     def __init__(self, sampler: Any, name: str) -> None:
         self.sampler, self.name = sampler, name
+        self.looked_up: set[str] = set()  # the labels of lost requests that it was asked about
+
+    def name_in(self, ledger: Ledger) -> str:
+        """The name under which `ledger` keeps its answers."""
+        return self.name
 
     @cached_property
     def network(self) -> nx.Graph:
@@ -79,7 +84,7 @@ class Chip:
         """`keep_id` gets the problem's id, if that is known before its answer."""
         known: Any = None
         with self.explained():
-            for _ in _patiently(timeout, 0.02):
+            for _ in patiently(timeout, 0.02):
                 if ticket.done():
                     break
                 with suppress(TimeoutError):
@@ -93,91 +98,11 @@ class Chip:
 
     @contextmanager
     def explained(self) -> Iterator[None]:
-        with _explained(self.name):
+        with explained_errors(self.name):
             yield
 
 
-class Leap(Chip):
-    """A D-Wave machine, through the user's account."""
-
-    def __init__(self, sampler: Any) -> None:
-        super().__init__(sampler, sampler.solver.name)
-        if "fast_anneal" not in sampler.parameters:
-            raise TangledError(f"{self.name} has no fast anneal: choose an Advantage2 solver")
-
-    @classmethod
-    def connect(cls, solver: str) -> "Leap":
-        """As Ocean is configured. `solver` is a name, a filter, or empty for any Zephyr chip."""
-        from dwave.system import DWaveSampler
-
-        token = ocean_configuration().get("token")
-        if not token:
-            raise TangledError(
-                "there is no D-Wave token: run `dwave config create`, or set DWAVE_API_TOKEN; "
-                "without an account, use standin, surrogate or tensor"
-            )
-        with _explained(f"the solver {solver}" if solver else "an Advantage2 solver", token):
-            return cls(DWaveSampler(solver=solver or {"topology__type": "zephyr"}))
-
-    @cached_property
-    def graph_id(self) -> str:
-        return str(self.sampler.solver.graph_id or super().graph_id)
-
-    def seconds(self, qubits: int, reads: int, anneal_ns: float) -> float:
-        estimate = self.sampler.solver.estimate_qpu_access_time
-        try:
-            return float(estimate(qubits, num_reads=reads, annealing_time=anneal_ns / 1000)) / 1e6
-        except (KeyError, ValueError):  # a timing model that this Ocean does not know
-            return typical_seconds(reads, anneal_ns)
-
-    def recover(self, entry: Entry, timeout: float) -> Reads:
-        from dwave.cloud.api import Problems
-        from dwave.cloud.api.exceptions import ResourceNotFoundError
-        from dwave.cloud.coders import decode_qp_numpy
-
-        label = entry.label
-        query = {"id": entry.problem_id} if entry.problem_id else {"label": label}
-        with self.explained(), Problems.from_config(self.sampler.client.config) as problems:
-            for _ in _patiently(timeout, 1):
-                found = []
-                with suppress(ResourceNotFoundError):
-                    found = [
-                        each for each in problems.list_problems(**query) if each.label == label
-                    ]
-                if not found and abs(time.time() - entry.sent) < _SECONDS_ON_THE_WAY:
-                    continue
-                if not found:
-                    raise Forgotten(f"{self.name} has no problem {entry.problem_id or label}")
-                if found[0].status.value in ("FAILED", "CANCELLED"):
-                    raise Refused(f"{self.name} did not run the problem {found[0].id}")
-                if found[0].status.value == "COMPLETED":
-                    break
-            encoded = problems.get_problem_answer(found[0].id).model_dump()
-        answer = decode_qp_numpy({"type": "ising", "answer": encoded})
-        qubits, seconds = answer["active_variables"], answer["timing"]["qpu_access_time"] / 1e6
-        spins, counts = answer["solutions"][:, qubits], answer["num_occurrences"]
-        return Reads(spins, qubits.tolist(), counts, found[0].id, seconds)
-
-    @contextmanager
-    def explained(self) -> Iterator[None]:
-        with _explained(self.name, self.sampler.client.config.token):
-            yield
-
-
-def ocean_configuration() -> Record:
-    """From Ocean's own files and variables. It holds the token, so it is never stored or shown."""
-    from dwave.cloud.config import load_config
-
-    try:
-        return load_config()
-    except Exception as error:  # its message may quote the line with the token
-        raise TangledError(
-            f"cannot read Ocean's configuration ({type(error).__name__}): check the file, "
-            "DWAVE_CONFIG_FILE and DWAVE_PROFILE with `dwave config inspect`"
-        ) from None
-
-
-def _patiently(timeout: float, pause: float) -> Iterator[None]:
+def patiently(timeout: float, pause: float) -> Iterator[None]:
     deadline = time.monotonic() + timeout
     while True:
         yield
@@ -187,7 +112,7 @@ def _patiently(timeout: float, pause: float) -> Iterator[None]:
 
 
 @contextmanager
-def _explained(name: str, token: str | None = None) -> Iterator[None]:
+def explained_errors(name: str, token: str | None = None) -> Iterator[None]:
     """Turn a sampler's errors into ours, without the token or a traceback that could hold it."""
     from dwave.cloud import exceptions as ocean
     from dwave.cloud.api import exceptions as api
@@ -205,8 +130,9 @@ def _explained(name: str, token: str | None = None) -> Iterator[None]:
             kind, cause = Refused, f"{name} is offline: try later"
         elif isinstance(error, ocean.SolverNotFoundError):
             cause = (
-                f"{name} is offline, or not open to this account: try later, or choose one from "
-                "`dwave solvers --list` with dwave:solver=NAME"
+                f"{name} is offline, or not open to this account, or no longer has a graph_id "
+                "that is pinned: try later, or choose one from `dwave solvers --list` with "
+                "dwave:solver=NAME"
             )
         elif isinstance(error, ocean.SolverFailureError | ocean.CanceledFutureError):
             kind, cause = Refused, f"{name} refused the request ({said or 'it was cancelled'})"

@@ -111,6 +111,14 @@ class Ledger:
         found = self._one("SELECT name FROM solvers WHERE ? IN (choice, name)", choice)
         return None if found is None else str(found)
 
+    def solvers(self) -> list[str]:
+        return [name for (name,) in self._connection.execute("SELECT DISTINCT name FROM solvers")]
+
+    def graph_ids(self, solver: str) -> set[str]:
+        """Its working graphs, in the requests that were sent to it."""
+        query = "SELECT DISTINCT graph_id FROM requests WHERE solver = ?"
+        return {graph_id for (graph_id,) in self._connection.execute(query, (solver,))}
+
     def keep_solver(self, choice: str, name: str) -> None:
         self._write("INSERT OR IGNORE INTO solvers VALUES (?, ?)", choice, name)
 
@@ -144,13 +152,13 @@ class Ledger:
         self._write("INSERT INTO requests VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *row)
         return Entry(label, None, _seconds(now), layout)
 
-    def open_entries(self, solver: str) -> list[Entry]:
+    def entries(self, solver: str, status: str) -> list[Entry]:
         query = (
             "SELECT label, problem_id, sent, layout FROM requests WHERE (status, solver) = (?, ?)"
         )
         return [
             Entry(label, known, _seconds(sent), Layout(**safetensors.numpy.load(_unzip(layout))))
-            for label, known, sent, layout in self._connection.execute(query, (OPEN, solver))
+            for label, known, sent, layout in self._connection.execute(query, (status, solver))
         ]
 
     def keep_id(self, entry: Entry, problem_id: str) -> None:

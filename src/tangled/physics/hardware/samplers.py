@@ -1,5 +1,6 @@
 """Any dimod sampler as a simulator."""
 
+import uuid
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
@@ -12,9 +13,11 @@ from tangled.core.errors import TangledError
 from tangled.core.seeding import seed_from
 from tangled.physics.hardware.annealers import Annealer, DWave
 from tangled.physics.hardware.chips import Chip
+from tangled.physics.hardware.ledger import Ledger
 from tangled.physics.hardware.requests import Layout, Reads, mean_products
 from tangled.physics.simulator import (
     SIMULATED,
+    STORED_IF_SET,
     Correlations,
     Graph,
     Signs,
@@ -43,7 +46,7 @@ def simulator_for(source: Any, anneal_ns: float) -> Simulator:
             f"{spec.user_name(source)} would spend Leap time outside the ledger and the budget: "
             "use dwave, or give a DWaveSampler itself"
         )
-    identity: dict[str, Any] = spec.code_identity(source)
+    identity: dict[str, Any] = spec.versioned_identity(source)
     if hasattr(sampler, "nodelist"):
         return OnOwnChip(anneal_ns, **identity, sampler=sampler)
     return Sampled(**identity, sampler=sampler)
@@ -70,13 +73,16 @@ class OnOwnChip(Annealer):
 
     code: str = ""
     source: str = ""
+    version: str = field(default="", metadata=STORED_IF_SET)
     sampler: Any = field(default=None, compare=False, repr=False)
+    # In place of a version, so that no later run takes its answers for its own.
+    instance: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False, repr=False)
 
     @property
     def choice(self) -> str:
-        return f"{self.code} {self.source[:8]}"
+        return f"{self.code} {self.source[:8]} {self.version or self.instance}"
 
-    def connect(self, solver: str) -> Chip:
+    def connect(self, ledger: Ledger) -> Chip:
         return Chip(self.sampler, self.choice)
 
 
@@ -93,12 +99,15 @@ class Sampled(Simulator):
     code: str
     source: str
     sampler: Any = field(compare=False, repr=False)
+    version: str = field(default="", metadata=STORED_IF_SET)
+    seed: int = field(default=0, metadata=STORED_IF_SET)
 
     def capabilities(self, graph: Graph) -> Capabilities:
         return replace(
             SIMULATED,
             deterministic="seed" in self.sampler.parameters,
             sampled=True,
+            like_a_chip=True,
             releases_interpreter=False,
             shard_size=16,
         )
@@ -110,7 +119,8 @@ class Sampled(Simulator):
         for row, replicate in product(
             np.flatnonzero(couplings.any(axis=1)), range(self.replicates)
         ):
-            seed = seed_from("sampler", couplings[row].tolist(), replicate) >> 33
+            stream = self.seed * self.replicates + replicate
+            seed = seed_from("sampler", couplings[row].tolist(), stream) >> 33
             vertices, slots = np.arange(graph.vertices)[None], np.zeros(1, dtype=int)
             layout = Layout.at_random(graph, couplings[row, None], slots, vertices, seed)
             reads = spec.call_user_code(self.code, self._sample, layout.model(), seed)

@@ -8,7 +8,7 @@ from typing import Any
 from tangled.arena.ratings import name_key
 from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Agent
-from tangled.core.spec import code_identity, names_user_object, user_name
+from tangled.core.spec import names_user_object, user_name, versioned_identity
 from tangled.core.workers import Workers
 from tangled.game.formats.board_files import BoardLike
 from tangled.studies.agents import alphazero, baselines, greedy
@@ -89,7 +89,7 @@ def parse_agent(
     name = user_name(source).strip()
     if not isinstance(source, str) or names_user_object(name):
         agent = UserAgent(context.unrewarded, name if isinstance(source, str) else source)
-        identity = code_identity(agent.source)
+        identity = versioned_identity(agent.source)
         return AgentSpec(name, lambda: (agent, identity))
     request = AgentRequest(name, context, {name_key(key): own for key, own in rewards.items()})
     for kind in KINDS:

@@ -33,7 +33,8 @@ def _perfect(request: AgentRequest, reward: str) -> AgentSpec:
         solution = request.context.solution(judge)
         return PerfectAgent(solution), {"kind": "Perfect", "reward": judge.identity}
 
-    return AgentSpec(request.name, build, "Perfect", request.own_reward(reward), instant=True)
+    own = request.own_reward(reward)
+    return AgentSpec(request.name, build, "Perfect", own, judge, instant=True)
 
 
 RANDOM = AgentKind("Random", "", "Random", _random)

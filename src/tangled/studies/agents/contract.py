@@ -31,7 +31,7 @@ class AgentSpec:
     build: Callable[[], tuple[Agent, Record]] = field(repr=False)  # and all that its play rests on
     kind: str = ""  # such as MCTS[10]: all but the reward
     reward: NamedReward | None = None  # the experiment's own, if it thinks with one
-    judge: Adjudicator | None = None  # that it asks while it plays
+    judge: Adjudicator | None = None  # that it thinks with
     reward_calls: float = 0  # about how many new states it asks `judge` about in one game
     trained_here: bool = False  # the experiment must train its network
     instant: bool = False  # its move probabilities cost no more than a look-up

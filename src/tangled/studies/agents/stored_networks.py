@@ -81,7 +81,7 @@ class StoredNetwork:
         if restored is None:
             raise TangledError(
                 f"the network in {self.folder} was trained on a paid or a user's own adjudicator, "
-                f"which a stored name never loads: name the reward to search with, as in "
+                f"or on a file, which a stored name never loads: name the reward, as in "
                 f"AZ[100,{self.folder},ADJ]"
             )
         return restored

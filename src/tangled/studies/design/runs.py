@@ -17,6 +17,7 @@ from tangled.core.intervals import mean_interval
 from tangled.core.paths import user_path
 from tangled.core.progress import announce
 from tangled.core.records import Record
+from tangled.core.versions import versions
 from tangled.core.workers import Compute, cores_here
 from tangled.design.journal import JOURNAL, Journal
 from tangled.design.task import FAILED, MeasuredTask
@@ -124,10 +125,12 @@ class DesignStudy:
             optimum = self.tasks[-1].optimum()
             regret = _regret(records, optimum) if self.tasks[1:] else []
             rewards = [
-                {"name": t.reward_name, "description": t.reward_description} for t in self.tasks
+                {"name": t.reward_name, "description": t.reward_description}
+                | {"parameters": t.judges[0].parameters if t.judges else t.identity}
+                for t in self.tasks
             ]
             failures = sum((Counter(record["failures"]) for record in records), Counter[str]())
-            about = about | {"rewards": rewards, "calls": self.effort.calls}
+            about = about | {"rewards": rewards, "calls": self.effort.calls, "versions": versions()}
             about["failures"] = dict(failures.most_common())
             path = self.folder / "report.html"
             found = Designs(designs, records, regret, optimum, path, _about=about)

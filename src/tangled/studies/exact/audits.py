@@ -31,6 +31,7 @@ from tangled.studies.agents.contract import AgentSpec
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.exact.solving import solving_step
 from tangled.studies.plans import Demand, Plan, Step, study
+from tangled.studies.referees import Referee
 from tangled.studies.results import PlainResult
 
 _GAMES = 2000
@@ -122,11 +123,12 @@ def _audit(
         samples = spans(_POSITIONS_PER_GAME * games, _POSITIONS_AT_ONCE)
         shards = [("games", seat, games) for seat in range(2)]
         shards += [("accuracy", span.start, len(span)) for span in samples]
+    stream = seed_from("audit", seed, digest(context.stream(identity)))
     # Each worker holds the solution, and an exact audit's layers on top of it.
     fitting = MOST_BYTES // expectations.memory_for_expectations(truth.index)
     with cache.unfinished_work(work | {"shards": shards, "seed": seed}) as folder:
         parts = run_shards(
-            partial(_audit_shard, truth, player, seed_from("audit", seed, digest(identity))),
+            partial(_audit_shard, truth, player, stream),
             shards,
             workers=max(1, min(cores_here(context.workers), fitting)),
             label=f"Auditing {spec.name}",
@@ -138,6 +140,7 @@ def _audit(
         "board": context.board.to_json(),
         "rules": context.rules,
         "referee": judge.about(),
+        "warnings": Referee(judge).cautions([spec]),
     }
     if reason is None:
         return _summarize(truth, parts, parts, blunders, about | {"method": "exact"})
@@ -219,7 +222,7 @@ def _seat_record(results: np.ndarray, exact: bool) -> Record:
     for name, row in zip(OPPONENTS, results, strict=True):
         low = high = mean = float(row.mean(dtype=np.float64)) + 0
         if not exact:
-            low, high = mean_result_interval(int((row > 0).sum()), int((row < 0).sum()), len(row))
+            low, high = mean_result_interval((int((row > 0).sum()), int((row < 0).sum()), len(row)))
         record |= {name: mean, f"{name}_low": low, f"{name}_high": high}
     # Sampling finds a good exploiter, but cannot show that no better one exists.
     return record if exact else record | {"vs_best_response_low": -1.0}

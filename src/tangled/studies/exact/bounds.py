@@ -22,6 +22,7 @@ from tangled.search.induction import require_memory
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.exact.solving import solving_step
 from tangled.studies.plans import Plan, Step, study
+from tangled.studies.referees import Referee
 from tangled.studies.results import PlainResult
 
 _COVERS = (
@@ -99,6 +100,7 @@ def _bounds(context: BoardContext, judges: Sequence[Adjudicator], workers: Worke
     results = iter(np.concatenate([part["results"] for part in parts]).tolist())
     red, blue = ({c: {o: next(results) for o in OPPONENTS} for c in CHOICES} for _ in SEATS)
     about = {"board": context.board.to_json(), "rules": context.rules}
+    about |= {"warnings": Referee(judges[0]).cautions([])}
     about |= {"truth": judges[0].about(), "approx": judges[1].about()}
     covers = _COVERS.format(truth=judges[0].name, approx=judges[1].name)
     return Bounds(true.value, rough.value, red, blue, covers, _about=about)

@@ -28,9 +28,15 @@ from tangled.studies.comparisons import (
 )
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.experiments.gaps import Reached, gap_by_training, gaps
+from tangled.studies.experiments.noise_floor import (
+    noise_floor,
+    noise_floor_steps,
+    under_own_samples,
+)
 from tangled.studies.experiments.replicates import Replicate, pooled, twins, twins_of
 from tangled.studies.plans import Demand, Plan, Step, study
-from tangled.studies.tournaments import (
+from tangled.studies.referees import STORED_AS, Referee, choose_referee
+from tangled.studies.round_robins import (
     RoundRobin,
     Tournament,
     check_counts,
@@ -89,6 +95,8 @@ def experiment(
     *,
     truth: AdjudicatorLike = "schrodinger",
     approx: AdjudicatorLike = "sa",
+    referee: AdjudicatorLike | None = None,
+    referee_draws: int | None = None,
     agents: Iterable[Any] | None = None,
     games: int | None = None,
     sample: int | None = None,
@@ -108,13 +116,16 @@ def experiment(
     """Measure how much weaker an approximate reward makes agents.
 
     It compares two adjudicators, trains a network on each, plays a tournament that the truth
-    referees, and writes a report.
+    referees, and writes a report. A sampled truth referees through draws that no agent uses.
 
     Args:
         board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
         out: The run's folder. The same call again goes on there.
         truth: The adjudicator that is taken to be right.
         approx: The adjudicator that approximates it.
+        referee: The adjudicator that decides the games, in place of the truth.
+        referee_draws: How many independent draws of a sampled referee share the games. By default
+            16 of the truth, or 1 for a `referee`, which is then used just as it is named.
         agents: Those of the tournament, in place of the usual ones. `AZ[100,SE]` is then this run's
             own network.
         games: How many games each pair plays. By default 4,000. Without a table it is 400, and the
@@ -177,7 +188,8 @@ def experiment(
                 seed + number, rewards, parse_agents(context, agents, rewards), share, fewer[number]
             )
         )
-    return _Experiment(context, folder, chosen, runs, sample).plan()
+    judge = choose_referee(context, judges[0], referee, referee_draws, seed, folder)
+    return _Experiment(context, folder, judge, chosen, runs, sample).plan()
 
 
 @dataclass(frozen=True)
@@ -186,6 +198,7 @@ class _Experiment:
 
     context: BoardContext
     folder: Path
+    referee: Referee
     training: TrainingPlan
     runs: list[Replicate]
     sample: int | None
@@ -203,6 +216,7 @@ class _Experiment:
             **self.context.identity,
             "truth": self.judges[0].identity,
             "approx": self.judges[1].identity,
+            STORED_AS: self.referee.identity,
             "agents": [spec.name for spec in first.specs],
             "games": sum(run.games for run in self.runs),
             "sample": self.sample,
@@ -212,44 +226,49 @@ class _Experiment:
         }
 
     def plan(self) -> Plan[Experiment]:
-        context, first, (truth, approx) = self.context, self.runs[0], self.judges
+        context, first, referee, approx = self.context, self.runs[0], self.referee, self.judges[1]
         steps = [comparison_step(self.judges, self.sample, first.seed)]
-        steps += [step for run in self.runs for step in run.steps(context, self.training, truth)]
+        steps += [step for run in self.runs for step in run.steps(context, self.training, referee)]
         steps += [
-            games_step(context, truth, twins_of(self.runs, place), first.twin_games)
+            games_step(context, referee, twins_of(self.runs, place), first.twin_games)
             for place, spec in enumerate(first.specs)
             if spec.trained_here and self.runs[1:]
         ]
         played = sum(sum(pair_games(r.specs, r.games, r.fewer).values()) for r in self.runs)
         text = f"Judge the states that those games reach with {approx.name}"
-        return Plan([*steps, Step(text, [Demand(approx, played, 1)])], self.run)
+        steps.append(Step(text, [Demand(approx, played, 1)]))
+        return Plan([*steps, *noise_floor_steps(referee, played)], self.run)
 
     def run(self) -> Experiment:
-        context, folder, runs, truth = self.context, self.folder, self.runs, self.judges[0]
+        context, folder, runs, referee = self.context, self.folder, self.runs, self.referee
         seed, rewards, specs = runs[0].seed, runs[0].rewards, runs[0].specs
         true_reward, rough_reward = rewards.values()
         with storage.run_folder(folder, self.identity):
             true, rough = (context.game(judge).adjudicator or judge for judge in self.judges)
             workers = context.free_workers
             comparison = compare_in(folder / "sample", true, rough, self.sample, seed, workers)
-            trained = [_train(context, run, self.training, truth) for run in runs]
+            trained = [_train(context, run, self.training, referee.draws[0]) for run in runs]
             anchor = _anchor(specs, rough_reward)
             each = [
-                RoundRobin(context, truth, run.specs, run.games, run.seed, run.fewer).play_in(
+                RoundRobin(context, referee, run.specs, run.games, run.seed, run.fewer).play_in(
                     folder / "games", anchor
                 )
                 for run in runs
             ]
-            played, ratings = pooled(each), [tournament.ratings for tournament in each]
-            reached = Reached(played, rough, workers)
-            histories = [[own.history for own in pair.values()] for pair in trained]
+            played, ratings = pooled(each, specs), [tournament.ratings for tournament in each]
+            reached, own = (
+                Reached(played, rough, workers),
+                under_own_samples(context, referee, played),
+            )
+            histories = [[run.history for run in pair.values()] for pair in trained]
             about = {
                 "short_names": [*rewards],
+                "noise_floor": own and noise_floor(played, own),
                 "preset": self.training.preset,
                 "release": __version__,
                 "seeds": [run.seed for run in runs],
                 "training_by_seed": {
-                    name: [own[name].to_json() for own in trained] for name in trained[0]
+                    name: [pair[name].to_json() for pair in trained] for name in trained[0]
                 },
             }
             result = Experiment(
@@ -257,9 +276,9 @@ class _Experiment:
                 comparison,
                 played,
                 trained[0],
-                gaps(played, ratings, specs, true_reward, reached),
+                gaps(played, ratings, specs, true_reward, reached, own),
                 gap_by_training(histories, self.training.settings.checks.baseline_games),
-                twins(context, truth, runs, ratings, folder / "games"),
+                twins(context, referee, runs, ratings, folder / "games"),
                 reached.to_json(),
                 about,
             )
@@ -274,10 +293,10 @@ def _shares(games: int, seeds: int) -> list[int]:
 
 
 def _train(
-    context: BoardContext, run: Replicate, chosen: TrainingPlan, truth: Adjudicator
+    context: BoardContext, run: Replicate, chosen: TrainingPlan, referee: Adjudicator
 ) -> dict[str, Training]:
     return {
-        name: train_in(own.folder, [context], [own.adjudicator], chosen, run.seed, truth)
+        name: train_in(own.folder, [context], [own.adjudicator], chosen, run.seed, referee)
         for name, own in run.to_train.items()
     }
 

@@ -1,18 +1,19 @@
 """What an experiment's games say: the gaps between twins, and how many games are misjudged."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from tangled.arena.matches import Match
-from tangled.arena.ratings import Ratings, games_needed, lead_of_elo, rate, with_replicates
+from tangled.arena.ratings import Interval, Ratings, lead_of_elo, rate, with_replicates
 from tangled.core.intervals import share_interval
 from tangled.core.records import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.studies.agents.contract import AgentSpec, NamedReward
-from tangled.studies.judging import judge_resumably
-from tangled.studies.tournaments import Tournament
+from tangled.studies.referees import judged_by
+from tangled.studies.round_robins import Tournament
 
 _STAGES = 6
 
@@ -21,15 +22,12 @@ class Reached:
     """Which of a tournament's games end in a state that the approximation misjudges."""
 
     def __init__(self, played: Tournament, approx: Adjudicator, workers: Workers) -> None:
-        game, self._seatings, self._players = played.game, played.seatings, played.ratings.players
+        self._seatings, self._players = played.seatings, played.ratings.players
         finals = np.concatenate([games.final_states for games in self._seatings])
-        states, self._ends = np.unique(finals, axis=0, return_inverse=True)
-        colors, owners = game.colors(states), game.owners(states) if game.claims else None
-        if approx.capabilities.tabled:
-            said = approx.winners(colors, owners)
-        else:
-            said = judge_resumably(approx, colors, owners, workers=workers).winners
-        self._wrong = said[self._ends] != np.concatenate([g.rewards for g in self._seatings])
+        self._ends = np.unique(finals, axis=0, return_inverse=True)[1]
+        said = judged_by([approx], played.game, self._seatings, workers)
+        pairs = zip(said, self._seatings, strict=True)
+        self._wrong = np.concatenate([theirs.rewards != true.rewards for theirs, true in pairs])
 
     def wrong(self, *players: str) -> np.ndarray:
         """bool, for each game in which all these `players` took part."""
@@ -53,8 +51,12 @@ def gaps(
     specs: list[AgentSpec],
     truth: NamedReward,
     reached: Reached,
+    own: Tournament | None,
 ) -> list[Record]:
-    """For each two agents that differ only in their reward, how far the truth's stands ahead."""
+    """For each two agents that differ only in their reward, how far the truth's stands ahead.
+
+    `own` has the same games under the true agents' own samples.
+    """
     found: dict[str, Record] = {}
     for spec in (each for each in specs if each.reward is truth):
         twin = next((other.name for other in specs if spec.is_twin_of(other)), None)
@@ -63,7 +65,7 @@ def gaps(
         gap, wrong = played.ratings.gap(spec.name, twin), reached.wrong(spec.name, twin)
         match = next(m for m in played.matches if {m.player, m.opponent} == {spec.name, twin})
         wins, losses = (match.wins, match.losses)[:: 1 if match.opponent == twin else -1]
-        needed = games_needed(abs(gap.elo), len(specs)) if abs(gap.elo) > 0.01 else None
+        needed = _games_needed(gap, match.games)
         ends = {"corruption": gap.elo, "low": gap.low, "high": gap.high}
         low, high = share_interval(int(wrong.sum()), len(wrong))
         found[spec.kind] = (
@@ -71,9 +73,17 @@ def gaps(
             | {"wins": wins, "losses": losses, "draws": match.draws, "games_needed": needed}
             | {f"implied_{key}": lead_of_elo(elo) for key, elo in ends.items()}
             | {"misjudged_share": float(wrong.mean()), "misjudged_low": low, "misjudged_high": high}
+            | {"noise_elo": own and own.ratings.gap(spec.name, twin).elo - gap.elo}
+            | {"trained": spec.trained_here}
             | {"by_seed": [ratings.gap(spec.name, twin).elo for ratings in by_seed]}
         )
     return [*found.values()]
+
+
+def _games_needed(gap: Interval, games: int) -> int | None:
+    """With so many in place of `games`, this interval would shrink or grow until it touched 0."""
+    ratio = (gap.high - gap.elo) / gap.elo if abs(gap.elo) > 0.01 else None
+    return None if ratio is None else math.ceil(games * ratio**2)
 
 
 def gap_by_training(histories: list[Any], games: int) -> list[Record]:
@@ -96,7 +106,7 @@ def gap_by_training(histories: list[Any], games: int) -> list[Record]:
     rows = []
     for stage in np.array_split(np.arange(length), min(_STAGES, length)):
         each, pooled = [ratings([pair], stage) for pair in histories], ratings(histories, stage)
-        gap = (with_replicates(pooled, each) if each[1:] else pooled).gap("truth", "approx")
+        gap = with_replicates(pooled, each, pooled.players).gap("truth", "approx")
         played = np.cumsum([row["games"] for row in histories[0][0]])[stage].mean()
         rows.append(
             {"iterations": int(stage[-1]) + 1, "games": round(played), **gap._asdict()}

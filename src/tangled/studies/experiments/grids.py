@@ -18,6 +18,7 @@ Axes = dict[str, list[Any]]
 _BOARD_AXES = ("epsilon", "anneal_ns")
 _CORRUPT_AXES = ("rate", "kind", "noise", "where")
 _ALIASES = {"corruption": "rate"}
+_TRUTH = "truth."  # before the name of one of its parameters
 _MOST_POINTS = 10_000
 
 
@@ -27,6 +28,7 @@ class Point:
 
     values: Record  # by axis
     board: Board
+    truth: AdjudicatorLike
     approx: AdjudicatorLike
     agent: str  # with {} in place of its reward
 
@@ -39,7 +41,7 @@ def read_axes(vary: str | Iterable[str] | Mapping[str, Any]) -> Axes:
         pairs = [each.partition("=")[::2] for each in ([vary] if isinstance(vary, str) else vary)]
     axes: Axes = {}
     for name, values in pairs:
-        name = spec.parameter_key(name)
+        name = spec.parameter_key(name).removeprefix("approx.")
         name = _ALIASES.get(name, name)
         if isinstance(values, str) or not isinstance(values, Iterable):
             values = spec.split_outside_brackets(str(values))
@@ -66,28 +68,38 @@ def _value(word: str) -> Any:
 def grid(
     axes: Axes, board: Board, truth: AdjudicatorLike, approx: AdjudicatorLike | None, agent: str
 ) -> list[Point]:
-    """Axes that the board and the agent do not take are parameters of the approximation."""
-    if approx is None:
-        approx = "sa"
-        if any(name in axes for name in _CORRUPT_AXES):
-            if not isinstance(truth, str):
-                raise TangledError("to be corrupted, the truth needs a name: give module:function")
-            approx = f"corrupt:of=({truth})"
+    """A bare name that the board and the agent do not take is the approximation's parameter."""
     points = []
     for combination in product(*axes.values()):
         values = dict(zip(axes, combination, strict=True))
         rest = dict(values)
         changed = replace(board, **{name: rest.pop(name) for name in _BOARD_AXES if name in rest})
-        player, source = _agent(agent, rest.pop("rollouts", None)), rest.pop("approx", approx)
-        if rest:
-            if not isinstance(source, str) or not is_built_in(source):
-                raise TangledError(
-                    f"{spec.user_name(source)} has no parameter {next(iter(rest))!r}: vary "
-                    f"{', '.join(_BOARD_AXES)}, rollouts or approx"
-                )
-            source = spec.with_parameters(source, rest)
-        points.append(Point(values, changed, source, player))
+        player = _agent(agent, rest.pop("rollouts", None))
+        own = {name[len(_TRUTH) :]: rest.pop(name) for name in values if name.startswith(_TRUTH)}
+        true = _changed(rest.pop("truth", truth), own)
+        rough = rest.pop("approx", approx)
+        rough = _changed(_usual_approx(true, axes) if rough is None else rough, rest)
+        points.append(Point(values, changed, true, rough, player))
     return points
+
+
+def _usual_approx(truth: AdjudicatorLike, axes: Axes) -> str:
+    if not any(name in axes for name in _CORRUPT_AXES):
+        return "sa"
+    if not isinstance(truth, str):
+        raise TangledError("to be corrupted, the truth needs a name: give module:function")
+    return f"corrupt:of=({truth})"
+
+
+def _changed(source: AdjudicatorLike, parameters: Record) -> AdjudicatorLike:
+    if not parameters:
+        return source
+    if not isinstance(source, str) or not is_built_in(source):
+        raise TangledError(
+            f"{spec.user_name(source)} has no parameter {next(iter(parameters))!r}: vary "
+            f"{', '.join(_BOARD_AXES)}, rollouts, truth or approx"
+        )
+    return spec.with_parameters(source, parameters)
 
 
 def _agent(agent: str, rollouts: Any) -> str:

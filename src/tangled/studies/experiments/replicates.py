@@ -1,18 +1,17 @@
 """An experiment's agents under several training seeds: one tournament each, and their twins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import hypot
 from pathlib import Path
 
-from tangled.arena.matches import pool_games
-from tangled.arena.ratings import Ratings, rate, with_replicates
+from tangled.arena.ratings import Ratings, with_replicates
 from tangled.core.records import Record
-from tangled.game.adjudicators.contract import Adjudicator
 from tangled.studies.agents.contract import AgentSpec, NamedReward
 from tangled.studies.context import BoardContext
 from tangled.studies.plans import Step
-from tangled.studies.tournaments import RoundRobin, Tournament, games_step
+from tangled.studies.referees import Referee
+from tangled.studies.round_robins import RoundRobin, Tournament, games_step
 from tangled.studies.training_plans import TrainingPlan
 
 
@@ -36,20 +35,20 @@ class Replicate:
         used = [spec.reward for spec in self.specs if spec.trained_here]
         return {name: own for name, own in self.rewards.items() if own in used}
 
-    def steps(self, context: BoardContext, plan: TrainingPlan, referee: Adjudicator) -> list[Step]:
-        steps = [plan.step([context], [own.adjudicator], referee) for own in self.to_train.values()]
+    def steps(self, context: BoardContext, plan: TrainingPlan, referee: Referee) -> list[Step]:
+        judge = referee.draws[0]  # of the learning curves
+        steps = [plan.step([context], [own.adjudicator], judge) for own in self.to_train.values()]
         return [*steps, games_step(context, referee, self.specs, self.games, self.fewer)]
 
 
-def pooled(tournaments: list[Tournament]) -> Tournament:
-    """All their games as one tournament, whose intervals cover the spread between them."""
-    first = tournaments[0]
+def pooled(tournaments: list[Tournament], specs: list[AgentSpec]) -> Tournament:
+    """All their games as one tournament. Trained agents' intervals cover the spread of seeds."""
     if len(tournaments) == 1:
-        return first
-    pairs = [(match.player, match.opponent) for match in first.matches]
-    matches, played = pool_games(pairs, [each.seatings for each in tournaments])
-    ratings = with_replicates(rate(matches, first.ratings.anchor), [t.ratings for t in tournaments])
-    return Tournament(matches, ratings, first.referee, first.seed, first.game, played)
+        return tournaments[0]
+    whole = tournaments[0].with_games([each.seatings for each in tournaments])
+    trained = [spec.name for spec in specs if spec.trained_here]
+    ratings = with_replicates(whole.ratings, [each.ratings for each in tournaments], trained)
+    return replace(whole, ratings=ratings)
 
 
 def twins_of(runs: list[Replicate], place: int) -> list[AgentSpec]:
@@ -59,7 +58,7 @@ def twins_of(runs: list[Replicate], place: int) -> list[AgentSpec]:
 
 def twins(
     context: BoardContext,
-    referee: Adjudicator,
+    referee: Referee,
     runs: list[Replicate],
     ratings: list[Ratings],
     folder: Path,

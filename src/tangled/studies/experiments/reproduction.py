@@ -14,6 +14,7 @@ from tangled.core.paths import user_path
 from tangled.core.progress import announce
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.core.versions import versions
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.studies.comparisons import compare
@@ -122,6 +123,8 @@ def _reproduce(
             announce(f"Table {number}: the experiment on {home.partition('-')[0]}")
             tournaments.append(_tournament(number, plan.run().to_json(), home))
         about = settings | {"referee": make_adjudicator("p3").about(), "release": __version__}
+        rivals = [make_adjudicator("p3", name).about() for name in ("sa", "ground")]
+        about |= {"approximations": rivals, "versions": versions()}
         about |= {"source": paper.published()["source"], "full": _is_full(settings)}
         result = Reproduction(
             str(folder / "report.html"), corruption, tournaments, examples, _about=about

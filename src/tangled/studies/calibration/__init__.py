@@ -1,0 +1,1 @@
+"""Fitting a chip's flaws to measured scores."""

@@ -1,0 +1,206 @@
+"""The flaws of the chip that gave some scores."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tangled.core import cache, storage
+from tangled.core.errors import TangledError, duration, require_count
+from tangled.core.paths import user_path
+from tangled.core.records import Record
+from tangled.core.seeding import seed_from
+from tangled.core.versions import versions
+from tangled.core.workers import Workers, require_workers
+from tangled.game.adjudicators.specs import make_adjudicator
+from tangled.game.board import Board
+from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.game.formats.score_files import Scores, read_scores
+from tangled.game.notation import COUPLINGS, format_states
+from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
+from tangled.studies.calibration.fitting import fit
+from tangled.studies.calibration.predictions import NODE_COUNT, predict, seconds_per_draw
+from tangled.studies.judging import judge_resumably
+from tangled.studies.plans import Plan, Step, study
+from tangled.studies.results import PlainResult
+
+_MOST_CLASSES, _MOST_ROWS_A_CLASS, _MOST_ROWS_LOOKED_AT = 300, 8, 20_000
+_USUAL_SECONDS, _USUAL_DRAWS = 300, (16, 256)  # of one core; the least and the most
+_FEW_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Calibration(PlainResult):
+    """What `calibrate` returns."""
+
+    spec: str
+    parameters: dict[str, Record]
+    rms: dict[str, float]
+    confounded: list[tuple[str, str]]
+    warnings: list[str]
+    points: list[Record] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class _Data:
+    """The N rows that are fitted, board after board."""
+
+    states: dict[Board, np.ndarray]
+    scores: np.ndarray  # [N]
+    errors: np.ndarray  # [N]
+    classes: np.ndarray  # [N]: a number for each symmetry class, over all boards
+    seconds_per_draw: float
+
+
+@study
+def calibrate(
+    board: BoardLike | None,
+    file: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    draws: int | None = None,
+    seed: int = 0,
+    workers: Workers = 1,
+) -> Plan[Calibration]:
+    """Fit the flaws of `noisy` to measured scores.
+
+    Args:
+        board: The board of the scores. Leave it out if the file has a column named `board`.
+        file: The scores, as `measured` reads them.
+        out: A folder for the plot, the results and the simulations. The same call goes on there.
+        draws: Of the errors, for each state at each simulated setting: a multiple of 8. By default
+            from 16 to 256, so that it takes about five minutes on one core.
+        seed: One seed gives one result, on any number of workers.
+        workers: How many local processes share the work, or a `Cluster`.
+
+    Returns:
+        `spec` (the adjudicator to use), `parameters` (each with `value`, `low` and `high`), `rms`
+        (the errors of the `ideal` anneal, of the `fitted` one, and of fits on `held_out` states),
+        `confounded` (the pairs that the data cannot tell apart), `warnings` and `points`.
+
+    Example:
+        >>> board = tangled.load_board("k3", anneal_ns=5)
+        >>> tangled.table(board, "noisy:energy_scale=0.7").export("k3.csv")
+        >>> scale = tangled.calibrate(board, "k3.csv", draws=8).parameters["energy_scale"]
+        >>> scale["low"] <= 0.7 <= scale["high"]
+        True
+    """
+    source: Any = board if file is None else file
+    if not isinstance(source, str | Path):
+        raise TangledError("there is nothing to fit: name a file of scores")
+    require_count("seed", seed, least=0)
+    require_workers(workers)
+    found = read_scores(source, None if file is None or board is None else load_board(board))
+    for each in found:
+        make_adjudicator(each.board, "noisy").check()
+    data, rows = _chosen(found, seed), sum(len(each.scores) for each in found)
+    if not data.classes.any():
+        raise TangledError(f"the states in {source} are all one problem, by symmetry: add others")
+    if draws is None:
+        draws = int(np.clip(_USUAL_SECONDS / data.seconds_per_draw, *_USUAL_DRAWS)) // 8 * 8
+    require_count("draws", draws, least=8, most=4096)
+    if draws % 8:
+        raise TangledError(f"draws must be a multiple of 8, not {draws}")
+    text = (
+        f"Simulate {data.classes.max() + 1:,} problems at {NODE_COUNT} settings of noisy, with "
+        f"{draws:,} draws each: about {duration(draws * data.seconds_per_draw)} on one core"
+    )
+    note = f"The fit uses {len(data.scores):,} of the {rows:,} scores, chosen at random."
+    steps = [Step(text, note=note * (len(data.scores) < rows)), Step("Fit the flaws")]
+    folder = None if out is None else user_path(out)
+    return Plan(steps, partial(_calibrate, data, draws, seed, workers, folder))
+
+
+def _chosen(found: list[Scores], seed: int) -> _Data:
+    """More states of one class add little, and more classes only take longer."""
+    generator, states, parts = np.random.default_rng(seed_from("calibrate", seed)), {}, []
+    count, seconds = 0, 0.0
+    for each in found:
+        size = len(each.scores)
+        rows = generator.choice(size, min(size, _MOST_ROWS_LOOKED_AT), replace=False)
+        labels = _classes(each.board, each.states(rows))
+        kept = generator.permutation(np.unique(labels))[: max(1, _MOST_CLASSES // len(found))]
+        rows = np.sort(np.concatenate([rows[labels == k][:_MOST_ROWS_A_CLASS] for k in kept]))
+        states[each.board] = each.states(rows)
+        classes = count + _classes(each.board, states[each.board])
+        parts.append({"scores": each.scores[rows], "errors": each.errors[rows], "classes": classes})
+        count, seconds = count + len(kept), seconds + len(kept) * seconds_per_draw(each.board)
+    return _Data(states, **storage.joined(parts), seconds_per_draw=seconds)
+
+
+def _classes(board: Board, states: np.ndarray) -> np.ndarray:
+    """[N]: numbers from 0, which are equal for states that share one simulation."""
+    if len(board.edges) <= MOST_EDGES:
+        states = symmetry_classes(board.graph).locate(COUPLINGS[states]).classes
+    return np.unique(states, axis=0, return_inverse=True)[1]
+
+
+def _calibrate(
+    data: _Data, draws: int, seed: int, workers: Workers, folder: Path | None
+) -> Calibration:
+    problems = [[board.identity, format_states(own)] for board, own in data.states.items()]
+    work = {"kind": "calibration", "problems": problems, "draws": draws, "seed": seed}
+    identity = work | {
+        "scores": storage.fingerprint({"scores": data.scores, "errors": data.errors})
+    }
+    with (
+        storage.run_folder(folder, identity) if folder else nullcontext(),
+        nullcontext(folder / "nodes") if folder else cache.unfinished_work(work) as home,
+    ):
+        # A stream of its own, so that data which `noisy` made do not share the fit's luck.
+        model = predict(data.states, draws, seed_from("fit", seed) >> 16, workers, home)
+        found = fit(model, data.scores, data.errors, data.classes, seed)
+        judges = {board: make_adjudicator(board) for board in data.states}
+        ideal = [judge_resumably(judges[b], s, workers=workers) for b, s in data.states.items()]
+        predicted = {"ideal": np.concatenate([each.scores for each in ideal])}
+        predicted |= {"fitted": found.fitted, "held_out": found.held_out}
+        rms = {key: float(np.mean((x - data.scores) ** 2) ** 0.5) for key, x in predicted.items()}
+        values = ",".join(f"{name}={own['value']:.3g}" for name, own in found.parameters.items())
+        classes = int(data.classes.max()) + 1
+        about = {"boards": [board.to_json() for board in data.states], "classes": classes}
+        about |= {"ideal": next(iter(judges.values())).about(), "draws": draws, "seed": seed}
+        result = Calibration(
+            f"noisy:{values}",
+            found.parameters,
+            rms,
+            found.confounded,
+            found.warnings + _cautions(rms, classes),
+            _points(data, predicted | {"fitted_error": found.fitted_errors}),
+            _about=about | {"versions": versions()},
+        )
+        if folder:
+            _write(folder, result.to_json())
+    return result
+
+
+def _cautions(rms: dict[str, float], classes: int) -> list[str]:
+    found = []
+    if rms["held_out"] >= rms["ideal"]:
+        found.append("on states left out of the fit, it is no better than the ideal anneal")
+    if classes < _FEW_CLASSES:
+        found.append(f"the scores are of only {classes} distinct problems, so they show little")
+    return found
+
+
+def _points(data: _Data, columns: dict[str, np.ndarray]) -> list[Record]:
+    names = [
+        {"board": board.name, "anneal_ns": board.anneal_ns, "state": state}
+        for board, own in data.states.items()
+        for state in format_states(own)
+    ]
+    columns = {"score": data.scores, "error": data.errors} | columns
+    return [
+        name | {key: None if np.isnan(x[row]) else float(x[row]) for key, x in columns.items()}
+        for row, name in enumerate(names)
+    ]
+
+
+def _write(folder: Path, data: Record) -> None:
+    from tangled.views import calibration, figures
+
+    storage.write_csv(folder / "points.csv", data["points"], list(data["points"][0]))
+    storage.write_results(folder, data)
+    figures.save(calibration.calibration_figure(data), folder / "calibration.png")
