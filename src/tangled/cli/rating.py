@@ -88,9 +88,7 @@ class Experiment(o.OnBoard, o.WithReferee, o.TrainingWithLimits, o.OnCluster, St
             )
         if floor := data["noise_floor"]:
             added = ", ".join(f"{gap['noise_elo']:+.1f} to {gap['kind']}" for gap in data["gaps"])
-            print(
-                f"Noise floor: the truth disagrees with itself in {floor['share']:.1%} of the games."
-            )
+            print(f"Noise floor: the truth disagrees with itself in {floor['share']:.1%} of games.")
             if added:
                 print(f"Refereed by the agents' own draw, that alone would add, in Elo: {added}.")
         if data["estimated_gap"] is not None:

@@ -20,12 +20,14 @@ from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike
 from tangled.game.rules import Rules
+from tangled.game.tables.selection import for_batch
 from tangled.studies.agents.contract import AgentSpec
 from tangled.studies.context import BoardContext
 from tangled.studies.judging import judge_resumably
 from tangled.studies.plans import Demand
 
 USUAL_DRAWS, _MOST_DRAWS = 16, 1000
+_TABLE_WORTH = 5  # a free table may take so many times the work, since later points and runs get it
 STORED_AS = "refereeing"  # the key in run.json. A run without it was refereed by its truth itself.
 _KEPT = (
     "This folder's run keeps its referee, which is one draw of {name}. A new folder shares the "
@@ -148,6 +150,7 @@ def _winners(
     if judge.deterministic:
         states, places = np.unique(finals, axis=0, return_inverse=True)
     colors, owners = rules.colors(states), rules.owners(states) if rules.claims else None
+    judge = for_batch(judge, _TABLE_WORTH * len(states), workers)
     if judge.capabilities.tabled:
         return judge.winners(colors, owners)[places]
     return judge_resumably(judge, colors, owners, workers=workers, home=home).winners[places]

@@ -1,5 +1,6 @@
-"""A sweep's plot: the first axis runs across, and the others give one line each."""
+"""A sweep's plot: the first axis runs across, and the others give lines, or rows of panels."""
 
+import math
 from itertools import cycle
 
 import numpy as np
@@ -11,28 +12,27 @@ from tangled.core.records import Record
 from tangled.views.figures import APPROXIMATION, TRUTH, draws_of, new_figure, plain
 
 _COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
-_LOGARITHMIC_SPAN = 20
+_LOGARITHMIC_SPAN, _MOST_ROWS = 20, 12
 
 
 def sweep_figure(data: Record) -> Figure:
     (across, values), *others = data["axes"].items()
-    series: dict[str, list[Record]] = {}
-    for row in data["points"]:
-        series.setdefault(", ".join(f"{name}={row[name]}" for name, _ in others), []).append(row)
-    figure, panels = new_figure(3.9 + 0.2 * ((len(series) + 3) // 4), columns=3, width=12)
+    names = [name for name, _ in others]
+    lines, facets = (math.prod(len(each) for _, each in axes) for axes in (others, others[1:]))
+    split = 1 if lines > len(_COLORS) and facets <= _MOST_ROWS else len(names)
+    rows = _grouped(data["points"], names[split:])
+    height = 1.2 + 2.7 * len(rows) + 0.2 * math.ceil(lines / len(rows) / 4) * bool(others)
+    figure, panels = new_figure(height, columns=3, width=12, rows=len(rows))
     numeric = not any(isinstance(value, str) for value in values)
-    for (label, rows), color, marker in zip(series.items(), cycle(_COLORS), cycle("os^Dv")):
-        rows = sorted(rows, key=lambda row: row[across]) if numeric else rows
-        places = [row[across] for row in rows] if numeric else list(range(len(rows)))
-        style = {"color": color, "marker": marker, "markersize": 4, "label": plain(label)}
-        for panel, key in zip(panels, ("share", "loss", "vs_random"), strict=True):
-            _intervals(panel, places, rows, key, style | {"linestyle": "-" if numeric else "none"})
-        for panel, key in zip(panels[1:], ("estimated_loss", "truth_vs_random"), strict=True):
-            beside: Record = {"linestyle": "--"} if numeric and rows[1:] else {"linestyle": "none"}
-            panel.plot(
-                places, [row[key] for row in rows], color=color, marker="_", lw=0.9, **beside
-            )
-    _label(panels, across, values, numeric)
+    for place, (facet, points) in enumerate(rows.items()):
+        own = panels[3 * place : 3 * place + 3]
+        _lines(own, _grouped(points, names[:split]), across, numeric)
+        _label(own, across, values, numeric)
+        own[0].set_ylabel(plain(facet.replace(", ", "\n")))
+        for panel, above in zip(own, panels[:3], strict=True) if place else ():
+            panel.set_title("")
+            panel.sharey(above)
+            panel.autoscale(axis="y")
     if others:
         entries = panels[0].get_legend_handles_labels()
         figure.legend(*entries, frameon=False, fontsize=9, ncols=4, loc="outside lower center")
@@ -48,6 +48,27 @@ def sweep_figure(data: Record) -> Figure:
     )
     figure.suptitle(plain(title), fontsize=10)
     return figure
+
+
+def _grouped(points: list[Record], axes: list[str]) -> dict[str, list[Record]]:
+    groups: dict[str, list[Record]] = {}
+    for row in points:
+        groups.setdefault(", ".join(f"{name}={row[name]}" for name in axes), []).append(row)
+    return groups
+
+
+def _lines(panels: list[Axes], series: dict[str, list[Record]], across: str, numeric: bool) -> None:
+    for (label, rows), color, marker in zip(series.items(), cycle(_COLORS), cycle("os^Dv")):
+        rows = sorted(rows, key=lambda row: row[across]) if numeric else rows
+        places = [row[across] for row in rows] if numeric else list(range(len(rows)))
+        style = {"color": color, "marker": marker, "markersize": 4, "label": plain(label)}
+        for panel, key in zip(panels, ("share", "loss", "vs_random"), strict=True):
+            _intervals(panel, places, rows, key, style | {"linestyle": "-" if numeric else "none"})
+        for panel, key in zip(panels[1:], ("estimated_loss", "truth_vs_random"), strict=True):
+            beside: Record = {"linestyle": "--"} if numeric and rows[1:] else {"linestyle": "none"}
+            panel.plot(
+                places, [row[key] for row in rows], color=color, marker="_", lw=0.9, **beside
+            )
 
 
 def _intervals(panel: Axes, places: list, rows: list[Record], key: str, style: Record) -> None:

@@ -18,7 +18,7 @@ from tangled.physics.simulator import SIMULATED, Correlations, Graph, Signs, Sim
 MOST_SPINS = 20
 FLAWS = ("coupling_sd", "field_sd", "energy_scale")
 _GROUPS = 32  # of draws or reads, whose spread gives the error
-_WORK_PER_SECOND = 7 * 10**6  # draws times amplitudes times nanoseconds
+_WORK_PER_SECOND = 10**7  # draws times amplitudes times nanoseconds
 _LEAST_TOLERANCE, _MOST_TOLERANCE = 0.002, 0.05
 
 

@@ -14,8 +14,9 @@ from tangled.physics.exact.split_steps import LANES, aligned_zeros, evolve_side_
 from tangled.physics.schedule import Schedule
 from tangled.physics.simulator import Graph, configurations
 
-# Small errors split the ground states, and a field this weak still moves weight between them.
-_WEAK_FIELD = 2e-4
+# Small errors split the ground states, and the field moves weight between them until it has about
+# 0.01 radians left. On the usual schedule, its ratio to the bonds is then this over the time.
+_WEAK_FIELD_NS = 4e-3
 _MOST_LEVELS = 12
 _WORK_PER_CALL = 2**26  # amplitudes times steps: about a second, so that Ctrl-C is heard
 _angles = lru_cache(maxsize=256)(coarse.step_angles)
@@ -70,8 +71,9 @@ def _levels(
     energies: np.ndarray, schedule: Schedule, anneal_ns: float, degree: float
 ) -> Iterator[np.ndarray]:
     """The final chances [8, 2^V] on ever finer grids."""
+    weak_field = _WEAK_FIELD_NS / anneal_ns
     for level in range(_MOST_LEVELS):
-        field_angles, bond_angles = _angles(schedule, anneal_ns, degree, level, _WEAK_FIELD)
+        field_angles, bond_angles = _angles(schedule, anneal_ns, degree, level, weak_field)
         psi = aligned_zeros((len(energies), 2, LANES), np.float32)
         psi[:, 0] = len(psi) ** -0.5
         for piece in slices(len(field_angles), max(1, _WORK_PER_CALL // len(psi))):

@@ -9,9 +9,8 @@ from scipy.special import fdtri
 
 from tangled.core.records import Record
 from tangled.physics.exact.noisy import FLAWS
-from tangled.studies.calibration.predictions import AXES, Predictions
+from tangled.studies.calibration.predictions import SHAPE, Predictions
 
-_SHAPE = tuple(map(len, AXES))
 _LEAST_ERROR = 0.005  # of a prediction, from its steps and its interpolation
 _ROUNDS, _RESAMPLES = 3, 400
 _ENTANGLED = 0.7  # the correlation between two flaws at which the data mix them up
@@ -47,16 +46,16 @@ def fit(
         variances = stated + _scatter((scores - fitted) ** 2, stated, unsure, shares, freedom)
     held_out, _ = _at(model, groups, [(total - own).argmin() for own in losses])
 
-    excess, limit = (total - total.min()).reshape(_SHAPE), float(fdtri(1, freedom, 0.95))
+    excess, limit = (total - total.min()).reshape(SHAPE), float(fdtri(1, freedom, 0.95))
     spans = _spans(excess <= limit, losses, seed)
-    best = np.unravel_index(total.argmin(), _SHAPE)
+    best, axes = np.unravel_index(total.argmin(), SHAPE), model.grid.axes()
     parameters = {
         name: {"value": float(axis[at]), "low": float(axis[low]), "high": float(axis[high])}
-        for name, axis, at, (low, high) in zip(FLAWS, AXES, best, spans, strict=True)
+        for name, axis, at, (low, high) in zip(FLAWS, axes, best, spans, strict=True)
     }
     confounded = [*_confounded(excess, limit, spans)]
     warnings = [f"the data cannot tell {one} from {other}" for one, other in confounded]
-    warnings += _open_ends(spans)
+    warnings += _open_ends(axes, spans)
     return Fit(parameters, fitted, unsure**0.5, held_out, confounded, warnings)
 
 
@@ -100,9 +99,9 @@ def _spans(plausible: np.ndarray, losses: np.ndarray, seed: int) -> list[tuple[i
     """
     count = len(losses)
     picks = np.random.default_rng(seed).multinomial(count, [1 / count] * count, _RESAMPLES)
-    refits = np.unravel_index((picks.astype(np.float32) @ losses).argmin(axis=1), _SHAPE)
+    refits = np.unravel_index((picks.astype(np.float32) @ losses).argmin(axis=1), SHAPE)
     spans = []
-    for profile, resampled, size in zip(np.nonzero(plausible), refits, _SHAPE, strict=True):
+    for profile, resampled, size in zip(np.nonzero(plausible), refits, SHAPE, strict=True):
         ends = np.append(profile, np.percentile(resampled, [2.5, 97.5]))
         spans.append((max(int(ends.min()) - 1, 0), min(int(ends.max()) + 1, size - 1)))
     return spans
@@ -112,10 +111,10 @@ def _confounded(
     excess: np.ndarray, limit: float, spans: list[tuple[int, int]]
 ) -> list[tuple[str, str]]:
     """The pairs of flaws of which one can stand in for the other."""
-    places = np.indices(_SHAPE).reshape(len(FLAWS), -1)
+    places = np.indices(SHAPE).reshape(len(FLAWS), -1)
     covariance = np.cov(places, aweights=np.exp(-2 * excess.ravel() / limit), ddof=0)
     spreads = (covariance.diagonal() + 1) ** 0.5  # a flaw that is fixed to one step is not mixed up
-    free = [span == (0, size - 1) for span, size in zip(spans, _SHAPE, strict=True)]
+    free = [span == (0, size - 1) for span, size in zip(spans, SHAPE, strict=True)]
     # Some error is needed, and either kind alone would do.
     either = spans[0][0] == spans[1][0] == 0 and excess[0, 0].min() > limit
     return [
@@ -127,9 +126,9 @@ def _confounded(
     ]
 
 
-def _open_ends(spans: list[tuple[int, int]]) -> list[str]:
+def _open_ends(axes: list[np.ndarray], spans: list[tuple[int, int]]) -> list[str]:
     found = []
-    for name, axis, (low, high) in zip(FLAWS, AXES, spans, strict=True):
+    for name, axis, (low, high) in zip(FLAWS, axes, spans, strict=True):
         if (low, high) == (0, len(axis) - 1):
             found.append(f"the data do not fix {name} anywhere from {axis[0]:g} to {axis[-1]:.2g}")
         elif high == len(axis) - 1 or (low == 0 and axis[0] > 0):

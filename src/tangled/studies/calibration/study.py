@@ -1,5 +1,6 @@
 """The flaws of the chip that gave some scores."""
 
+import math
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,7 +23,7 @@ from tangled.game.formats.score_files import Scores, read_scores
 from tangled.game.notation import COUPLINGS, format_states
 from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
 from tangled.studies.calibration.fitting import fit
-from tangled.studies.calibration.predictions import NODE_COUNT, predict, seconds_per_draw
+from tangled.studies.calibration.predictions import grid_for, predict, seconds_per_draw
 from tangled.studies.judging import judge_resumably
 from tangled.studies.plans import Plan, Step, study
 from tangled.studies.results import PlainResult
@@ -52,7 +53,7 @@ class _Data:
     scores: np.ndarray  # [N]
     errors: np.ndarray  # [N]
     classes: np.ndarray  # [N]: a number for each symmetry class, over all boards
-    seconds_per_draw: float
+    seconds_per_draw: float  # at one node
 
 
 @study
@@ -99,14 +100,16 @@ def calibrate(
     data, rows = _chosen(found, seed), sum(len(each.scores) for each in found)
     if not data.classes.any():
         raise TangledError(f"the states in {source} are all one problem, by symmetry: add others")
+    nodes = math.prod(grid_for(data.states).nodes)
+    seconds = nodes * data.seconds_per_draw
     if draws is None:
-        draws = int(np.clip(_USUAL_SECONDS / data.seconds_per_draw, *_USUAL_DRAWS)) // 8 * 8
+        draws = int(np.clip(_USUAL_SECONDS / seconds, *_USUAL_DRAWS)) // 8 * 8
     require_count("draws", draws, least=8, most=4096)
     if draws % 8:
         raise TangledError(f"draws must be a multiple of 8, not {draws}")
     text = (
-        f"Simulate {data.classes.max() + 1:,} problems at {NODE_COUNT} settings of noisy, with "
-        f"{draws:,} draws each: about {duration(draws * data.seconds_per_draw)} on one core"
+        f"Simulate {data.classes.max() + 1:,} problems at {nodes} settings of noisy, with "
+        f"{draws:,} draws each: about {duration(draws * seconds)} on one core"
     )
     note = f"The fit uses {len(data.scores):,} of the {rows:,} scores, chosen at random."
     steps = [Step(text, note=note * (len(data.scores) < rows)), Step("Fit the flaws")]
