@@ -17,7 +17,8 @@ from tangled.physics.hardware.stand_in import StandInSampler
 
 TOKEN, NAME = "DEV-a-secret-that-must-not-leak", "Mock_Zephyr"
 # As long for any number of qubits, like the stand-in's.
-_READOUT = {"readout_time_model": "pwl_linear", "readout_time_model_parameters": [0, 1, 235, 235]}
+_TIMING = {"readout_time_model": "pwl_linear", "readout_time_model_parameters": [0, 1, 101, 101]}
+_TIMING |= {"typical_programming_time": 33600, "qpu_delay_time_per_sample": 60.6}
 
 
 class Leap(ThreadingHTTPServer):
@@ -28,6 +29,7 @@ class Leap(ThreadingHTTPServer):
         self.sampler, self.problems, self.lock = StandInSampler(2), {}, threading.Lock()
         self.identity = {"name": NAME, "version": {"graph_id": "01"}}
         self.status = "ONLINE"
+        self.others = {}  # idle solvers that take no problems: changes to the properties, by name
         self.refusal = None  # the message with which every problem fails
         self.holding = False  # problems stay in the queue
         self.mute = False  # a problem is accepted, but the reply is lost
@@ -40,10 +42,18 @@ class Leap(ThreadingHTTPServer):
     def solver(self):
         properties = self.sampler.properties | {
             "parameters": dict.fromkeys(self.sampler.parameters, ""),
-            "problem_timing_data": qpu_problem_timing_data() | _READOUT,
+            "problem_timing_data": qpu_problem_timing_data() | _TIMING,
         }
-        about = {"identity": self.identity, "description": "a mock", "avg_load": 0}
+        about = {"identity": self.identity, "description": "a mock", "avg_load": 0.5}
         return about | {"status": self.status, "properties": properties}
+
+    def solvers(self):
+        main = self.solver()
+        found = {self.identity["name"]: main}
+        for name, changes in self.others.items():
+            own = {"identity": {"name": name, "version": {"graph_id": name}}, "avg_load": 0}
+            found[name] = main | own | {"properties": main["properties"] | changes}
+        return found
 
     def accept(self, request):
         fields, values = (_decoded(request["data"][key]) for key in ("lin", "quad"))
@@ -102,9 +112,10 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers["X-Auth-Token"] != TOKEN:
             return self.reply(f"bad token {self.headers['X-Auth-Token']}", 401)
         if kind == "solvers":
-            if rest[1:] not in ([], [NAME]):
+            solvers = leap.solvers()
+            if rest[1:] and rest[1] not in solvers:
                 return self.reply({"error_code": 404, "error_msg": "no such solver"}, 404)
-            return self.reply(leap.solver() if rest[1:] else [leap.solver()])
+            return self.reply(solvers[rest[1]] if rest[1:] else [*solvers.values()])
         with leap.lock:
             problems = dict(leap.problems)
         if rest:

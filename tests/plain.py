@@ -62,9 +62,12 @@ def ground_correlations(board, state):
     return correlations(spins, energies == energies.min())
 
 
-def hamiltonian(board, state, points):
-    """H(s) as a dense matrix. `points` [K, 3] is s, A and B."""
+def hamiltonian(board, state, points, errors=None):
+    """H(s) as a dense matrix. `points` [K, 3] is s, A and B. `errors` is [E + V]."""
     spins, energies = spins_and_energies(board, state)
+    if errors is not None:
+        terms = [spins[:, u] * spins[:, v] for u, v in board.edges] + [*spins.T]
+        energies = energies + errors @ terms
     field = (abs(spins[:, None] - spins[None]).sum(axis=2) == 2).astype(float)
 
     def at(s):
@@ -74,9 +77,9 @@ def hamiltonian(board, state, points):
     return at
 
 
-def quantum_states(board, state, points, times):
+def quantum_states(board, state, points, times, errors=None):
     """The states [len(times), 2^V] at these values of s, from the Schrodinger equation."""
-    matrix = hamiltonian(board, state, points)
+    matrix = hamiltonian(board, state, points, errors)
 
     def slope(s, psi):
         now = matrix(s)

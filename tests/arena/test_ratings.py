@@ -2,8 +2,12 @@ import itertools
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
 from tangled import TangledError, elo, games_needed
+from tangled.arena.match_files import write_matches
+from tangled.arena.matches import Match
+from tangled.arena.ratings import ELO_PER_LOGIT, with_replicates
 from tangled.studies.experiments import paper
 
 
@@ -55,6 +59,48 @@ def test_intervals_cover_the_truth_95_percent_of_the_time(drawish):
         gap = ratings.gap("d", "b")
         covered.append([ratings["c"].low < 900 < ratings["c"].high, gap.low < 110 < gap.high])
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.025)
+
+
+def match_in_seats(generator, logits, games):
+    """a against b. `logits` [2, D] is a's lead in each seat, under each draw of the referee."""
+    wins = generator.binomial(games, expit(logits))
+    tallies = np.stack([wins, games - wins, 0 * wins], axis=2)
+    return Match("a", "b", *tallies.sum(axis=(0, 1)).tolist(), tallies=tallies)
+
+
+@pytest.mark.parametrize(("draws", "spread"), [(1, 0), (16, 0), (16, 0.5)])
+def test_intervals_cover_95_percent_where_red_has_an_edge_and_referees_differ(draws, spread):
+    generator, seats = np.random.default_rng(0), 0.3 + np.array([[2.2], [-2.2]])
+    share = expit(seats + generator.normal(0, spread, 10**6)).mean()
+    gap, covered = ELO_PER_LOGIT * np.log(share / (1 - share)), []
+    for _ in range(600):
+        logits = seats + generator.normal(0, spread, draws)
+        match = match_in_seats(generator, logits, 640 // draws)
+        ratings, (_, low, high) = elo([match]), match.mean_result()
+        found, red = ratings.gap("a", "b"), ratings.red_advantage
+        covered.append([found.low < gap < found.high, low < 2 * share - 1 < high])
+        covered[-1] += [red.low < 2.2 * ELO_PER_LOGIT < red.high] * (not spread)
+    assert np.mean(covered, axis=0) == pytest.approx(0.955, abs=0.025)
+
+
+def test_a_results_file_keeps_the_seats(tmp_path):
+    match = match_in_seats(np.random.default_rng(0), np.array([[2], [-2]]), 200)
+    write_matches(tmp_path / "matches.csv", [match])
+    by_seat = elo(tmp_path / "matches.csv")
+    pooled = elo([("a", "b", match.wins, match.losses, match.draws)])
+    assert by_seat.to_json() == elo([match]).to_json() and pooled.red_advantage is None
+    assert by_seat["b"].elo == pooled["b"].elo
+    assert by_seat["b"].high - by_seat["b"].low < 0.75 * (pooled["b"].high - pooled["b"].low)
+
+
+def test_only_trained_agents_get_intervals_over_seeds():
+    def ratings(wins):
+        return elo([("a", "b", wins, 100 - wins, 0), ("a", "net", wins, 100 - wins, 0)])
+
+    plain = ratings(50)
+    seeded = with_replicates(plain, [ratings(30), ratings(70)], ["net"])
+    assert seeded["b"] == plain["b"] and seeded.gap("b", "a") == plain.gap("b", "a")
+    assert seeded["net"].high > plain["net"].high + 500
 
 
 @pytest.mark.parametrize("method", ["mle", "paper"])

@@ -9,6 +9,7 @@ from my_adjudicator import neighbors
 
 import tangled
 from tangled import Game, TangledError, adjudicate, compare, table, tournament
+from tangled.core.spec import import_object
 
 
 def test_the_examples_work():
@@ -123,3 +124,53 @@ def test_other_attributes_are_the_users_own_and_nothing_is_asked_unneeded():
     vars(judge).update(asked=0, valid=True, path="data.csv", pair=(0, 1), paired=True)
     adjudicate("k3", "111", judge)
     assert judge.asked == 1
+
+
+@pytest.mark.parametrize(
+    ("versions", "reused"), [((None, None), False), ((1, 2), False), ((1, 1), True)]
+)
+def test_work_outside_a_run_is_reused_only_under_one_declared_version(
+    versions, reused, user_module, empty_cache
+):
+    name = user_module(
+        "from dwave.samplers import SimulatedAnnealingSampler\n"
+        "data, stop, asked = 1, True, 0\n"
+        "def reward(board, states):\n"
+        "    global asked\n"
+        "    asked += len(states)\n"
+        "    assert not stop or asked <= 4096\n"
+        "    return np.full(len(states), data)\n"
+        "class Sampler(SimulatedAnnealingSampler):\n"
+        "    def sample(self, bqm, **options):\n"
+        "        global asked\n"
+        "        asked += 1\n"
+        "        return super().sample(bqm, **options)\n"
+    )
+    module, states = import_object(f"{name}:reward").__globals__, np.full((5000, 15), 2)
+    module["reward"].version = module["Sampler"].version = versions[0]
+    with pytest.raises(TangledError, match="AssertionError"):
+        adjudicate("petersen", states, f"{name}:reward")
+    tangled.table("p3", f"{name}:Sampler")
+    module |= {"data": 2, "stop": False}
+    module["reward"].version = module["Sampler"].version = versions[1]
+    assert (adjudicate("petersen", states, f"{name}:reward").scores[0] == 1) == reused
+    asked = module["asked"]
+    tangled.table("p3", f"{name}:Sampler")
+    assert (module["asked"] == asked) == reused
+
+
+def test_a_new_comment_changes_no_game(user_module):
+    source = (
+        "def agent(game, states, keys):\n"
+        "    luck = keys[:, None] % np.arange(7, 16, dtype=np.uint64)\n"
+        "    return (game.legal(states) * (luck + 1)).argmax(axis=1)\n"
+        "def reward(board, states):\n"
+        "    return states[:, 0] - 2.0\n"
+    )
+    games = []
+    for comment in "", "# A new comment.":
+        name = user_module(source + comment)
+        played = tournament("k3", [f"{name}:agent", f"MCTS[2,{name}:reward]"], games=20)
+        audit = tangled.audit("k3", f"{name}:agent", games=5)
+        games.append([*played.records(), audit.red, audit.accuracy])
+    assert games[0] == games[1]

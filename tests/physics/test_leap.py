@@ -17,7 +17,7 @@ from leap import NAME, TOKEN, Leap
 import tangled
 from tangled import TangledError, adjudicate, ledger_info, make_adjudicator
 from tangled.game.notation import random_states
-from tangled.physics.hardware import chips
+from tangled.physics.hardware import leap as client
 
 STATE = "3223232"
 
@@ -133,18 +133,81 @@ def test_a_killed_process_loses_nothing(leap):
     assert statuses() == ["answered"] * len(leap.problems) == ["answered"] * needed
 
 
-@pytest.mark.parametrize(("fault", "status"), [("mute", "refused"), ("holding", "lost")])
-def test_a_request_that_the_service_does_not_know_is_sent_again(leap, fault, status, monkeypatch):
-    monkeypatch.setattr(chips, "_SECONDS_ON_THE_WAY", 0)
+@pytest.mark.parametrize("fault", ["mute", "holding"])
+def test_a_request_that_the_service_does_not_know_counts_until_it_turns_up(
+    leap, fault, monkeypatch
+):
+    monkeypatch.setattr(client, "_SECONDS_ON_THE_WAY", 0)
     setattr(leap, fault, True)
     with pytest.raises(TangledError):
         adjudicate("p3", "23", f"dwave:timeout={1 if leap.holding else 60}")
-    leap.problems.clear()
+    hidden, leap.problems = leap.problems, {}
     setattr(leap, fault, False)
     assert adjudicate("p3", "23", "dwave").winners[0] == 1
     first, second = ledger_info()["requests"]
-    assert [first["status"], second["status"]] == [status, "answered"]
-    assert (first["seconds"] > 0) == (status == "lost")  # it had an id, so it may have run
+    assert [first["status"], second["status"]] == ["lost", "answered"]
+    assert first["seconds"] == pytest.approx(second["seconds"], rel=0.2)
+    leap.problems |= hidden
+    adjudicate("p3", "21", "dwave")
+    assert statuses() == ["answered"] * 3
+
+
+def test_the_largest_zephyr_chip_is_chosen_and_another_kind_is_named(leap, cli):
+    pegasus = {"topology": {"type": "pegasus", "shape": [2]}, "qubits": [*range(5000)]}
+    leap.others = {"Small": {"qubits": leap.sampler.nodelist[:50]}, "Old": pegasus}
+    command = ["adjudicate", "p3", "23", "--json", "--with"]
+    chosen = cli(*command, "dwave")
+    assert chosen.json[0]["solver"] == NAME and "Pegasus" not in chosen.err
+    assert "Old is a Pegasus chip" in cli(*command, "dwave:solver=Old", "--dry-run").err
+
+
+@pytest.mark.parametrize(
+    ("pinned", "adjudicator"),
+    [
+        (f"{NAME};graph_id=01", "dwave"),
+        (f"{NAME};graph_id=01", f"dwave:solver={NAME}"),
+        ('{"graph_id": "01"}', "dwave"),
+    ],
+)
+def test_a_pinned_graph_id_holds_in_later_runs(leap, pinned, adjudicator, tmp_path, monkeypatch):
+    monkeypatch.setenv("DWAVE_API_SOLVER", pinned)
+    adjudicate("p3", "23", adjudicator)
+    leap.identity["version"]["graph_id"] = "02"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "later"))
+    with pytest.raises(TangledError, match="graph_id"):
+        adjudicate("p3", "21", adjudicator)
+    assert len(leap.problems) == 1
+
+
+@pytest.mark.parametrize(("name", "graph_id"), [(f"{NAME}.2", "02"), ("Another_name", "01")])
+@pytest.mark.parametrize("choice", ["", ":solver={old}", ":solver={new}"])
+def test_a_renamed_solver_keeps_its_answers(leap, name, graph_id, choice, tmp_path, monkeypatch):
+    before = adjudicate("k3", "333", "dwave").scores[0]
+    leap.identity = {"name": name, "version": {"graph_id": graph_id}}
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "later"))
+    adjudicator = "dwave" + choice.format(old=NAME, new=name)
+    assert adjudicate("k3", ["333", "222"], adjudicator).scores[0] == before
+    monkeypatch.delenv("DWAVE_API_TOKEN")
+    assert adjudicate("k3", "333", f"dwave:solver={name}").scores[0] == before
+    assert len(leap.problems) == 2
+
+
+def test_another_machine_never_answers_for_one_that_is_gone(leap, tmp_path, monkeypatch):
+    adjudicate("p3", "23", "dwave")
+    leap.identity = {"name": "Stranger", "version": {"graph_id": "02"}}
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "later"))
+    with pytest.raises(TangledError, match=f"{NAME} is offline, or not open"):
+        adjudicate("p3", "21", "dwave")
+    adjudicate("p3", "23", "dwave:solver=Stranger")
+    assert len(leap.problems) == 2
+
+
+def test_a_referees_draws_are_priced_and_buy_only_what_games_reach(leap):
+    options = {"games": 8, "referee": "dwave"}
+    cost = tangled.dry_run(tangled.tournament, "moser", ["Random"] * 2, **options)
+    tangled.tournament("moser", ["Random"] * 2, **options)
+    ((row,), bought) = cost.adjudicators, len(leap.problems)
+    assert row["problems"] == 8 and 4 <= bought <= cost.requests <= 8
 
 
 def test_rivals_for_one_ledger_buy_an_answer_once(leap):

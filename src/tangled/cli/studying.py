@@ -162,7 +162,7 @@ class Calibrate(o.BoardOverrides, o.OnCluster, Study):
     \b
     Example:
       tangled calibrate examples/hardware-scores.csv --out runs/calibration
-      tangled calibrate barbell my-scores.csv
+      tangled calibrate barbell my-scores.csv --flaws coupling_sd
     """
 
     function = "calibrate"
@@ -172,12 +172,15 @@ class Calibrate(o.BoardOverrides, o.OnCluster, Study):
     file: Annotated[
         Path | None, Argument(metavar="FILE", help="Columns: state,score and perhaps error.")
     ] = None
+    flaws: Annotated[
+        str, Option(metavar="NAME,...", help="Those to fit. The others are absent.")
+    ] = "coupling_sd,field_sd,energy_scale"
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the plot and the results here.")
     ] = None
     draws: Annotated[
         int | None,
-        Option(metavar="N", help="Of the errors, for each state.  [default: 16 to 256, by cost]"),
+        Option(metavar="N", help="Of the errors, for each state.  [default: 64 to 512, by cost]"),
     ] = None
     seed: o.Seed = 0
 

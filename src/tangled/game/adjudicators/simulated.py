@@ -33,7 +33,7 @@ class Simulated(Adjudicator):
     def capabilities(self) -> Capabilities:
         return self.simulator.capabilities(self.board.graph)
 
-    @cached_property
+    @property
     def _fields(self) -> list[tuple[dataclasses.Field, Any]]:
         fields = dataclasses.fields(self.simulator)  # type: ignore[arg-type]
         return [(field, getattr(self.simulator, field.name)) for field in fields if field.compare]

@@ -1,7 +1,6 @@
 """What `noisy` predicts for some states, at a few nodes of its parameters and between them."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
@@ -9,17 +8,19 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from tangled.core.storage import Arrays
+from tangled.core.seeding import seed_from
+from tangled.core.storage import Arrays, joined
 from tangled.core.workers import Workers, run_shards
 from tangled.game.adjudicators.simulated import Simulated
 from tangled.game.board import Board
 from tangled.physics.exact.noisy import FLAWS, Noisy
-from tangled.physics.simulator import Correlations, Graph, Signs
+from tangled.physics.simulator import Correlations, Graph, Signs, component_labels
 
 _FINEST_SD_NS = 0.08  # scores respond to a spread's logarithm, down to this over the anneal time
 _MOST_SD, _SCALES, _SCALE_NODES = 0.15, (-1, 0.5), 4  # the scales are powers of 2
-_TOLERANCE = 0.02
-SHAPE = (61, 61, 19)  # the points that are searched, along each of FLAWS
+_TOLERANCE, _SETTLED = 0.02, 0.003  # the errors from the steps, and from the first draws
+FIRST_DRAWS = 16
+_POINTS = (61, 61, 19)  # that are searched, along each of FLAWS
 
 
 @dataclass(frozen=True)
@@ -27,30 +28,39 @@ class Grid:
     """The flaws that are simulated or searched, evenly spread where scores are smooth."""
 
     anneal_ns: float  # the longest
+    flaws: tuple[str, ...] = FLAWS  # the others are absent
 
     @property
     def _reach(self) -> float:
         return float(np.arcsinh(_MOST_SD * self.anneal_ns / _FINEST_SD_NS))
 
+    def _counts(self, *counts: int) -> tuple[int, ...]:
+        return tuple(n if name in self.flaws else 1 for name, n in zip(FLAWS, counts, strict=True))
+
     @property
     def nodes(self) -> tuple[int, ...]:
         """How many values of each flaw are simulated."""
         count = max(4, round(self._reach) + 1)
-        return count, count, _SCALE_NODES
+        return self._counts(count, count, _SCALE_NODES)
 
-    def axes(self, counts: tuple[int, ...] = SHAPE) -> list[np.ndarray]:
-        steps = [np.sinh(np.linspace(0, self._reach, count)) for count in counts[:2]]
-        return [
-            *(_MOST_SD * each / each[-1] for each in steps),
-            2 ** np.linspace(*_SCALES, counts[2]),
-        ]
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """How many are searched."""
+        return self._counts(*_POINTS)
+
+    def axes(self, counts: tuple[int, ...]) -> list[np.ndarray]:
+        unit = _MOST_SD / np.sinh(self._reach)
+        spreads = [unit * np.sinh(np.linspace(0, self._reach, count)) for count in counts[:2]]
+        return [*spreads, 2 ** np.linspace(*_SCALES, counts[2]) if counts[2] > 1 else np.ones(1)]
 
     @cached_property
     def splines(self) -> list[np.ndarray]:
         """[points, nodes] for each flaw."""
         return [
             CubicSpline(np.linspace(0, 1, nodes), np.eye(nodes))(np.linspace(0, 1, points))
-            for nodes, points in zip(self.nodes, SHAPE, strict=True)
+            if nodes > 1
+            else np.ones((1, 1))
+            for nodes, points in zip(self.nodes, self.shape, strict=True)
         ]
 
 
@@ -70,7 +80,10 @@ class _Paired(Noisy):
         return found
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
-        return super()._simulate(graph, couplings)._replace(tolerance=0.0)  # the draws' error alone
+        # Between parts that only gray edges join, the mean over all draws is exactly 0.
+        labels = component_labels(graph.vertices, graph.endpoints(), couplings)[:, None, None]
+        joined = labels == labels.transpose(0, 1, 3, 2)
+        return Correlations(super()._simulate(graph, couplings).replicates * joined)
 
 
 @dataclass(frozen=True)
@@ -82,16 +95,12 @@ class Predictions:
     errors: np.ndarray  # [N, *nodes]: the standard errors of those means
 
     def everywhere(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The means and their variances [K, G], at all G points of `SHAPE`, for `rows` [K]."""
+        """The means and their variances [K, G], at all G points of the grid, for `rows` [K]."""
         means, errors = (
             np.einsum("nabc,ia,jb,kc->nijk", each[rows], *self.grid.splines, optimize=True)
             for each in (self.means, self.errors)
         )
         return means.reshape(len(rows), -1), errors.reshape(len(rows), -1) ** 2
-
-
-def grid_for(boards: Iterable[Board]) -> Grid:
-    return Grid(max(board.anneal_ns for board in boards))
 
 
 def seconds_per_draw(board: Board) -> float:
@@ -101,10 +110,14 @@ def seconds_per_draw(board: Board) -> float:
 
 
 def predict(
-    states: dict[Board, np.ndarray], draws: int, seed: int, workers: Workers, folder: Path | None
+    grid: Grid,
+    states: dict[Board, np.ndarray],
+    draws: int,
+    seed: int,
+    workers: Workers,
+    folder: Path | None,
 ) -> Predictions:
     """For each board's `states` [N, E], end to end. `draws` is even."""
-    grid = grid_for(states)
     parts = run_shards(
         partial(_at_node, states, draws, seed),
         [*product(*(axis.tolist() for axis in grid.axes(grid.nodes)))],
@@ -118,10 +131,19 @@ def predict(
 
 
 def _at_node(states: dict[Board, np.ndarray], draws: int, seed: int, node: tuple) -> Arrays:
-    found = []
+    """Most states hardly vary from draw to draw, and only the others get all the draws."""
+    flaws, parts = dict(zip(FLAWS, node, strict=True)), []
     for board, own in states.items():
-        flaws = dict(zip(FLAWS, node, strict=True))
-        model = _Paired(board.anneal_ns, **flaws, draws=draws, seed=seed, tolerance=_TOLERANCE)
-        judge = Simulated(board, model, model.name)
-        found.append(judge.measure(own, judge.own_owners(len(own))))
-    return {key: np.concatenate([each[key] for each in found]) for key in ("scores", "errors")}
+        stream = seed_from("fit", seed, board.identity) >> 16  # shared with no data or other board
+        model = _Paired(board.anneal_ns, **flaws, draws=draws, seed=stream, tolerance=_TOLERANCE)
+        parts.append(found := _judged(board, replace(model, draws=min(draws, FIRST_DRAWS)), own))
+        if draws > FIRST_DRAWS and (unsure := found["errors"] > _SETTLED).any():
+            for key, better in _judged(board, model, own[unsure]).items():
+                found[key][unsure] = better
+    return joined(parts)
+
+
+def _judged(board: Board, model: Noisy, states: np.ndarray) -> Arrays:
+    judge = Simulated(board, model, model.name)
+    found = judge.measure(states, judge.own_owners(len(states)))
+    return {key: found[key] for key in ("scores", "errors")}

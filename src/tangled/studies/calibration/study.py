@@ -1,6 +1,7 @@
 """The flaws of the chip that gave some scores."""
 
 import math
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import cache, storage
-from tangled.core.errors import TangledError, duration, require_count
+from tangled.core import cache, spec, storage
+from tangled.core.errors import TangledError, duration, require_count, unknown
 from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
@@ -21,15 +22,17 @@ from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.formats.score_files import Scores, read_scores
 from tangled.game.notation import COUPLINGS, format_states
+from tangled.physics.exact.noisy import FLAWS
 from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
 from tangled.studies.calibration.fitting import fit
-from tangled.studies.calibration.predictions import grid_for, predict, seconds_per_draw
+from tangled.studies.calibration.predictions import FIRST_DRAWS, Grid, predict, seconds_per_draw
 from tangled.studies.judging import judge_resumably
 from tangled.studies.plans import Plan, Step, study
 from tangled.studies.results import PlainResult
 
 _MOST_CLASSES, _MOST_ROWS_A_CLASS, _MOST_ROWS_LOOKED_AT = 300, 8, 20_000
-_USUAL_SECONDS, _USUAL_DRAWS = 300, (16, 256)  # of one core; the least and the most
+_USUAL_SECONDS, _MOST_USUAL_DRAWS = 300, 512  # on one core
+_UNSETTLED_SHARE = 0.25  # of problems: about so many need more than the first draws
 _FEW_CLASSES = 20
 
 
@@ -61,6 +64,7 @@ def calibrate(
     board: BoardLike | None,
     file: str | Path | None = None,
     *,
+    flaws: str | Iterable[str] = FLAWS,
     out: str | Path | None = None,
     draws: int | None = None,
     seed: int = 0,
@@ -71,9 +75,10 @@ def calibrate(
     Args:
         board: The board of the scores. Leave it out if the file has a column named `board`.
         file: The scores, as `measured` reads them.
+        flaws: Those to fit, of `coupling_sd`, `field_sd` and `energy_scale`. Others are absent.
         out: A folder for the plot, the results and the simulations. The same call goes on there.
         draws: Of the errors, for each state at each simulated setting: a multiple of 8. By default
-            from 16 to 256, so that it takes about five minutes on one core.
+            from 64 to 512, to take about five minutes on one core.
         seed: One seed gives one result, on any number of workers.
         workers: How many local processes share the work, or a `Cluster`.
 
@@ -100,21 +105,32 @@ def calibrate(
     data, rows = _chosen(found, seed), sum(len(each.scores) for each in found)
     if not data.classes.any():
         raise TangledError(f"the states in {source} are all one problem, by symmetry: add others")
-    nodes = math.prod(grid_for(data.states).nodes)
+    grid = Grid(max(each.anneal_ns for each in data.states), _named_flaws(flaws))
+    nodes = math.prod(grid.nodes)
     seconds = nodes * data.seconds_per_draw
     if draws is None:
-        draws = int(np.clip(_USUAL_SECONDS / seconds, *_USUAL_DRAWS)) // 8 * 8
+        affordable = (_USUAL_SECONDS / seconds - FIRST_DRAWS) / _UNSETTLED_SHARE
+        draws = int(np.clip(affordable, 4 * FIRST_DRAWS, _MOST_USUAL_DRAWS)) // 8 * 8
     require_count("draws", draws, least=8, most=4096)
     if draws % 8:
         raise TangledError(f"draws must be a multiple of 8, not {draws}")
+    seconds *= FIRST_DRAWS + _UNSETTLED_SHARE * draws
     text = (
         f"Simulate {data.classes.max() + 1:,} problems at {nodes} settings of noisy, with "
-        f"{draws:,} draws each: about {duration(draws * seconds)} on one core"
+        f"up to {draws:,} draws each: about {duration(seconds)} on one core"
     )
     note = f"The fit uses {len(data.scores):,} of the {rows:,} scores, chosen at random."
     steps = [Step(text, note=note * (len(data.scores) < rows)), Step("Fit the flaws")]
     folder = None if out is None else user_path(out)
-    return Plan(steps, partial(_calibrate, data, draws, seed, workers, folder))
+    return Plan(steps, partial(_calibrate, grid, data, draws, seed, workers, folder))
+
+
+def _named_flaws(flaws: str | Iterable[str]) -> tuple[str, ...]:
+    names = [*map(spec.parameter_key, flaws.split(",") if isinstance(flaws, str) else flaws)]
+    for name in names or [""]:
+        if name not in FLAWS:
+            raise unknown("flaw", name, FLAWS)
+    return tuple(name for name in FLAWS if name in names)
 
 
 def _chosen(found: list[Scores], seed: int) -> _Data:
@@ -142,10 +158,11 @@ def _classes(board: Board, states: np.ndarray) -> np.ndarray:
 
 
 def _calibrate(
-    data: _Data, draws: int, seed: int, workers: Workers, folder: Path | None
+    grid: Grid, data: _Data, draws: int, seed: int, workers: Workers, folder: Path | None
 ) -> Calibration:
     problems = [[board.identity, format_states(own)] for board, own in data.states.items()]
     work = {"kind": "calibration", "problems": problems, "draws": draws, "seed": seed}
+    work |= {"flaws": grid.flaws}
     identity = work | {
         "scores": storage.fingerprint({"scores": data.scores, "errors": data.errors})
     }
@@ -153,8 +170,7 @@ def _calibrate(
         storage.run_folder(folder, identity) if folder else nullcontext(),
         nullcontext(folder / "nodes") if folder else cache.unfinished_work(work) as home,
     ):
-        # A stream of its own, so that data which `noisy` made do not share the fit's luck.
-        model = predict(data.states, draws, seed_from("fit", seed) >> 16, workers, home)
+        model = predict(grid, data.states, draws, seed, workers, home)
         found = fit(model, data.scores, data.errors, data.classes, seed)
         judges = {board: make_adjudicator(board) for board in data.states}
         ideal = [judge_resumably(judges[b], s, workers=workers) for b, s in data.states.items()]
