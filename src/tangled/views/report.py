@@ -43,7 +43,9 @@ def experiment_report(data: Record) -> str:
     if data["gap_by_training"]:
         drawn["settling"] = figures.gap_curve(data["gap_by_training"], referee)
     if histories:
-        drawn["curves"] = figures.learning_curves(histories, name, colors)
+        drawn["curves"] = figures.learning_curves(
+            histories, name if name == truth else "the referee", colors
+        )
     return _template("experiment.html").render(
         data=data,
         truth=truth,
