@@ -8,6 +8,7 @@ FILE has the columns topology (chain or ring, of 6 qubits), J, anneal_ns and p_g
 
 import csv
 import sys
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -21,7 +22,6 @@ from tangled.studies.calibration.predictions import Grid, predict
 from tangled.studies.calibration.study import _classes
 
 TRIALS, TRIALS_A_MODEL, STATES = 60, 20, 60
-FITTED = {"field_sd": 0.000344, "energy_scale": 0.841}  # to examples/hardware-scores.csv
 SHORT_NS = 25
 
 
@@ -48,17 +48,17 @@ def ground_chance(row, flaws):
     network = (nx.cycle_graph if row["topology"] == "ring" else nx.path_graph)(6)
     graph, model = Graph(6, tuple(network.edges)), Noisy(float(row["anneal_ns"]), **flaws)
     couplings, generator = np.full(len(graph.edges), float(row["J"])), np.random.default_rng(0)
-    draws = [model.biases(graph, couplings, generator, 8) for _ in range(8)]
-    return np.mean([model.chances(graph, each)[0][:, [0, -1]].sum(axis=1) for each in draws])
+    (chances,), _ = model.chances(graph, model.biases(graph, couplings, generator, 1))
+    return chances[0] + chances[-1]
 
 
 def rings(path):
-    with open(path, newline="") as file:
+    with Path(path).open(newline="") as file:
         rows = list(csv.DictReader(file))
     chip, times = (
         np.array([float(row[k]) for row in rows]) for k in ("p_ground_chip", "anneal_ns")
     )
-    for name, flaws in ("ideal", {}), ("fitted to the eight scores", FITTED):
+    for name, flaws in ("ideal", {}), ("energy_scale=0.82", {"energy_scale": 0.82}):
         errors = np.array([ground_chance(row, flaws) for row in rows]) - chip
         for part, own in ("under", errors[times < SHORT_NS]), ("over", errors[times > SHORT_NS]):
             shown = f"mean {own.mean():+.3f}, rms {np.mean(own**2) ** 0.5:.3f}"

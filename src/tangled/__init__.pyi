@@ -28,6 +28,7 @@ from .studies.experiments.reproduction import reproduce as reproduce
 from .studies.experiments.sweeps import sweep as sweep
 from .studies.judging import adjudicate as adjudicate
 from .studies.judging import table as table
+from .studies.rivals.study import rivals as rivals
 from .studies.tournaments import elo as elo
 from .studies.tournaments import tournament as tournament
 from .studies.training import train as train

@@ -13,7 +13,17 @@ from typing import Annotated, NoReturn
 import typer
 
 import tangled
-from tangled.cli import designing, judging, playing, rating, solving, stores, studying, training
+from tangled.cli import (
+    designing,
+    judging,
+    playing,
+    rating,
+    rivals,
+    solving,
+    stores,
+    studying,
+    training,
+)
 from tangled.cli.command import register
 from tangled.core.errors import TangledError
 
@@ -31,7 +41,7 @@ register(
     *(judging.Boards, judging.Adjudicate, judging.Table, judging.Compare),
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
-    *(studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
+    *(rivals.Rivals, studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
     *(stores.Cache, stores.Ledger),
 )
 app.add_typer(designing.app, name="design")

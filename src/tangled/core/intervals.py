@@ -18,7 +18,7 @@ def mean_interval(samples: Sequence[float]) -> tuple[float, float]:
     return fmean(samples) - reach, fmean(samples) + reach
 
 
-def share_interval(count: int, total: int) -> tuple[float, float]:
+def share_interval(count: float, total: int) -> tuple[float, float]:
     """Wilson's interval, which holds also for shares of 0 and 1."""
     middle = (count + Z_95**2 / 2) / (total + Z_95**2)
     reach = Z_95 * (count * (total - count) / total + Z_95**2 / 4) ** 0.5 / (total + Z_95**2)

@@ -37,6 +37,17 @@ def split_outside_brackets(text: str, most: int = -1) -> list[str]:
     return [unwrap(part) for part in parts]
 
 
+def split_values(text: str) -> list[str]:
+    """A list of values. A part such as `seed=3` belongs to the spec before it."""
+    values: list[str] = []
+    for part in split_outside_brackets(text):
+        if values and ":" in values[-1] and re.match(r"[\w-]+\s*=", part):
+            values[-1] += f",{part}"
+        else:
+            values.append(part)
+    return values
+
+
 def unwrap(text: str) -> str:
     """`text` without the spaces and the pair of parentheses around it."""
     text = text.strip()

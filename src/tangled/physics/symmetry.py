@@ -7,15 +7,18 @@ loops that those edges close are frustrated.
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 from numba import njit
 
+from tangled.core.seeding import hash_rows
 from tangled.physics.simulator import Graph
 
 MOST_EDGES = 16
+_MOST_AUTOMORPHISMS = 240
 
 
 class Places(NamedTuple):
@@ -92,6 +95,25 @@ def gauge_signs(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> 
                     if labels[spin] == merged:
                         labels[spin], own[spin] = kept, flip * own[spin]
     return signs
+
+
+def standard_problems(graph: Graph, couplings: np.ndarray) -> tuple[np.ndarray, Places]:
+    """One problem [K, E] for each class that `couplings` [N, E] meet, and their places among those.
+
+    It works on graphs of up to 127 vertices. With many automorphisms, a class may get several.
+    """
+    ends, problems = graph.endpoints(), couplings.copy()
+    least = np.full(len(couplings), np.iinfo(np.uint64).max)
+    spins, flips = np.empty((2, len(couplings), graph.vertices), dtype=np.int8)
+    for images in islice(automorphisms(graph), _MOST_AUTOMORPHISMS):
+        moved = np.ascontiguousarray(couplings[:, np.argsort(graph.edge_images(images))])
+        signs = gauge_signs(graph.vertices, ends, moved)
+        fixed = moved * signs[:, ends[:, 0]] * signs[:, ends[:, 1]]
+        first = (keys := hash_rows(fixed + 1)) <= least
+        least[first], problems[first] = keys[first], fixed[first]
+        spins[first], flips[first] = images, signs[first][:, images]
+    problems, classes = np.unique(problems, axis=0, return_inverse=True)
+    return problems, Places(classes, spins, flips)
 
 
 def _generators(graph: Graph) -> np.ndarray:

@@ -128,7 +128,7 @@ def check_counts(games: int, seed: int) -> None:
     require_count("seed", seed, least=0)
 
 
-class _Unjudged(Game):
+class Unjudged(Game):
     """For games that are judged later, or not at all."""
 
     def reward(self, states: np.ndarray) -> np.ndarray:
@@ -189,7 +189,7 @@ class RoundRobin:
         return Tournament(matches, ratings, referee.judge, self._seed, game, played, about)
 
     def unjudged(self, folder: Path | None, disposable: bool) -> list[Games]:
-        game = _Unjudged(self._context.board, None, self._context.rules)
+        game = Unjudged(self._context.board, None, self._context.rules)
         return self._played(game, folder, disposable)
 
     def _played(self, game: Game, folder: Path | None, disposable: bool) -> list[Games]:

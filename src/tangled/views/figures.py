@@ -14,6 +14,7 @@ from tangled.core.storage import atomic
 
 # Told apart with any kind of color vision, and neither is a player's color.
 TRUTH, APPROXIMATION = "#00796b", "#d98200"
+COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
 
 
 def new_figure(
@@ -31,9 +32,17 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$").replace("_", "\u200b_", text.startswith("_"))
 
 
+def grouped(rows: list[Record], keys: list[str]) -> dict[str, list[Record]]:
+    """By a label that gives their values of `keys`."""
+    groups: dict[str, list[Record]] = {}
+    for row in rows:
+        groups.setdefault(", ".join(f"{key}={row[key]}" for key in keys), []).append(row)
+    return groups
+
+
 def draws_of(referee: Record) -> str:
     """The words that go before the name of a referee with several draws."""
-    return f"{referee['draws']} independent draws of " * (referee["draws"] > 1)
+    return f"{referee.get('draws')} independent draws of " * (referee.get("draws", 1) > 1)
 
 
 def save(figure: Figure, path: Path) -> None:

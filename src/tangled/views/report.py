@@ -81,6 +81,13 @@ def design_report(data: Record, drawn: dict[str, Figure]) -> str:
     return _template("design.html").render(data=data, images=images, adjudicators=rewards)
 
 
+def rivals_report(data: Record, drawn: dict[str, Figure]) -> str:
+    """From the data in the results.json of a study of rivals, and its figures by name."""
+    roles = [("Referee", data["referee"]), *((each["name"], each) for each in data["rivals"])]
+    images = {name: _data_address(figure) for name, figure in drawn.items()}
+    return _template("rivals.html").render(data=data, images=images, adjudicators=roles)
+
+
 def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tangled.views"),

@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tangled.core.records import Record
-from tangled.views.figures import APPROXIMATION, TRUTH, draws_of, new_figure, plain
+from tangled.views.figures import COLORS, draws_of, grouped, new_figure, plain
 
-_COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
 _LOGARITHMIC_SPAN, _MOST_ROWS = 20, 12
 
 
@@ -19,14 +18,14 @@ def sweep_figure(data: Record) -> Figure:
     (across, values), *others = data["axes"].items()
     names = [name for name, _ in others]
     lines, facets = (math.prod(len(each) for _, each in axes) for axes in (others, others[1:]))
-    split = 1 if lines > len(_COLORS) and facets <= _MOST_ROWS else len(names)
-    rows = _grouped(data["points"], names[split:])
+    split = 1 if lines > len(COLORS) and facets <= _MOST_ROWS else len(names)
+    rows = grouped(data["points"], names[split:])
     height = 1.2 + 2.7 * len(rows) + 0.2 * math.ceil(lines / len(rows) / 4) * bool(others)
     figure, panels = new_figure(height, columns=3, width=12, rows=len(rows))
     numeric = not any(isinstance(value, str) for value in values)
     for place, (facet, points) in enumerate(rows.items()):
         own = panels[3 * place : 3 * place + 3]
-        _lines(own, _grouped(points, names[:split]), across, numeric)
+        _lines(own, grouped(points, names[:split]), across, numeric)
         _label(own, across, values, numeric)
         own[0].set_ylabel(plain(facet.replace(", ", "\n")))
         for panel, above in zip(own, panels[:3], strict=True) if place else ():
@@ -50,15 +49,8 @@ def sweep_figure(data: Record) -> Figure:
     return figure
 
 
-def _grouped(points: list[Record], axes: list[str]) -> dict[str, list[Record]]:
-    groups: dict[str, list[Record]] = {}
-    for row in points:
-        groups.setdefault(", ".join(f"{name}={row[name]}" for name in axes), []).append(row)
-    return groups
-
-
 def _lines(panels: list[Axes], series: dict[str, list[Record]], across: str, numeric: bool) -> None:
-    for (label, rows), color, marker in zip(series.items(), cycle(_COLORS), cycle("os^Dv")):
+    for (label, rows), color, marker in zip(series.items(), cycle(COLORS), cycle("os^Dv")):
         rows = sorted(rows, key=lambda row: row[across]) if numeric else rows
         places = [row[across] for row in rows] if numeric else list(range(len(rows)))
         style = {"color": color, "marker": marker, "markersize": 4, "label": plain(label)}

@@ -15,6 +15,7 @@ from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.classical.ground import GroundStates
+from tangled.physics.classical.monte_carlo import PathIntegral, SpinVector
 from tangled.physics.exact.noisy import Noisy
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.hardware.annealers import DWave, StandIn
@@ -30,6 +31,8 @@ _FREE: list[type[Simulator]] = [
     Noisy,
     SimulatedAnnealing,
     GroundStates,
+    PathIntegral,
+    SpinVector,
     Surrogate,
     TensorNetwork,
 ]

@@ -12,12 +12,12 @@ import networkx as nx
 from tangled.core import text
 from tangled.core.errors import TangledError, require_count, unknown
 from tangled.game.board import Board, boards
-from tangled.game.formats import snowdrop
+from tangled.game.formats import families, snowdrop
 from tangled.game.formats.graph_formats import SETTINGS, Draft, draft_from_graph, read_draft
 
 BoardLike = Board | str | os.PathLike | Mapping[str, Any] | Iterable[Any]
 
-_DEFAULTS = {"epsilon": 0.05, "anneal_ns": 40.0}
+_DEFAULTS = {"epsilon": families.EPSILON, "anneal_ns": families.ANNEAL_NS}
 
 
 def load_board(
@@ -57,8 +57,10 @@ def load_board(
         return complete(draft_from_graph(source), changes, "board")
     path = Path(source)
     if re.fullmatch(r"[\w-]*", str(source)) and not os.path.lexists(path):
-        error = unknown("board", str(source), [board.name for board in boards()])
-        raise TangledError(f"{error}, or the path of a file")
+        error = unknown(
+            "board", str(source), [*(board.name for board in boards()), *families.GRAPHS]
+        )
+        raise TangledError(f"{error}, a family such as ring:8, or the path of a file")
     contents = text.read_text(path)
     try:
         return complete(read_draft(contents), changes, path.stem)
@@ -69,7 +71,8 @@ def load_board(
 def _named(name: str) -> Board | Mapping[str, Any] | None:
     if match := re.fullmatch(r"\s*snowdrop:(.*)", name, re.I):
         return snowdrop.entry_for_id(match[1])
-    return {board.name: board for board in boards()}.get(name.strip().lower())
+    named = {board.name: board for board in boards()}.get(name.strip().lower())
+    return named or families.entry_for_name(name)
 
 
 def named_board(name: str) -> Board | None:

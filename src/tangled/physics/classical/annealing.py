@@ -22,7 +22,7 @@ from tangled.physics.simulator import (
 )
 
 _REPLICATES = 32
-_UPDATES_PER_SECOND = 2e9
+_UPDATES_PER_SECOND = 1e9
 _ALL = np.uint64(2**64 - 1)
 _CHANCE_BITS = 53
 

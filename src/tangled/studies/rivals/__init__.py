@@ -1,0 +1,1 @@
+"""Classical rivals against exact simulation, on boards of growing size."""

@@ -1,0 +1,86 @@
+"""What the rivals' rows say, taken together."""
+
+from collections.abc import Iterable
+from statistics import fmean
+
+from scipy.special import stdtrit
+from scipy.stats import linregress
+
+from tangled.core.records import Record
+from tangled.studies.rivals.trials import loss_record
+
+LEAST_SPINS, _LEAST_EPSILON = 14, 0.05  # of a setting that counts as decisive
+
+
+def grouped(rows: Iterable[Record], *keys: str) -> dict[tuple, list[Record]]:
+    groups: dict[tuple, list[Record]] = {}
+    for row in rows:
+        groups.setdefault(tuple(row[key] for key in keys), []).append(row)
+    return groups
+
+
+def by_size(rows: list[Record]) -> list[Record]:
+    """Each rival at each anneal time and size, over all the boards of that size."""
+    found, keys = [], ("rival", "anneal_ns", "spins")
+    for values, own in grouped(rows, *keys).items():
+        played = [row for row in own if row["openings"]]
+        played = played if len(played) == len(own) else []
+        loss = fmean(row["loss"] for row in played) if played else 0
+        means = {k: fmean(row[k] for row in own) for k in ("seconds_per_state", "exact_seconds")}
+        share = sum(row["misjudged"] for row in own) / sum(row["states"] for row in own)
+        found.append(
+            dict(zip(keys, values, strict=True))
+            | {"boards": len(own), **means, "share": share}
+            | loss_record(loss, sum(row["openings"] for row in played))
+        )
+    return found
+
+
+def trends(rows: list[Record], sizes: list[Record]) -> list[Record]:
+    """For each rival and anneal time: where it starts to lose, and how its loss grows."""
+    found, pooled = [], grouped(sizes, "rival", "anneal_ns")
+    for (rival, time), own in grouped(rows, "rival", "anneal_ns").items():
+        played = [row for row in own if row["openings"]]
+        losing = [row["spins"] for row in pooled[rival, time] if row["loses"]]
+        record = {"rival": rival, "anneal_ns": time, "first_loses_at": min(losing, default=None)}
+        record["played_up_to"] = max((row["spins"] for row in played), default=None)
+        found.append(record | _growth(played))
+    return found
+
+
+def _growth(rows: list[Record]) -> Record:
+    """The slope of the loss against the spins. Its interval covers the spread between boards."""
+    keys = "growth", "growth_low", "growth_high"
+    if len({row["spins"] for row in rows}) < 3:
+        return dict.fromkeys(keys)
+    line = linregress([row["spins"] for row in rows], [row["loss"] for row in rows])
+    reach = float(stdtrit(len(rows) - 2, 0.975) * line.stderr) if line.stderr > 0 else 0.0
+    return {key: float(line.slope) + x for key, x in zip(keys, (0, -reach, reach), strict=True)}
+
+
+def verdicts(rows: list[Record]) -> list[Record]:
+    """For each setting: its best rivals, and whether it is decisive.
+
+    A rival that is cheaper than exact simulation, but too slow to play, leaves it open.
+    """
+    found = []
+    for own in grouped(rows, "board", "anneal_ns").values():
+        played, cheaper = [r for r in own if r["openings"]], [r for r in own if r["cheaper"]]
+        setting = {
+            k: own[0][k] for k in ("board", "spins", "epsilon", "anneal_ns", "exact_seconds")
+        }
+        counts = setting["spins"] >= LEAST_SPINS and setting["epsilon"] >= _LEAST_EPSILON
+        results = {row["loses"] for row in cheaper}
+        answer = "no" if False in results or not results else "open" if None in results else "yes"
+        found.append(
+            setting
+            | _best("best", played)
+            | _best("cheap", [row for row in played if row["cheaper"]])
+            | {"counts": counts, "answer": answer * counts, "decisive": counts and answer == "yes"}
+        )
+    return found
+
+
+def _best(prefix: str, rows: list[Record]) -> Record:
+    best = min(rows, key=lambda row: row["loss"], default={})
+    return {f"{prefix}_{k}": best.get(k) for k in ("rival", "loss", "elo", "elo_low", "elo_high")}
