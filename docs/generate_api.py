@@ -15,6 +15,8 @@ SECTIONS = {
     "Judging": "adjudicate table compare spectrum make_adjudicator",
     "Agents": "make_agent tournament elo games_needed train solve audit",
     "Design": "design_spins design_molecule design_task Task check_task",
+    "Your own game": "TwoPlayerGame game_experiment",
+    "Stored runs": "load_run compare_runs",
     "Resources": "dry_run qpu_budget ledger_info cache_info Cluster TangledError",
 }
 INTRODUCTION = """\
@@ -22,8 +24,9 @@ INTRODUCTION = """\
 
 These names of `tangled`, and what this page lists of their results, are public and stay for good.
 All else is private. Arguments mirror the options of the [commands](commands.md), but `workers`
-defaults to 1. A result that a command prints has `to_json()`. Each adapter's module is imported by
-name, as [other libraries](interop.md) shows.
+defaults to 1. A result that a command prints has `to_json()`, and that of a study has
+[`frames()`, `figures()` and `save_figures()`](python.md#tables-and-figures). Each adapter's module
+is imported by name, as [other libraries](interop.md) shows.
 
 This page is generated from the docstrings, so `help(tangled.train)` says the same.
 """

@@ -4,6 +4,7 @@ from .core.cluster import Cluster as Cluster
 from .core.errors import TangledError as TangledError
 from .design.conformance import check_task as check_task
 from .design.task import Task as Task
+from .design.two_players import TwoPlayerGame as TwoPlayerGame
 from .game.adjudicators.specs import make_adjudicator as make_adjudicator
 from .game.board import Board as Board
 from .game.board import boards as boards
@@ -24,11 +25,14 @@ from .studies.exact.bounds import bounds as bounds
 from .studies.exact.solving import solve as solve
 from .studies.exact.spectra import spectrum as spectrum
 from .studies.experiments.experiment import experiment as experiment
+from .studies.experiments.own_game import game_experiment as game_experiment
 from .studies.experiments.reproduction import reproduce as reproduce
 from .studies.experiments.sweeps import sweep as sweep
 from .studies.judging import adjudicate as adjudicate
 from .studies.judging import table as table
 from .studies.rivals.study import rivals as rivals
+from .studies.stored_runs import compare_runs as compare_runs
+from .studies.stored_runs import load_run as load_run
 from .studies.tournaments import elo as elo
 from .studies.tournaments import tournament as tournament
 from .studies.training import train as train

@@ -116,3 +116,13 @@ def test_a_bad_sweep_is_refused_before_anything_is_written(vary, options, cause,
     with pytest.raises(TangledError, match=cause):
         sweep("k3", vary, tmp_path / "run", **options)
     assert not (tmp_path / "run").exists()
+
+
+def test_boards_are_an_axis_and_each_reward_is_timed(cli, tmp_path):
+    axes = ["--vary", "approx=gs,sa:reads=64,sweeps=4", "--vary", "board=ring:4,cubic:n=4,seed=1"]
+    options = ["--anneal-ns", 5, "--agent", "Perfect", "--games", 20, "--workers", 1, "--json"]
+    points = cli("sweep", "k3", *axes, *options, "--out", tmp_path).json["points"]
+    assert [point["states"] for point in points] == [3**4, 3**6] * 2
+    assert {p["adjudicators"]["truth"]["parameters"]["anneal_ns"] for p in points} == {5}
+    assert all(point["seconds_per_state"] > 0 for point in points)
+    assert (tmp_path / "cost.png").read_bytes().startswith(b"\x89PNG")

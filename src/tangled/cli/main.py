@@ -42,7 +42,7 @@ register(
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
     *(rivals.Rivals, studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
-    *(stores.Cache, stores.Ledger),
+    *(stores.Export, stores.Cache, stores.Ledger),
 )
 app.add_typer(designing.app, name="design")
 

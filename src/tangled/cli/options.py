@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from tangled.game.board import Board
 
 ADJUDICATORS = (
-    "schrodinger (SE), noisy, sa, ground (GS), surrogate, tensor, dwave (QA), standin, measured, "
-    "corrupt or module:object; parameters as sa:sweeps=64."
+    "schrodinger (SE), noisy, sa, ground (GS), pimc, svmc, surrogate, tensor, dwave (QA), standin, "
+    "measured, corrected, corrupt or module:object; parameters as sa:sweeps=64."
 )
 AGENTS = (
     "Random, Greedy, Greedy[4,SA], MCTS[100,SA], "
@@ -84,7 +84,7 @@ class OnBoard(BoardOverrides):
         str,
         Argument(
             metavar="BOARD",
-            help="A name from `tangled boards`, or a JSON, GraphML, XYZ or edge file.",
+            help="A name from `tangled boards`, a family such as ring:8, or a graph's file.",
         ),
     ]
 

@@ -21,6 +21,16 @@ def signed(number: float, decimals: int = 3) -> str:
     return f"{number:+.{decimals}f}" if round(number, decimals) else f"{0:.{decimals}f}"
 
 
+def duration_of_state(seconds: float | None) -> str:
+    return (
+        ""
+        if seconds is None
+        else f"{1000 * seconds:.2g} ms"
+        if seconds < 0.1
+        else f"{seconds:.2f} s"
+    )
+
+
 def described(adjudicator: Record) -> str:
     solver = f", {adjudicator['solver']}" if adjudicator.get("solver") else ""
     draws = adjudicator.get("draws", 1)
@@ -42,6 +52,8 @@ def show_comparison(data: Record) -> None:
         f"{data['share']:.2%}{interval if data['sampled'] else ''}"
     )
     print(f"The root-mean-square difference in score is {data['score_rms']:.3f}")
+    if time := duration_of_state(data["seconds_per_state"]):
+        print(f"One state takes {other} {time} of processor time, with no table or cache")
 
 
 def interval_cells(row: Record) -> list[str]:

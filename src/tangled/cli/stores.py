@@ -1,4 +1,4 @@
-"""Commands that show what is stored outside the runs' folders."""
+"""Commands that show what is stored."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,7 +9,7 @@ from typer import Argument, Option
 import tangled
 from tangled.cli.command import Command
 from tangled.cli.output import print_table
-from tangled.core.errors import memory_size
+from tangled.core.errors import TangledError, memory_size
 from tangled.core.records import Record
 
 
@@ -52,3 +52,43 @@ class Ledger(Command):
         print(f"{data['file']}: {len(data['requests']):,} requests, {data['seconds']:,.3f} QPU s")
         if counts := Counter((row["solver"], row["status"]) for row in data["requests"]):
             print_table(["solver", "status", "requests"], [[*k, n] for k, n in counts.items()], 2)
+
+
+class Export(Command):
+    """Save a run's figures for a paper, or set several runs side by side.
+
+    \b
+    Example:
+      tangled export runs/prism --format pdf --out figures
+      tangled export runs/prism runs/moser --out figures
+    """
+
+    runs: Annotated[list[Path], Argument(metavar="DIR...", help="The folders of stored runs.")]
+    out: Annotated[Path, Option(metavar="DIR", help="Where the files go.")]
+    format: Annotated[str, Option(metavar="NAME", help="svg, pdf or png.")] = "svg"
+
+    def compute(self) -> Record:
+        from tangled.core.storage import write_csv
+
+        if len(self.runs) == 1:
+            files = tangled.load_run(self.runs[0]).save_figures(self.out, self.format)
+            if not files:
+                raise TangledError(f"{self.runs[0]} has not finished: run its command again")
+            return {"files": [*map(str, files)]}
+        found = tangled.compare_runs(self.runs)
+        files = [*found.save_figures(self.out, self.format), self.out / "runs.csv"]
+        write_csv(files[-1], found.rows, list(found.rows[0]))
+        return found.to_json() | {"files": [*map(str, files)]}
+
+    def show(self, data: Record) -> None:
+        if "rows" in data:
+            rows = [
+                [
+                    row["item"],
+                    row["run"],
+                    *("" if x is None else f"{x:.4g}" for x in [*row.values()][2:]),
+                ]
+                for row in sorted(data["rows"], key=lambda row: row["item"])
+            ]
+            print_table(["", "run", data["measure"], "low", "high"], rows, left=2)
+        print("Wrote " + ", ".join(data["files"]))

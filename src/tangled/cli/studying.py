@@ -7,7 +7,14 @@ from typer import Argument, Option
 
 from tangled.cli import options as o
 from tangled.cli.command import Study
-from tangled.cli.output import described, interval_cells, print_table, show_warnings, signed
+from tangled.cli.output import (
+    described,
+    duration_of_state,
+    interval_cells,
+    print_table,
+    show_warnings,
+    signed,
+)
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 
@@ -33,7 +40,7 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
         list[str],
         Option(
             metavar="NAME=A,B,...",
-            help="An axis: epsilon, anneal_ns, rollouts, truth, approx, a parameter of the "
+            help="An axis: board, epsilon, anneal_ns, rollouts, truth, approx, a parameter of the "
             "approximation such as sweeps, or one of the truth such as truth.reads. Repeat it for "
             "a grid; the first is plotted.",
         ),
@@ -54,6 +61,13 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
     sample: o.Sample = None
     preset: o.Preset = "default"
 
+    def arguments(self) -> Record:
+        """Changes to BOARD hold for every board of an axis."""
+        axes = {each.partition("=")[0].strip().lower().replace("-", "_") for each in self.vary}
+        changes = {key: x for key, x in self.overrides.items() if x is not None and key not in axes}
+        more = [f"{key}=({value})" for key, value in changes.items() if "board" in axes]
+        return super().arguments() | {"vary": [*self.vary, *more]}
+
     def show(self, data: Record) -> None:
         def spanned(row: Record, key: str, form: str) -> str:
             return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
@@ -69,10 +83,17 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
                 f"{row['estimated_loss']:.1%}",
                 spanned(row, "loss", "z.1%") + " repeats" * row["repeats"],
                 spanned(row, "vs_random", "+.3f"),
+                duration_of_state(row["seconds_per_state"]),
             ]
             for row in data["points"]
         ]
-        columns = ["misjudged", "paper's estimate", "win rate lost", "result against Random"]
+        columns = [
+            "misjudged",
+            "paper's estimate",
+            "win rate lost",
+            "result against Random",
+            "a state",
+        ]
         if noisy := any(row["noise_share"] is not None for row in points):
             columns += ["self-disagreement", "noise floor"]
             for cells, row in zip(rows, points, strict=True):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, require_number
 from tangled.core.paths import user_path
 from tangled.core.records import Record
@@ -104,6 +105,7 @@ def unfinished_work(identity: Record) -> Iterator[Path | None]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+@names_wrong_types
 def cache_info(clear: bool = False) -> Record:
     """Describe the cache, whose contents can all be computed again.
 

@@ -84,7 +84,9 @@ def field_parsers(kind: Any, others: Mapping[Any, Parser] = {}) -> dict[str, Par
 
 def with_parameters(source: str, changes: Mapping[str, object]) -> str:
     """The spec `source`, with these parameters added or replaced."""
-    name, _, parameters = unwrap(source).partition(":")
+    name, parameters = split_user_spec(unwrap(source))
+    if not names_user_object(name):
+        name, _, parameters = unwrap(source).partition(":")
     parts = split_outside_brackets(parameters) if parameters.strip() else []
     kept = [part for part in parts if parameter_key(part.partition("=")[0]) not in changes]
     return f"{name}:{','.join([*kept, *(f'{key}=({value})' for key, value in changes.items())])}"
@@ -96,6 +98,12 @@ def parameter_key(text: str) -> str:
 
 def names_user_object(text: str) -> bool:
     return re.fullmatch(r"(?!\d)\w+(\.\w+)*:(?!\d)\w+(\.\w+)*", text) is not None
+
+
+def split_user_spec(text: str) -> tuple[str, str]:
+    """`module:object`, and the parameters that follow it after a colon or a comma."""
+    match = re.fullmatch(r"([\w.]+:[\w.]+)\s*[:,](.*)", text)
+    return (match[1], match[2].strip()) if match else (text, "")
 
 
 def import_object(text: str) -> Any:

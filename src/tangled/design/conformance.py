@@ -31,6 +31,11 @@ def check_task(task: Any, *, rewards: bool = True) -> None:
     _Check(built(task), spec.user_name(task)).run(rewards)
 
 
+def check_game(game: Any, name: str) -> None:
+    """The same for the rules of a game for two."""
+    _Check(game, name, players=2).run(rewards=False)
+
+
 def built(source: Any) -> Any:
     """The task itself, from a class, a function or a `module:object` text."""
     if isinstance(source, str) and not spec.names_user_object(source):
@@ -43,8 +48,8 @@ def built(source: Any) -> Any:
 class _Check:
     """Plays random episodes of one task, and tests each of its answers."""
 
-    def __init__(self, task: Any, name: str) -> None:
-        self.task, self.name = task, name
+    def __init__(self, task: Any, name: str, players: int = 1) -> None:
+        self.task, self.name, self.players = task, name, players
 
     def require(self, kept: object, rule: str) -> None:
         if not kept:
@@ -55,7 +60,7 @@ class _Check:
         for member in ("players", "actions", "horizon", *_METHODS.split()):
             self.require(hasattr(task, member), f"it needs `{member}`; see tangled.Task")
         declarations(task, self.name, ("paid", "shard_size"))
-        self.require(task.players == 1, "`players` must be 1")
+        self.require(task.players == self.players, f"`players` must be {self.players}")
         require_count(f"{self.name}.actions", task.actions, most=10**5)
         require_count(f"{self.name}.horizon", task.horizon, most=10**4)
         states = spec.call_user_code(f"{self.name}.initial", task.initial, _EPISODES)
@@ -123,7 +128,11 @@ class _Check:
         return after
 
     def check_views(self, states: np.ndarray) -> None:
-        self.require(not self.call("player", states).any(), "player must return zeros")
+        movers, allowed = self.call("player", states), "zeros" if self.players == 1 else "0 or 1"
+        whole = movers.dtype.kind in "iu" or not movers.any()
+        self.require(
+            whole and np.isin(movers, range(self.players)).all(), f"player must return {allowed}"
+        )
         keys = self.call("key", states)
         self.require(keys.dtype == np.uint64 and keys.ndim == 1, "key must return N of uint64")
         pairs = {(key, state.tobytes()) for key, state in zip(keys.tolist(), states, strict=True)}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env, Observation, Symmetry
 from tangled.core.workers import Workers
@@ -34,6 +35,7 @@ class Game(Rules, Env):
         ([True], [1])
     """
 
+    @names_wrong_types
     def __init__(
         self,
         board: BoardLike,

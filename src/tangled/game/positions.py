@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.formats import snowdrop
@@ -69,6 +70,7 @@ class Picture:
         return f"<picture of {self._text}>"
 
 
+@names_wrong_types
 def draw(board: BoardLike, state: Any = None, *, rules: str = "fixed") -> Picture:
     """Draw a position, finished or not.
 

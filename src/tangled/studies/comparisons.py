@@ -32,7 +32,9 @@ from tangled.studies.agents.agent_specs import parse_agent
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.judging import judge_resumably
 from tangled.studies.plans import Plan, Step, judging_step, study
+from tangled.studies.results import Result
 from tangled.studies.round_robins import RoundRobin, games_step
+from tangled.studies.timing import seconds_per_state
 
 _MOST_SAMPLED_COLORS = 10**8
 _SAMPLE = 1000
@@ -40,8 +42,10 @@ _BINS_PER_UNIT = 8
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Result):
     """What `compare` returns."""
+
+    kind = "comparison"
 
     truth: Adjudicator = field(repr=False)
     other: Adjudicator = field(repr=False)
@@ -50,6 +54,7 @@ class Comparison:
     histograms: Record = field(repr=False)
     score_rms: float  # of the difference between the two scores
     source: str  # where the states come from
+    seconds_per_state: float | None = None  # of `other`, where it was timed
 
     @property
     def states(self) -> int:
@@ -78,6 +83,7 @@ class Comparison:
             "sampled": self.sampled,
             "source": self.source,
             "score_rms": self.score_rms,
+            "seconds_per_state": self.seconds_per_state,
             "share": share,
             "share_low": low,
             "share_high": high,
@@ -116,7 +122,8 @@ def compare(
 
     Returns:
         `states`, `misjudged`, `confusion[true winner][other's winner]`, `score_rms` (of the
-        difference in score), and `estimated_loss`, the paper's estimate of the win rate lost.
+        difference in score), `estimated_loss` (the paper's estimate of the win rate lost), and
+        `seconds_per_state`, the processor time of `other` with no table or cache.
 
     Example:
         >>> found = tangled.compare("barbell", "schrodinger", "ground")
@@ -125,6 +132,21 @@ def compare(
     """
     board = load_board(board)
     judges = make_adjudicator(board, truth), make_adjudicator(board, other)
+    plan = _plan(judges, sample, games_of, states, seed, workers)
+    return Plan(
+        plan.steps, lambda: replace(plan.run(), seconds_per_state=seconds_per_state(judges[1]))
+    )
+
+
+def _plan(
+    judges: tuple[Adjudicator, Adjudicator],
+    sample: int | None,
+    games_of: Any,
+    states: str | Path | None,
+    seed: int,
+    workers: Workers,
+) -> Plan[Comparison]:
+    board = judges[0].board
     require_count("seed", seed, least=0)
     context = BoardContext(board, compute=checked_compute(workers))
     if games_of is None and states is None:

@@ -51,7 +51,10 @@ def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Co
     """
     budget, plan = current_budget(), plan_of(study, *arguments, **options)
     groups: dict[str, list[Demand]] = {}
-    for demand in (demand for step in plan.steps for demand in step.demands):
+    demands = [demand for step in plan.steps for demand in step.demands]
+    judges = {digest(d.judge.board.identity, d.judge.identity): d.judge for d in demands}.values()
+    demands += [Demand(true, len(own), 1, own) for each in judges for true, own in each.asks_first]
+    for demand in demands:
         judge = demand.judge.innermost
         if judge.paid and not judge.capabilities.tabled:
             key = digest(judge.board.edges, judge.identity)

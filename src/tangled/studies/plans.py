@@ -9,6 +9,7 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, get_args
 
 import numpy as np
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
 from tangled.core.progress import announce
 from tangled.core.records import Record
@@ -53,6 +54,7 @@ class Plan(Generic[Result]):
 def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Result]:
     """The public function for `planner`: it makes the plan, and then runs it."""
 
+    @names_wrong_types
     @functools.wraps(planner)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         plan = planner(*arguments, **options)
@@ -63,12 +65,14 @@ def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Res
     signature = inspect.signature(planner)
     (result,) = get_args(signature.return_annotation)
     vars(run)["__signature__"] = signature.replace(return_annotation=result)
-    _planners[run] = planner
+    _planners[run] = names_wrong_types(planner)
     return run
 
 
 def plan_of(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Plan:
     """The plan that `function`, a study or a `functools.partial` of one, would run."""
+    if not callable(function):
+        raise TangledError(f"{function!r} is no study: give one such as tangled.experiment itself")
     call = functools.partial(function, *arguments, **options)  # this flattens a partial
     if call.func not in _planners:
         raise TangledError(f"{function!r} is no study: give one such as tangled.experiment itself")
@@ -84,7 +88,7 @@ def judging_step(judges: Sequence[Adjudicator], states: np.ndarray | None) -> St
         if states is None
         else Demand(judge, count, math.ceil(count / judge.capabilities.shard_size), states)
         for judge in judges
-        if judge.paid
+        if judge.paid or judge.asks_first
     ]
     names = " and ".join(judge.name for judge in judges)
     return Step(f"Judge {count:,} terminal states of {board.name} with {names}", demands)

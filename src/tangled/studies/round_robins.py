@@ -32,14 +32,17 @@ from tangled.studies.agents.contract import AgentSpec
 from tangled.studies.context import BoardContext
 from tangled.studies.plans import Demand, Step
 from tangled.studies.referees import STORED_AS, Referee
+from tangled.studies.results import Result
 
 _GAME_COLUMNS = ["red", "blue", "game", "moves", "state", "red_vertex", "blue_vertex", "winner"]
 _RESULTS = {1: "red_wins", -1: "blue_wins", 0: "draws"}
 
 
 @dataclass(frozen=True)
-class Tournament:
+class Tournament(Result):
     """What `tournament` returns."""
+
+    kind = "tournament"
 
     matches: list[Match]
     ratings: Ratings
@@ -60,6 +63,8 @@ class Tournament:
                 row = games.first, games.second, number, moves, states[number], *owners[number]
                 draw = {"referee_draw": int(games.referees[number])} if drawn else {}
                 yield dict(zip(_GAME_COLUMNS, (*row, winner), strict=True)) | draw
+
+    _games = records
 
     def with_games(self, rounds: list[list[Games]]) -> "Tournament":
         """The same pairs, with these games in place of its own."""

@@ -17,7 +17,7 @@ def seconds_per_state(judge: Adjudicator, states: np.ndarray | None = None) -> f
     """
     while judge.inner and (judge.capabilities.tabled or judge.capabilities.memoized):
         judge = judge.inner
-    if judge.paid or judge.capabilities.recorded:
+    if judge.paid or judge.capabilities.recorded or judge.known_states is not None:
         return None
     if states is None:
         states = random_states(judge.board, _MOST_STATES, seed=0)

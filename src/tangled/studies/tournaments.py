@@ -10,6 +10,7 @@ from tangled.arena.match_files import read_matches
 from tangled.arena.matches import Match
 from tangled.arena.ratings import Ratings, find_player, rate
 from tangled.core import cache, storage
+from tangled.core.arguments import names_wrong_types
 from tangled.core.paths import user_path
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike
@@ -99,6 +100,7 @@ def _referee(
     return choose_referee(context, judge, judge if as_named else None, draws, seed, folder)
 
 
+@names_wrong_types
 def elo(
     matches: str | os.PathLike | Iterable[Any],
     *,

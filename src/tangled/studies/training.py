@@ -22,12 +22,15 @@ from tangled.studies.agents.greedy import GreedyAgent
 from tangled.studies.agents.stored_networks import StoredNetwork, find_network
 from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.plans import Plan, study
+from tangled.studies.results import Result
 from tangled.studies.training_plans import TrainingOptions, TrainingPlan, is_large, plan_training
 
 
 @dataclass(frozen=True)
-class Training:
+class Training(Result):
     """What `train` returns."""
+
+    kind = "training"
 
     folder: Path
     adjudicator: Adjudicator

@@ -35,9 +35,9 @@ def draw_costs(panel: Axes, rows: list[Record], key: str, looks: dict[str, Recor
             [abs((row[f"elo_{end}"] or 0) - row["elo"]) for row in own] for end in ("low", "high")
         ]
         if own:
-            places = [[row[axis] for row in own] for axis in ("seconds_per_state", "elo")]
+            across, up = ([row[axis] for row in own] for axis in ("seconds_per_state", "elo"))
             line: Record = {"linewidth": 0.7, "markersize": 4, "capsize": 2}
-            panel.errorbar(*places, ends, label=plain(method), **style, **line)
+            panel.errorbar(across, up, ends, label=plain(method), **style, **line)
     if best:
         seconds, elo = ([row[axis] for row in best] for axis in ("seconds_per_state", "elo"))
         label = "the best at each cost"
@@ -54,8 +54,14 @@ def shared_legend(figure: Figure, panels: list[Axes], columns: int = 5) -> None:
         for panel in panels
         for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
     }
-    place = "outside lower center"
-    figure.legend(entries.values(), entries, frameon=False, fontsize=9, ncols=columns, loc=place)
+    figure.legend(
+        entries.values(),
+        entries,
+        frameon=False,
+        fontsize=9,
+        ncols=columns,
+        loc="outside lower center",
+    )
 
 
 def cost_figure(data: Record) -> Figure | None:

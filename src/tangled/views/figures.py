@@ -1,6 +1,7 @@
 """Figures, drawn from the plain data that the commands print as JSON."""
 
 import textwrap
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -127,11 +128,14 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
     _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
     panel.axvline(0, color="black", linewidth=0.8)
     dots = [
-        (elo, n + 0.25) for n, gap in enumerate(gaps) if gap["trained"] for elo in gap["by_seed"]
+        (elo, n + 0.25)
+        for n, gap in enumerate(gaps)
+        if gap.get("trained", True)
+        for elo in gap.get("by_seed", [])
     ]
     if dots and len(gaps[0]["by_seed"]) > 1:
         panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
-    if gaps[0]["noise_elo"] is not None:
+    if gaps[0].get("noise_elo") is not None:
         shared = [gap["elo"] + gap["noise_elo"] for gap in gaps]
         label = "if the agents' own draw had refereed"
         panel.plot(shared, range(len(gaps)), "x", color="black", markersize=5, label=label)
@@ -158,6 +162,28 @@ def gap_curve(stages: list[Record], referee: str) -> Figure:
     panel.axhline(0, color="black", linewidth=0.8)
     panel.set(ylabel="Elo gained by the true\nreward, without search", xlim=(0, None))
     panel.set_xlabel(_refereed("self-play games that each network has learned from", referee))
+    return figure
+
+
+def runs_chart(rows: list[Record], measure: str) -> Figure:
+    """Each `item`'s `value` in each `run`, with its interval."""
+    items, runs = ([*dict.fromkeys(row[key] for row in rows)] for key in ("item", "run"))
+    figure, (panel,) = new_figure(min(1.3 + 0.2 * len(items) * len(runs), 40))
+    for number, (run, color) in enumerate(zip(runs, cycle(COLORS))):
+        own = [row for row in rows if row["run"] == run]
+        values, lows, highs = (
+            np.array([r[k] for r in own], float) for k in ("value", "low", "high")
+        )
+        places = [
+            items.index(row["item"]) + 0.7 * ((number + 0.5) / len(runs) - 0.5) for row in own
+        ]
+        style: Record = {"fmt": "o", "color": color, "capsize": 2, "markersize": 4}
+        reach = np.nan_to_num(abs(np.array([values - lows, highs - values])))
+        panel.errorbar(values, places, xerr=reach, label=plain(run), **style)
+    panel.set_yticks(range(len(items)), [plain(item) for item in items])
+    panel.set(ylim=(len(items) - 0.4, -0.6), xlabel=measure)
+    panel.grid(axis="y", color="#e6e9ee")
+    figure.legend(frameon=False, fontsize=9, ncols=3, loc="outside upper right")
     return figure
 
 

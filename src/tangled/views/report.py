@@ -7,55 +7,37 @@ import jinja2
 from matplotlib.figure import Figure
 
 from tangled.core.records import Record
-from tangled.views import boards, figures
+from tangled.views import experiments, figures
 
 
 def experiment_report(data: Record) -> str:
     """From the data in an experiment's results.json."""
     truth, approx = data["short_names"]
-    judge = data["referee"]
-    is_truth = judge["parameters"] == data["truth"]["parameters"]
-    name = figures.draws_of(judge) + (truth if is_truth else judge["name"])
-    referee = f"{name}, {judge['description']}"
-    roles = {"Truth": data["truth"], "Approximation": data["other"], "Referee": judge}
+    roles = {"Truth": data["truth"], "Approximation": data["other"], "Referee": data["referee"]}
     named = [each["parameters"] for each in roles.values()]
     roles |= {
         f"Reward of {agent}": own
         for agent, own in data["rewards"].items()
         if own["parameters"] not in named
     }
-    ratings = sorted(data["ratings"], key=lambda row: -row["elo"])
-    colors = {truth: figures.TRUTH, approx: figures.APPROXIMATION}
-    for gap in data["gaps"]:
-        colors |= {gap["player"]: figures.TRUTH, gap["opponent"]: figures.APPROXIMATION}
-    histories = {
-        name: [run["history"] for run in runs] for name, runs in data["training_by_seed"].items()
-    }
-    drawn = {
-        "board": boards.board_figure(data["board"]),
-        "scores": figures.score_histograms(
-            data["histograms"], [truth, approx], data["board"]["epsilon"]
-        ),
-        "ratings": figures.rating_chart(ratings, colors, referee),
-    }
-    if data["gaps"]:
-        drawn["gaps"] = figures.gap_chart(data["gaps"], data["estimated_gap"], referee)
-    if data["gap_by_training"]:
-        drawn["settling"] = figures.gap_curve(data["gap_by_training"], referee)
-    if histories:
-        drawn["curves"] = figures.learning_curves(
-            histories, name if name == truth else "the referee", colors
-        )
     return _template("experiment.html").render(
         data=data,
         truth=truth,
         approx=approx,
-        referee=referee,
-        ratings=ratings,
+        referee=experiments.referee_label(data),
+        ratings=experiments.ranked(data),
         adjudicators=roles.items(),
         cells=_cross_table(data["matches"]),
-        images={name: _data_address(figure) for name, figure in drawn.items()},
+        images=_images(experiments.experiment_figures(data)),
     )
+
+
+def game_report(data: Record) -> str:
+    """For the experiment on a user's own game."""
+    images, ratings = _images(experiments.game_figures(data)), experiments.ranked(data)
+    roles = [("Truth", data["referee"]), ("Approximation", data["other"])]
+    page = _template("game.html")
+    return page.render(data=data, images=images, ratings=ratings, adjudicators=roles)
 
 
 def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]]) -> str:
@@ -76,7 +58,7 @@ def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]])
 
 def design_report(data: Record, drawn: dict[str, Figure]) -> str:
     """From the data in a design's results.json, and its figures by name."""
-    images = {name: _data_address(figure) for name, figure in drawn.items()}
+    images = _images(drawn)
     rewards = [(each["name"], each) for each in data["rewards"]]
     return _template("design.html").render(data=data, images=images, adjudicators=rewards)
 
@@ -84,7 +66,7 @@ def design_report(data: Record, drawn: dict[str, Figure]) -> str:
 def rivals_report(data: Record, drawn: dict[str, Figure]) -> str:
     """From the data in the results.json of a study of rivals, and its figures by name."""
     roles = [("Referee", data["referee"]), *((each["name"], each) for each in data["rivals"])]
-    images = {name: _data_address(figure) for name, figure in drawn.items()}
+    images = _images(drawn)
     return _template("rivals.html").render(data=data, images=images, adjudicators=roles)
 
 
@@ -118,6 +100,10 @@ def _cross_table(matches: list[Record]) -> dict[tuple[str, str], Record]:
         }
         for pair, cell in cells.items()
     }
+
+
+def _images(drawn: dict[str, Figure]) -> dict[str, str]:
+    return {name: _data_address(figure) for name, figure in drawn.items()}
 
 
 def _data_address(figure: Figure) -> str:

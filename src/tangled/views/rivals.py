@@ -22,7 +22,11 @@ def _growth(by_time: dict[float, list[Record]], rivals: list[str]) -> Figure:
     figure, panels = new_figure(6.8, count, width=3 + 3 * count, rows=2)
     lines = {method: cycle(["-", "--", "-.", ":"]) for method in looks}
     for rival in rivals:
-        style = looks[method_of(rival)] | {"ls": next(lines[method_of(rival)]), "ms": 4, "lw": 1.1}
+        style: Record = looks[method_of(rival)] | {
+            "ls": next(lines[method_of(rival)]),
+            "ms": 4,
+            "lw": 1.1,
+        }
         for column, rows in enumerate(by_time.values()):
             for panel, key in zip(panels[column::count], ("elo", "share"), strict=True):
                 own = [

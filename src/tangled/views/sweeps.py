@@ -9,9 +9,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from tangled.core.records import Record
+from tangled.views.costs import cost_figure
 from tangled.views.figures import COLORS, draws_of, grouped, new_figure, plain
 
 _LOGARITHMIC_SPAN, _MOST_ROWS = 20, 12
+
+
+def sweep_figures(data: Record) -> dict[str, Figure]:
+    costs = cost_figure(data)
+    return {"sweep": sweep_figure(data)} | ({"cost": costs} if costs else {})
 
 
 def sweep_figure(data: Record) -> Figure:
@@ -38,10 +44,13 @@ def sweep_figure(data: Record) -> Figure:
     first, referee = data["points"][0], data["referee"]
     agent = first["agent"].partition("[")[0] if "rollouts" in data["axes"] else first["agent"]
     rewards = {row["adjudicator"].partition(":")[0] for row in data["points"]}
-    varies = len({row["referee"] for row in data["points"]}) > 1
+    varies = len({row.get("referee") for row in data["points"]}) > 1
     name = draws_of(referee) + ("each point's truth" if varies else referee["name"])
+    board = (
+        f"{len(data['axes']['board'])} boards" if "board" in data["axes"] else data["board"]["name"]
+    )
     title = (
-        f"{agent} on {data['board']['name']}, thinking with {', '.join(sorted(rewards))}: "
+        f"{agent} on {board}, thinking with {', '.join(sorted(rewards))}: "
         f"{data['games']:,} games a pair, 95% intervals\n"
         f"Referee: {name}, {referee['description']}"
     )

@@ -89,6 +89,11 @@ class Adjudicator(ABC):
         """int8 [N, E]: the only states that it can judge, unless it can judge all."""
         return self.inner.known_states if self.inner else None
 
+    @property
+    def asks_first(self) -> list[tuple["Adjudicator", np.ndarray]]:
+        """Other adjudicators, and the states [N, E] that it asks them about before it can judge."""
+        return self.inner.asks_first if self.inner else []
+
     def redrawn(self, seed: int) -> "Adjudicator":
         """If it is `sampled`: an independent draw of it, which shares no sample with this one."""
         raise NotImplementedError

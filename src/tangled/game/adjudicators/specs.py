@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from tangled.core import spec
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, unknown
 from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.corrected import corrected_kind
 from tangled.game.adjudicators.corruption import corruption_kind
 from tangled.game.adjudicators.measured import measured_kind
 from tangled.game.adjudicators.simulated import Simulated, simulator_kind
@@ -39,6 +41,7 @@ _FREE: list[type[Simulator]] = [
 FREE_SIMULATORS = [*dict.fromkeys(name for each in _FREE for name in simulator_kind(each).names)]
 
 
+@names_wrong_types
 def make_adjudicator(board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger") -> Adjudicator:
     """Make the judge of finished games on one board.
 
@@ -68,17 +71,20 @@ def make_adjudicator(board: BoardLike, adjudicator: AdjudicatorLike = "schroding
     name = name.strip().lower().replace("ö", "o")
     if name in _BY_NAME:
         return _BY_NAME[name].make(board, parameters)
-    if spec.names_user_object(source):
-        return _users(board, source)
+    code, parameters = spec.split_user_spec(source)
+    if spec.names_user_object(code):
+        return _users(board, code, parameters)
     raise TangledError(f"{unknown('adjudicator', name, _BY_NAME)}, or module:function")
 
 
-def _users(board: Board, source: Any) -> Adjudicator:
+def _users(board: Board, source: Any, parameters: str = "") -> Adjudicator:
     if not is_sampler(spec.user_object(source)):
+        if parameters:
+            raise TangledError(f"{source} takes no parameters: only a dimod sampler does")
         return UsersAdjudicator(board, source)
-    simulator = simulator_for(source, board.anneal_ns)
-    on_hardware = simulator.name == DWave.name
-    return Simulated(board, simulator, DWave.short_name if on_hardware else spec.user_name(source))
+    simulator = simulator_for(source, board.anneal_ns, parameters)
+    name = spec.user_name(source) + f":{parameters}" * bool(parameters)
+    return Simulated(board, simulator, DWave.short_name if simulator.name == DWave.name else name)
 
 
 def short_name(adjudicator: Adjudicator) -> str:
@@ -106,6 +112,7 @@ KINDS = [
     *map(simulator_kind, _FREE),
     *(simulator_kind(chip)._replace(restore=lambda *_: None) for chip in (DWave, StandIn)),
     corruption_kind(make_adjudicator, restore_adjudicator),
+    corrected_kind(make_adjudicator, restore_adjudicator),
     measured_kind(make_adjudicator),
 ]
 _BY_NAME = {name: kind for kind in KINDS for name in kind.names}

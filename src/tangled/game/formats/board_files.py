@@ -10,6 +10,7 @@ from typing import Any
 import networkx as nx
 
 from tangled.core import text
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, require_count, unknown
 from tangled.game.board import Board, boards
 from tangled.game.formats import families, snowdrop
@@ -20,6 +21,7 @@ BoardLike = Board | str | os.PathLike | Mapping[str, Any] | Iterable[Any]
 _DEFAULTS = {"epsilon": families.EPSILON, "anneal_ns": families.ANNEAL_NS}
 
 
+@names_wrong_types
 def load_board(
     source: BoardLike,
     *,

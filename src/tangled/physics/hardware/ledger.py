@@ -19,6 +19,7 @@ import numpy as np
 import platformdirs
 import safetensors.numpy
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.database import lock_for, open_database
 from tangled.core.errors import TangledError
 from tangled.core.paths import user_path
@@ -58,6 +59,7 @@ def ledger_path() -> Path:
     return user_path(chosen) if chosen else default
 
 
+@names_wrong_types
 def ledger_info(path: str | Path | None = None) -> Record:
     """List what has been bought from D-Wave.
 

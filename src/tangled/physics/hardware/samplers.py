@@ -1,6 +1,9 @@
 """Any dimod sampler as a simulator."""
 
+import inspect
+import json
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
@@ -10,7 +13,9 @@ import numpy as np
 from tangled.core import spec
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
+from tangled.core.records import Record
 from tangled.core.seeding import seed_from
+from tangled.core.text import parse_count, parse_number
 from tangled.physics.hardware.annealers import Annealer, DWave
 from tangled.physics.hardware.chips import Chip
 from tangled.physics.hardware.ledger import Ledger
@@ -32,8 +37,37 @@ def is_sampler(code: Any) -> bool:
     return hasattr(code, "sample_ising") and hasattr(code, "parameters")
 
 
-def simulator_for(source: Any, anneal_ns: float) -> Simulator:
+def simulator_for(source: Any, anneal_ns: float, parameters: str = "") -> Simulator:
     """From a sampler, its class, or the `module:object` name of either."""
+    simulator = _plain_simulator(source, anneal_ns)
+    if not parameters:
+        return simulator
+    if isinstance(simulator, Annealer):
+        parsers: Record = {"anneal_ns": parse_number, "reads": parse_count, "gauges": parse_count}
+        own = spec.parse_parameters(
+            parameters, spec.user_name(source), parsers | {"seed": parse_count}
+        )
+        return replace(simulator, **own)
+    assert isinstance(simulator, Sampled)
+    sampler = simulator.sampler
+    taken = inspect.signature(sampler.sample).parameters.values()
+    names = [*sampler.parameters, *(each.name for each in taken if each.default is not each.empty)]
+    spelt = {spec.parameter_key(name): name for name in names}
+    parsers = dict.fromkeys(spelt, _literal) | {"seed": parse_count}
+    given = spec.parse_parameters(parameters, spec.user_name(source), parsers)
+    seed, options = given.pop("seed", 0), {spelt[key]: value for key, value in given.items()}
+    return replace(simulator, seed=seed, options=options or None)
+
+
+def _literal(text: str, _: str) -> Any:
+    """A number, a list or a flag as JSON or Python would write it, or else the text itself."""
+    for written in (text.lower(), f"[{text.lower()}]"):  # a tuple has lost its parentheses
+        with suppress(ValueError, RecursionError):
+            return json.loads(written, parse_constant=int)
+    return text
+
+
+def _plain_simulator(source: Any, anneal_ns: float) -> Simulator:
     sampler = spec.user_object(source)
     if isinstance(sampler, type) and _is_hardware(sampler):
         return DWave(anneal_ns)
@@ -101,6 +135,7 @@ class Sampled(Simulator):
     sampler: Any = field(compare=False, repr=False)
     version: str = field(default="", metadata=STORED_IF_SET)
     seed: int = field(default=0, metadata=STORED_IF_SET)
+    options: Record | None = field(default=None, hash=False, metadata=STORED_IF_SET)  # of each call
 
     def capabilities(self, graph: Graph) -> Capabilities:
         return replace(
@@ -130,4 +165,4 @@ class Sampled(Simulator):
     def _sample(self, model: Any, seed: int) -> Reads:
         wanted = {"num_reads": self.reads, "seed": seed}
         known = {key: value for key, value in wanted.items() if key in self.sampler.parameters}
-        return Reads.of(self.sampler.sample(model, **known))
+        return Reads.of(self.sampler.sample(model, **known | (self.options or {})))

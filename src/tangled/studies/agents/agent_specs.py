@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tangled.arena.ratings import name_key
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Agent
 from tangled.core.spec import names_user_object, user_name, versioned_identity
@@ -26,6 +27,7 @@ KINDS = [
 _FORMS = f"{', '.join(kind.examples for kind in KINDS)} or module:object"
 
 
+@names_wrong_types
 def make_agent(
     board: BoardLike,
     agent: Any,

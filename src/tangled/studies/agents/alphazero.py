@@ -7,7 +7,7 @@ from typing import Any
 from tangled.core import spec
 from tangled.core.errors import TangledError
 from tangled.core.paths import user_path
-from tangled.core.protocols import Agent
+from tangled.core.protocols import Agent, Env, Evaluator
 from tangled.core.records import Record
 from tangled.core.storage import fingerprint
 from tangled.game.adjudicators.contract import Adjudicator
@@ -60,25 +60,36 @@ def _folder_and_reward(context: BoardContext, rest: str, module: Any) -> tuple[P
 def _build(
     context: BoardContext, rollouts: int, network: StoredNetwork, judge: Adjudicator, module: Any
 ) -> tuple[Agent, Record]:
-    from tangled.learn.inference import NetworkEvaluator
-    from tangled.learn.networks import Architecture
-
     game = context.game(judge)
     key = game, fingerprint(network.weights)
     if key not in context.evaluators:
-        shape = Architecture(**network.record["architecture"], module=module)
-        context.evaluators[key] = NetworkEvaluator(game, shape, network.weights, context.device)
+        context.evaluators[key] = _evaluator(game, network, context.device, module)
     identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
     identity |= {"epsilon": judge.board.epsilon, "weights": key[1]}
-    stated = network.record
-    noise = Noise(0.0, stated["play_noise_min_legal"], stated["play_noise_power"])
-    agent = SearchAgent(game, context.evaluators[key], rollouts, noise)
+    agent = SearchAgent(game, context.evaluators[key], rollouts, _play_noise(network))
     # With a table, the tree search reaches the ends at no cost.
-    if not rollouts or not stated["play_endgame"] or uses_table(judge.innermost):
+    if not rollouts or not network.record["play_endgame"] or uses_table(judge.innermost):
         return agent, identity
     return with_endgame(game, agent, endgame_edges(rollouts), rollouts), identity | {
         "endgame": True
     }
+
+
+def network_agent(env: Env, network: StoredNetwork, rollouts: int, device: str) -> Agent:
+    """On any Env that the network was trained on."""
+    return SearchAgent(env, _evaluator(env, network, device), rollouts, _play_noise(network))
+
+
+def _evaluator(env: Env, network: StoredNetwork, device: str, module: Any = None) -> Evaluator:
+    from tangled.learn.inference import NetworkEvaluator
+    from tangled.learn.networks import Architecture
+
+    shape = Architecture(**network.record["architecture"], module=module)
+    return NetworkEvaluator(env, shape, network.weights, device)
+
+
+def _play_noise(network: StoredNetwork) -> Noise:
+    return Noise(0.0, network.record["play_noise_min_legal"], network.record["play_noise_power"])
 
 
 def endgame_edges(calls: int) -> int:

@@ -94,9 +94,10 @@ def _other_shape(task: Record, context: BoardContext) -> list[str]:
 
 
 def _on_board(reward: Record, board: Board) -> Record:
-    """A reward's identity with this board's anneal time, also where it is corrupted."""
+    """A reward's identity with this board's anneal time, also in those that it wraps."""
     changes: Record = {"anneal_ns": board.anneal_ns} if "anneal_ns" in reward else {}
-    return reward | changes | ({"of": _on_board(reward["of"], board)} if "of" in reward else {})
+    inner = {key: _on_board(reward[key], board) for key in ("of", "truth") if key in reward}
+    return reward | changes | inner
 
 
 def find_shipped(

@@ -40,6 +40,8 @@ _FEW_CLASSES = 20
 class Calibration(PlainResult):
     """What `calibrate` returns."""
 
+    kind = "calibration"
+
     spec: str
     parameters: dict[str, Record]
     rms: dict[str, float]

@@ -81,7 +81,6 @@ def design_molecule(
         >>> len(found.best["positions"])
         2
     """
-    from tangled.views import molecules as views
 
     effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
     options = charge, spin, energy_weight, dipole_weight, gap_weight, lengths
@@ -91,7 +90,7 @@ def design_molecule(
     folder, task = user_path(out), tasks[-1]
     runs, bag = DesignStudy(tasks, effort, folder, checked_compute(workers, device)), task.bag
 
-    def finish(data: Record, states: np.ndarray) -> Record:
+    def finish(data: Record, states: np.ndarray) -> None:
         designs = data["designs"]
         _write_molecules(folder, "", bag, designs)
         _write_steps(folder / "building.traj", bag, designs[0])
@@ -106,8 +105,6 @@ def design_molecule(
         for design, found in zip(designs, relaxed, strict=True):
             design["relaxed"] = found
         _write_molecules(folder, "-relaxed", bag, relaxed)
-        drawn = {"best": views.gallery(designs), "building": views.building_steps(designs[0])}
-        return drawn | ({"picks": views.picks(data)} if data["regret"] else {})
 
     about: Record = {"subject": bag.formula, "objective": _in_words(task.weights)}
     about |= {"formula": bag.formula, "charge": bag.charge, "spin": bag.spin}

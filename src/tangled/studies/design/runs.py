@@ -32,12 +32,14 @@ _MOST_CALLS, _MOST_SEEDS, _MOST_KEPT = 10**6, 100, 100
 _SEEDS_FOR_REGRET = 5
 _TIE = 1e-9  # symmetric copies of a design differ by rounding
 
-Finish = Callable[[Record, np.ndarray], Record]
+Finish = Callable[[Record, np.ndarray], None]
 
 
 @dataclass(frozen=True)
 class Designs(PlainResult):
     """What each design study returns."""
+
+    kind = "design"
 
     designs: list[Record] = field(repr=False)  # the best first
     runs: list[Record] = field(repr=False)
@@ -92,7 +94,7 @@ class DesignStudy:
 
     def plan(self, about: Record, finish: Finish) -> Plan[Designs]:
         """`finish` gets the results and the listed designs' states. It may add to the results and
-        write files, and returns figures by name."""
+        write files."""
         require_count("workers", self.compute.workers, most=1024)
         if len(self.tasks) > 1 and self.tasks[0].identity == self.tasks[1].identity:
             raise TangledError("the truth is the reward that the agent has: name another, or none")
@@ -113,8 +115,8 @@ class DesignStudy:
         return Step(text, demands, {"iterations": len(own), "games": max(own)})
 
     def _run(self, about: Record, finish: Finish) -> Designs:
-        from tangled.views import designs as views
         from tangled.views import figures, report
+        from tangled.views.catalog import FIGURES
 
         identity: Record = {"kind": "design", "task": self.tasks[-1].identity}
         identity["approximation"] = self.tasks[0].identity if self.tasks[1:] else None
@@ -135,8 +137,8 @@ class DesignStudy:
             path = self.folder / "report.html"
             found = Designs(designs, records, regret, optimum, path, _about=about)
             data = found.to_json()
-            drawn = finish(data, states) | {"progress": views.progress_figure(data)}
-            drawn |= {"regret": views.regret_figure(data)} if regret else {}
+            finish(data, states)
+            drawn = FIGURES[found.kind](data)
             for name, figure in drawn.items():
                 figures.save(figure, self.folder / f"{name}.png")
             storage.write_results(self.folder, data)
@@ -269,4 +271,6 @@ def design_task(
         raise TangledError("the truth has other states or moves than the task: change only reward")
     about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
     compute = checked_compute(workers, device)
-    return DesignStudy(tasks, effort, user_path(out), compute).plan(about, lambda data, states: {})
+    return DesignStudy(tasks, effort, user_path(out), compute).plan(
+        about, lambda data, states: None
+    )

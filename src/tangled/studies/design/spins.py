@@ -86,14 +86,11 @@ def design_spins(
             f"{goal.judges[0].name} cannot depart from itself: name another one with --classical"
         )
 
-    def finish(data: Record, states: np.ndarray) -> Record:
-        from tangled.views.designs import spins_figure
-
+    def finish(data: Record, states: np.ndarray) -> None:
         rows = (
             dict(zip(board.labels, row, strict=True)) for row in data["designs"][0]["correlations"]
         )
         storage.write_csv(folder / "correlations.csv", rows, board.labels)
-        return {"best": spins_figure(data)}
 
     about: Record = {"subject": f"a spin system on {board.name}", "objective": goal.description}
     about |= {"board": board.to_json(), "target": None if target is None else goal.wanted.tolist()}

@@ -35,6 +35,8 @@ _SIMULATORS = Schrodinger.name, SimulatedAnnealing.name
 class Spectrum(PlainResult):
     """What `spectrum` returns."""
 
+    kind = "spectrum"
+
     state: str
     verdicts: dict[str, Record]  # by `quantum`, `classical` and `annealed`
     ground_states: list[Record] = field(repr=False)

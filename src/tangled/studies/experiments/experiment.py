@@ -36,6 +36,7 @@ from tangled.studies.experiments.noise_floor import (
 from tangled.studies.experiments.replicates import Replicate, pooled, twins, twins_of
 from tangled.studies.plans import Demand, Plan, Step, study
 from tangled.studies.referees import STORED_AS, Referee, choose_referee
+from tangled.studies.results import Result
 from tangled.studies.round_robins import (
     RoundRobin,
     Tournament,
@@ -61,8 +62,10 @@ _KINDS_WITHOUT_TABLES, _KINDS_WITH_SLOW_REWARD = ["AZ[100]", "Greedy[4]"], ["AZ[
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Experiment(Result):
     """What `experiment` returns."""
+
+    kind = "experiment"
 
     report: Path
     comparison: Comparison
@@ -73,6 +76,9 @@ class Experiment:
     twins: list[Record] = field(repr=False)
     reached: Record = field(repr=False)
     _about: Record = field(repr=False)
+
+    def _games(self) -> Iterable[Record]:
+        return self.tournament.records()
 
     def to_json(self) -> Record:
         return {

@@ -62,22 +62,34 @@ def gaps(
         twin = next((other.name for other in specs if spec.is_twin_of(other)), None)
         if twin is None or spec.kind in found:
             continue
-        gap, wrong = played.ratings.gap(spec.name, twin), reached.wrong(spec.name, twin)
-        match = next(m for m in played.matches if {m.player, m.opponent} == {spec.name, twin})
-        wins, losses = (match.wins, match.losses)[:: 1 if match.opponent == twin else -1]
-        needed = _games_needed(gap, match.games)
-        ends = {"corruption": gap.elo, "low": gap.low, "high": gap.high}
-        low, high = share_interval(int(wrong.sum()), len(wrong))
+        record = gap_record(
+            played.ratings, played.matches, spec.name, twin, reached.wrong(spec.name, twin)
+        )
         found[spec.kind] = (
-            {"kind": spec.kind, "player": spec.name, "opponent": twin, **gap._asdict()}
-            | {"wins": wins, "losses": losses, "draws": match.draws, "games_needed": needed}
-            | {f"implied_{key}": lead_of_elo(elo) for key, elo in ends.items()}
-            | {"misjudged_share": float(wrong.mean()), "misjudged_low": low, "misjudged_high": high}
-            | {"noise_elo": own and own.ratings.gap(spec.name, twin).elo - gap.elo}
+            {"kind": spec.kind, **record}
+            | {"noise_elo": own and own.ratings.gap(spec.name, twin).elo - record["elo"]}
             | {"trained": spec.trained_here}
             | {"by_seed": [ratings.gap(spec.name, twin).elo for ratings in by_seed]}
         )
     return [*found.values()]
+
+
+def gap_record(
+    ratings: Ratings, matches: list[Match], player: str, twin: str, wrong: np.ndarray
+) -> Record:
+    """`wrong` says, for each of the twins' games, whether the approximation misjudges it."""
+    gap = ratings.gap(player, twin)
+    match = next(m for m in matches if {m.player, m.opponent} == {player, twin})
+    wins, losses = (match.wins, match.losses)[:: 1 if match.opponent == twin else -1]
+    ends = {"corruption": gap.elo, "low": gap.low, "high": gap.high}
+    low, high = share_interval(int(wrong.sum()), len(wrong))
+    return (
+        {"player": player, "opponent": twin, **gap._asdict()}
+        | {"wins": wins, "losses": losses, "draws": match.draws}
+        | {"games_needed": _games_needed(gap, match.games)}
+        | {f"implied_{key}": lead_of_elo(elo) for key, elo in ends.items()}
+        | {"misjudged_share": float(wrong.mean()), "misjudged_low": low, "misjudged_high": high}
+    )
 
 
 def _games_needed(gap: Interval, games: int) -> int | None:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -12,10 +12,12 @@ from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.adjudicators.specs import AdjudicatorLike, is_built_in
 from tangled.game.board import Board
+from tangled.game.formats.board_files import load_board
+from tangled.physics.hardware.samplers import is_sampler
 
 Axes = dict[str, list[Any]]
 
-_BOARD_AXES = ("epsilon", "anneal_ns")
+_BOARD_AXES = ("epsilon", "anneal_ns", "red", "blue")
 _CORRUPT_AXES = ("rate", "kind", "noise", "where")
 _ALIASES = {"corruption": "rate"}
 _TRUTH = "truth."  # before the name of one of its parameters
@@ -44,8 +46,8 @@ def read_axes(vary: str | Iterable[str] | Mapping[str, Any]) -> Axes:
         name = spec.parameter_key(name).removeprefix("approx.")
         name = _ALIASES.get(name, name)
         if isinstance(values, str) or not isinstance(values, Iterable):
-            values = spec.split_outside_brackets(str(values))
-        values = [_value(str(each).strip()) for each in values]
+            values = spec.split_values(str(values))
+        values = [_value(each) for each in values]
         if not values or "" in values:
             raise TangledError(f"the axis {name!r} lacks a value: write it as in rate=0,0.1,0.2")
         if name in axes or len(set(values)) < len(values):
@@ -58,8 +60,10 @@ def read_axes(vary: str | Iterable[str] | Mapping[str, Any]) -> Axes:
     return axes
 
 
-def _value(word: str) -> Any:
-    number = text.as_number(word)
+def _value(given: Any) -> Any:
+    if isinstance(given, Board):
+        raise TangledError("the axis board takes names and paths: save this board as JSON")
+    number = text.as_number(word := str(given).strip())
     if number is None or not math.isfinite(number):
         return word
     return int(number) if number.is_integer() else number
@@ -73,7 +77,8 @@ def grid(
     for combination in product(*axes.values()):
         values = dict(zip(axes, combination, strict=True))
         rest = dict(values)
-        changed = replace(board, **{name: rest.pop(name) for name in _BOARD_AXES if name in rest})
+        settings = {name: rest.pop(name) for name in _BOARD_AXES if name in rest}
+        changed = load_board(rest.pop("board", board), **settings)
         player = _agent(agent, rest.pop("rollouts", None))
         own = {name[len(_TRUTH) :]: rest.pop(name) for name in values if name.startswith(_TRUTH)}
         true = _changed(rest.pop("truth", truth), own)
@@ -94,12 +99,17 @@ def _usual_approx(truth: AdjudicatorLike, axes: Axes) -> str:
 def _changed(source: AdjudicatorLike, parameters: Record) -> AdjudicatorLike:
     if not parameters:
         return source
-    if not isinstance(source, str) or not is_built_in(source):
+    if not isinstance(source, str) or not (is_built_in(source) or _is_sampler(source)):
         raise TangledError(
             f"{spec.user_name(source)} has no parameter {next(iter(parameters))!r}: vary "
-            f"{', '.join(_BOARD_AXES)}, rollouts, truth or approx"
+            f"board, epsilon, anneal_ns, rollouts, truth or approx"
         )
     return spec.with_parameters(source, parameters)
+
+
+def _is_sampler(source: str) -> bool:
+    code = spec.split_user_spec(source)[0]
+    return spec.names_user_object(code) and is_sampler(spec.import_object(code))
 
 
 def _agent(agent: str, rollouts: Any) -> str:

@@ -46,6 +46,8 @@ _BINS_PER_UNIT = 100  # as in the paper
 class Reproduction(PlainResult):
     """What `reproduce` returns."""
 
+    kind = "reproduction"
+
     report: str
     corruption: list[Record] = field(repr=False)  # Tables 1 to 3
     tournaments: list[Record] = field(repr=False)  # Tables 4 to 6, and perhaps 7

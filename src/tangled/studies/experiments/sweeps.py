@@ -38,6 +38,7 @@ from tangled.studies.plans import Plan, Step, study
 from tangled.studies.referees import STORED_AS, choose_referee
 from tangled.studies.results import PlainResult
 from tangled.studies.round_robins import RoundRobin, check_counts
+from tangled.studies.timing import seconds_per_state
 from tangled.studies.training import train_in
 from tangled.studies.training_plans import TrainingOptions, plan_training
 
@@ -48,6 +49,8 @@ _SHARES = ("share", "share_low", "share_high", "estimated_loss")
 @dataclass(frozen=True)
 class Sweep(PlainResult):
     """What `sweep` returns."""
+
+    kind = "sweep"
 
     axes: dict[str, list]
     points: list[Record] = field(repr=False)
@@ -124,6 +127,8 @@ class _Trial:
             "matches": np.array([[m.wins, m.losses, m.draws, m.distinct_games] for m in matches]),
             "tallies": np.array([match.tallies for match in matches]),
         }
+        if (seconds := seconds_per_state(self.judges[1])) is not None:
+            kept["seconds"] = np.array([seconds])
         if own := under_own_samples(context, self.referee, played):
             gained = (own.matches[0].mean_result()[0] - matches[0].mean_result()[0]) / 2
             kept["noise"] = np.array([noise_floor(played, own)["share"], gained])
@@ -222,6 +227,8 @@ def _sweep(
             for trial, own in zip(trials, found, strict=True)
         ]
         about = {"board": board.to_json(), "rules": trials[0].context.rules, "games": games}
+        if "board" in axes:
+            about["board"] = trials[0].context.board.to_json()
         about |= {"referee": trials[0].referee.about(), "seed": seed, "release": __version__}
         cautions = dict.fromkeys(caution for trial in trials for caution in trial.cautions)
         about |= {"warnings": [*cautions], "versions": versions()}
@@ -247,6 +254,7 @@ def _measures(found: Arrays) -> Record:
         | {key.replace("loss", "elo"): elo_of_lead(lead) for key, lead in leads.items()}
         | {key: getattr(twins, key) for key in ("wins", "losses", "draws", "distinct_games")}
         | {"repeats": twins.repeats}
+        | {"seconds_per_state": float(found["seconds"][0]) if "seconds" in found else None}
         | _mean_result("vs_random", rough)
         | _mean_result("truth_vs_random", true)
         | dict(zip(("noise_share", "noise_loss"), noise, strict=True))
@@ -263,4 +271,5 @@ def _write(folder: Path, data: Record) -> None:
     columns = [key for key in data["points"][0] if key != "adjudicators"]
     storage.write_csv(folder / "sweep.csv", data["points"], columns)
     storage.write_results(folder, data)
-    figures.save(sweeps.sweep_figure(data), folder / "sweep.png")
+    for name, figure in sweeps.sweep_figures(data).items():
+        figures.save(figure, folder / f"{name}.png")

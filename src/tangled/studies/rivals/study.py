@@ -57,6 +57,8 @@ _QUICK = _Scale((6, 10, 14), 2, (5, 40), Effort(16, 50), 1, (10,), Effort(8, 8),
 class Rivals(PlainResult):
     """What `rivals` returns."""
 
+    kind = "rivals"
+
     report: str
     rows: list[Record] = field(repr=False)
     sizes: list[Record] = field(repr=False)

@@ -1,0 +1,57 @@
+"""The figures of tournaments and experiments. Results from any release will do."""
+
+from matplotlib.figure import Figure
+
+from tangled.core.records import Record
+from tangled.views import boards, figures
+
+
+def ranked(data: Record) -> list[Record]:
+    return sorted(data["ratings"], key=lambda row: -row["elo"])
+
+
+def _referee_name(data: Record) -> str:
+    judge = data["referee"]
+    is_truth = "truth" in data and judge["name"] == data["truth"]["name"]
+    return figures.draws_of(judge) + (data["short_names"][0] if is_truth else judge["name"])
+
+
+def referee_label(data: Record) -> str:
+    return f"{_referee_name(data)}, {data['referee']['description']}"
+
+
+def tournament_figures(data: Record) -> dict[str, Figure]:
+    return {"ratings": figures.rating_chart(ranked(data), _colors(data), referee_label(data))}
+
+
+def _colors(data: Record) -> dict[str, str]:
+    pairs = [
+        data.get("short_names", []),
+        *((g["player"], g["opponent"]) for g in data.get("gaps", [])),
+    ]
+    both = figures.TRUTH, figures.APPROXIMATION
+    return {name: color for pair in pairs for name, color in zip(pair, both, strict=False)}
+
+
+def game_figures(data: Record) -> dict[str, Figure]:
+    """Those of an experiment that need no board."""
+    drawn, referee, name = tournament_figures(data), referee_label(data), _referee_name(data)
+    if data["gaps"]:
+        drawn["gaps"] = figures.gap_chart(data["gaps"], data.get("estimated_gap"), referee)
+    if data.get("gap_by_training"):
+        drawn["settling"] = figures.gap_curve(data["gap_by_training"], referee)
+    runs = data.get("training_by_seed") or {key: [run] for key, run in data["training"].items()}
+    if histories := {key: [run["history"] for run in own] for key, own in runs.items()}:
+        judge = name if name == data["short_names"][0] else "the referee"
+        drawn["curves"] = figures.learning_curves(histories, judge, _colors(data))
+    return drawn
+
+
+def comparison_figures(data: Record) -> dict[str, Figure]:
+    names = data.get("short_names") or [data[role]["name"] for role in ("truth", "other")]
+    return {"scores": figures.score_histograms(data["histograms"], names, data["board"]["epsilon"])}
+
+
+def experiment_figures(data: Record) -> dict[str, Figure]:
+    board = {"board": boards.board_figure(data["board"])}
+    return board | comparison_figures(data) | game_figures(data)

@@ -1,0 +1,80 @@
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import tangled
+from tangled import TangledError, compare_runs, load_run
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(ROOT / "tests/samples/release-0.1.0/runs.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "figure"),
+    [
+        ("tournament", "games", "ratings"),
+        ("training", "history", "curves"),
+        ("experiment", "confusion", "gaps"),
+        ("sweep", "points", "sweep"),
+        ("spins", "designs", "best"),
+        ("molecule", "runs", "building"),
+        ("task", "designs", "progress"),
+        ("reproduction", "tournaments", "figure12"),
+    ],
+)
+def test_every_released_run_gives_tables_figures_and_main_results(name, table, figure, released):
+    run = load_run(released / "finished" / name)
+    assert len(run.frames()[table]) and run.figures()[figure].axes
+    twin = type(run)(released / "copy", run.kind, run.settings, run.data)
+    rows = compare_runs([run, twin]).rows
+    assert [row["value"] for row in rows[: len(rows) // 2]] == [
+        row["value"] for row in rows[len(rows) // 2 :]
+    ]
+    assert load_run(released / "unfinished" / name).kind == run.kind
+
+
+def test_a_stored_run_has_the_tables_of_its_result_and_exports_its_figures(cli, tmp_path, released):
+    agents = ["Random", "Perfect[GS]"]
+    frames = tangled.tournament("diamond", agents, games=6, out=tmp_path / "a").frames()
+    stored = load_run(tmp_path / "a").frames()
+    assert frames.keys() == stored.keys() and all(frames[k].equals(stored[k]) for k in frames)
+    (path,) = cli("export", tmp_path / "a", "--format", "PDF", "--out", tmp_path, "--json").json[
+        "files"
+    ]
+    assert Path(path).read_bytes().startswith(b"%PDF")
+    assert (
+        cli("export", tmp_path / "a", released / "finished/tournament", "--out", tmp_path).status
+        == 0
+    )
+    assert "<svg" in (tmp_path / "runs.svg").read_text(encoding="utf-8")
+    assert len((tmp_path / "runs.csv").read_text().splitlines()) == 1 + 2 + 3
+    for other, cause in (
+        ("finished/sweep", "different things"),
+        ("unfinished/tournament", "not finished"),
+    ):
+        with pytest.raises(TangledError, match=cause):
+            compare_runs([tmp_path / "a", released / other])
+
+
+def test_a_users_own_game_goes_through_training_the_tournament_and_the_report(
+    tmp_path, monkeypatch
+):
+    monkeypatch.syspath_prepend(ROOT)
+    names = [f"examples.my_game:{name}" for name in ("Arrows", "truth", "approx")]
+    options = {"games": 200, "iterations": 3, "settings": {"width": 16, "blocks": 1, "games": 128}}
+    found = tangled.game_experiment(*names, tmp_path / "run", **options)
+    assert [gap["kind"] for gap in found.gaps if gap["low"] > 0] == ["MCTS[10]", "AZ[10]"]
+    assert "my_game:approx" in Path(found.report).read_text(encoding="utf-8")
+    assert load_run(tmp_path / "run").figures().keys() == {"ratings", "gaps", "curves"}
+    with pytest.raises(TangledError, match="must return 1, 0 or -1"):
+        tangled.game_experiment(
+            names[0], lambda s: s.sum(1) + 0.5, names[2], tmp_path / "b", **options
+        )
