@@ -10,6 +10,7 @@ from tangled import TangledError, load_board
 from tangled.arena.episodes import play
 from tangled.core.seeding import numbered_keys
 from tangled.game.adjudicators.contract import decide
+from tangled.studies.agents.greedy import with_endgame
 from tangled.studies.rivals import endgames, findings, study
 from tangled.studies.rivals.trials import Effort, loss_record
 
@@ -23,15 +24,21 @@ def test_one_simulation_for_each_class_gives_every_states_score(board):
     assert endgames.scores_of(judge, states) == pytest.approx(expected)
 
 
+def rounded(table):
+    """So that rounding decides no tie between moves."""
+    return lambda board, states: table.scores_of(states.astype(np.int8)).round(6)
+
+
 @pytest.mark.parametrize("name", ["prism:3", "ladder:4"])  # an odd and an even number of edges
 def test_worked_out_matches_are_those_that_greedy_4_plays(name):
-    board, rewards = load_board(name, anneal_ns=5), ("se", "ground")
+    board = load_board(name, anneal_ns=5)
+    rewards = [rounded(tangled.table(board, each)) for each in ("se", "ground")]
     openings, _ = endgames.greedy_games(board, 6, seed=0)
-    scores = [tangled.table(board, x).scores_of(endgames.endings(openings)) for x in rewards]
+    scores = [x(board, endgames.endings(openings)) for x in rewards]
     expected = endgames.losses(board, decide(scores[0], board), *scores)
     game, agents = (
         tangled.Game(board, "se"),
-        [tangled.make_agent(board, f"Greedy[4,{x}]") for x in rewards],
+        [with_endgame(tangled.Game(board, x), None, 4) for x in rewards],
     )
     starts = game.initial(len(openings) * 400)
     game.colors(starts)[:], starts[:, -1] = openings.repeat(400, axis=0), len(board.edges) - 4

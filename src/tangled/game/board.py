@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.records import Record
@@ -50,6 +51,10 @@ class Board:
 
     def __post_init__(self) -> None:
         require_count("vertices", self.vertices, least=2, most=_MOST_VERTICES)
+        if not np.iterable(self.labels):
+            raise TangledError(f"labels must be a list of texts, not {self.labels!r}")
+        if not np.iterable(self.edges) or any(np.shape(edge) != (2,) for edge in self.edges):
+            raise TangledError("edges must be a list of pairs of vertices")
         for vertex in (vertex for edge in self.edges for vertex in edge):
             require_count("an edge's vertex", vertex, least=0, most=self.vertices - 1)
         require_count("red's vertex", self.red, least=0, most=self.vertices - 1)

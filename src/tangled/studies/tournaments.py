@@ -11,6 +11,7 @@ from tangled.arena.matches import Match
 from tangled.arena.ratings import Ratings, find_player, rate
 from tangled.core import cache, storage
 from tangled.core.arguments import names_wrong_types
+from tangled.core.errors import TangledError
 from tangled.core.paths import user_path
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike
@@ -126,5 +127,13 @@ def elo(
     """
     if isinstance(matches, str | os.PathLike):
         matches = read_matches(Path(matches))
-    rows = [row if isinstance(row, Match) else Match(*row) for row in matches]
-    return rate(rows, anchor, method, seed)
+    return rate([*map(_match, matches)], anchor, method, seed)
+
+
+def _match(row: Any) -> Match:
+    if isinstance(row, Match):
+        return row
+    cells = [*row] if isinstance(row, Iterable) else []
+    if len(cells) not in (5, 6) or not all(isinstance(name, str) for name in cells[:2]):
+        raise TangledError(f"a match is (player, opponent, wins, losses, draws), not {row!r}")
+    return Match(*cells)

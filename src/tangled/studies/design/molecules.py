@@ -83,6 +83,8 @@ def design_molecule(
     """
 
     effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
+    if calculator is None:
+        raise TangledError("the calculator must be a name such as xtb, or an ASE calculator")
     options = charge, spin, energy_weight, dipole_weight, gap_weight, lengths
     tasks: list = [
         molecule_task(formula, each, *options) for each in (calculator, truth) if each is not None

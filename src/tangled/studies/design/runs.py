@@ -266,7 +266,7 @@ def design_task(
         8
     """
     effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
-    tasks: list[MeasuredTask] = [UsersTask(each) for each in (task, truth) if each is not None]
+    tasks: list[MeasuredTask] = [UsersTask(task), *([] if truth is None else [UsersTask(truth)])]
     if len({(t.actions, t.horizon, t.initial(1).shape, t.initial(1).dtype) for t in tasks}) > 1:
         raise TangledError("the truth has other states or moves than the task: change only reward")
     about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
