@@ -113,6 +113,8 @@ def test_a_sweep_equals_the_local_one(cluster, tmp_path):
         )
         for name, workers in (("there", cluster), ("here", 1))
     )
+    for point in there.points + here.points:
+        del point["seconds_per_state"]  # the one figure that is measured by a clock
     assert there.points == here.points
 
 

@@ -15,6 +15,7 @@ from tangled import TangledError, adjudicate, compare, load_board, table
 from tangled.physics.classical.ground import GroundStates
 from tangled.physics.simulator import SIMULATED
 from tangled.physics.symmetry import symmetry_classes
+from tangled.studies import comparisons
 
 
 @pytest.mark.parametrize(
@@ -87,6 +88,7 @@ def test_a_large_batch_costs_no_more_than_a_table(empty_cache, monkeypatch):
     monkeypatch.setattr(
         GroundStates, "simulate", lambda *given: sizes.append(len(given[2])) or simulate(*given)
     )
+    monkeypatch.setattr(comparisons, "seconds_per_state", lambda _: None)  # which simulates too
     compare("prism", "ground", "ground", sample=3000)
     assert sum(sizes) == 130
 
@@ -174,6 +176,7 @@ def test_an_interrupted_table_goes_on(empty_cache, monkeypatch):
     monkeypatch.setattr(GroundStates, "capabilities", lambda *_: replace(SIMULATED, shard_size=10))
     with pytest.raises(KeyboardInterrupt):
         table("prism", "ground")
+    monkeypatch.setattr(comparisons, "seconds_per_state", lambda _: None)  # which simulates too
     assert compare("prism", "ground", "ground").misjudged == 0
     assert sum(calls) == 130 + 10
     assert not list(empty_cache.glob("unfinished/*"))

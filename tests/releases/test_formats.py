@@ -141,7 +141,8 @@ def test_a_stored_sweep_is_not_run_again(samples, monkeypatch):
     monkeypatch.delattr(matches, "play")
     stored = json.loads((samples / "sweep" / "results.json").read_text())["points"]
     found = sweep("k3", "rate=0.5", samples / "sweep", truth="gs", agent="MCTS[3]", games=6)
-    assert found.points == [pytest.approx(point) for point in stored]
+    (point,), (old,) = found.points, stored
+    assert {key: point[key] for key in old} == pytest.approx(old)
 
 
 def test_stored_answers_need_no_token(samples, monkeypatch):

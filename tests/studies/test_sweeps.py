@@ -84,7 +84,10 @@ def test_a_killed_sweep_goes_on_with_any_workers(tmp_path, monkeypatch):
     monkeypatch.setattr(sweeps._Trial, "run", run_until_killed)
     with pytest.raises(KeyboardInterrupt):
         sweep("k3", axes, tmp_path / "cut", **options)
-    assert sweep("k3", axes, tmp_path / "cut", workers=2, **options) == whole
+    resumed = sweep("k3", axes, tmp_path / "cut", workers=2, **options)
+    for point in resumed.points + whole.points:
+        assert point.pop("seconds_per_state") > 0  # the one figure that is measured by a clock
+    assert resumed == whole
     assert ran[1:] == [ran[2]] * 2
 
 

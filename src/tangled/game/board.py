@@ -51,8 +51,8 @@ class Board:
 
     def __post_init__(self) -> None:
         require_count("vertices", self.vertices, least=2, most=_MOST_VERTICES)
-        if not np.iterable(self.labels):
-            raise TangledError(f"labels must be a list of texts, not {self.labels!r}")
+        if np.shape(self.labels) not in ((0,), (self.vertices,)):
+            raise TangledError(f"labels must have one name for each vertex, not {self.labels!r}")
         if not np.iterable(self.edges) or any(np.shape(edge) != (2,) for edge in self.edges):
             raise TangledError("edges must be a list of pairs of vertices")
         for vertex in (vertex for edge in self.edges for vertex in edge):

@@ -22,7 +22,7 @@ from tangled.studies.plans import Plan, Step, study
 from tangled.studies.results import PlainResult
 from tangled.studies.rivals import findings
 from tangled.studies.rivals.endgames import FREE_EDGES
-from tangled.studies.rivals.trials import Effort, Setting, try_rivals
+from tangled.studies.rivals.trials import TRUTH, Effort, Setting, try_rivals
 
 _RIVALS = (
     *("sa:sweeps=8", "sa", "sa:reads=4096,sweeps=32", "sa:reads=4096,sweeps=64"),
@@ -206,7 +206,7 @@ def _run(
         judges = {rival.name: rival.about() for each in settings for rival in each.rivals}
         about = {"quick": scale.sizes == _QUICK.sizes, "seed": seed, "versions": versions()}
         about |= {
-            "referee": make_adjudicator(settings[0].board).about(),
+            "referee": make_adjudicator(settings[0].board, TRUTH).about(),
             "rivals": [*judges.values()],
         }
         about |= {

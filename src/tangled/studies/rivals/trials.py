@@ -22,7 +22,8 @@ from tangled.studies.timing import seconds_per_state
 MOST_MATCH_SECONDS = 0.02  # that a rival may declare for a state, to play on a large board
 _MOST_SMALL_MATCH_SECONDS = 0.1
 _MOST_JUDGING_SECONDS = 30  # for a rival's common states; a slower one judges fewer
-TIMED_TRUTH = "schrodinger:tolerance=0.01"  # about the precision that a winner needs
+TRUTH = "schrodinger:tolerance=0.005"  # a tenth of the draw boundary, and ten times as fast
+_TIMED_TRUTH = "schrodinger:tolerance=0.01"  # about the precision that most winners need
 LEAST_LOSS = 0.01  # a rival loses where its interval lies above this share of the points
 
 
@@ -73,7 +74,7 @@ class _Job:
         openings, finals = endgames.greedy_games(judge.board, max(vars(effort).values()), self.seed)
         affordable = effort.states if self.plays else _MOST_JUDGING_SECONDS / self.seconds
         common = finals[: int(np.clip(affordable, 1, effort.states))]
-        timed = make_adjudicator(judge.board, TIMED_TRUTH) if self.is_truth else judge
+        timed = make_adjudicator(judge.board, _TIMED_TRUTH) if self.is_truth else judge
         found = {"seconds": np.array([seconds_per_state(timed, common) or 0.0])}
         ends = endgames.endings(openings[: effort.openings * self.plays])
         scores = endgames.scores_of(judge, np.concatenate([common, ends]))
@@ -86,7 +87,7 @@ def try_rivals(
     """A row for each rival in each setting."""
     wanted = [
         [
-            _Job(make_adjudicator(each.board), effort, each.seed, is_truth=True),
+            _Job(make_adjudicator(each.board, TRUTH), effort, each.seed, is_truth=True),
             *(_Job(rival, effort, each.seed) for rival in each.rivals),
         ]
         for each in settings
