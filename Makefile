@@ -30,11 +30,12 @@ install: $(VENV)/.product
 # On Linux, torch's default build brings gigabytes of GPU libraries. So take the CPU build, from
 # where pip already looks or else from PyTorch's own index, and the default one only as a last resort.
 $(VENV)/.torch:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tangled needs Python 3.11 or later, and $(PYTHON) is " + sys.version.split()[0] + ": name another, as in make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 	@echo "Installing torch"
 	@$(PIP) '$(TORCH)+cpu' 2>/dev/null \
 		|| $(PIP) --retries 1 --index-url $(TORCH_INDEX) '$(TORCH)' 2>/dev/null \
-		|| $(PIP) torch
+		|| $(PIP) "torch; sys_platform != 'darwin' or platform_machine != 'x86_64'"
 	@touch $@
 
 $(VENV)/.product: pyproject.toml $(VENV)/.torch

@@ -1,37 +1,55 @@
 """How much of the gap between sa and the truth a few true calls close, on the Moser spindle.
 
-python benchmarks/multi_fidelity.py DIR [SEED...] writes a table and a plot. A call is one distinct
-state, whatever its symmetry class. Strength is the bare network's mean result against Perfect[SE].
+python benchmarks/multi_fidelity.py DIR [SEED...] writes a table and a plot, and goes on where it
+stopped. A call is one distinct state, whatever its symmetry class. Strength is the mean result of
+AZ[100] against Perfect[SE].
 """
 
 import importlib
+import json
+import shutil
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 import tangled
+from tangled.arena.matches import round_robin
 from tangled.core import storage
 from tangled.views import figures
 
-BOARD, GAMES = "moser", 8000
-STAGES, CALLS = (1, 2, 4, 8, 15, 30), (10, 30, 100, 1000)
+BOARD, GAMES, AIM = "moser", 2000, 0.8
+STAGES, CALLS = (1, 2, 4, 8, 16, 30, 50), (10, 30, 100, 1000)
 OPTIONS = {"settings": {"probe_games": 0}}  # so that no call is spent on a learning curve
 asked = np.zeros(3**11, dtype=bool)
 
 
 @cache
-def truth():
-    return tangled.table(BOARD)
+def table(reward):
+    return tangled.table(BOARD, reward)
+
+
+def places(states):
+    return (states - 1) @ 3 ** np.arange(11)
 
 
 def counted(board, states):
-    asked[(states - 1) @ 3 ** np.arange(11)] = True
-    return truth().scores_of(states.astype(np.int8))
+    asked[places(states)] = True
+    return table("se").scores_of(states.astype(np.int8))
+
+
+def true_or_draw(board, states):
+    return table("se").scores_of(states.astype(np.int8)) * asked[places(states)]
+
+
+def true_or_cheap(board, states):
+    true, cheap = (table(reward).scores_of(states.astype(np.int8)) for reward in ("se", "sa"))
+    return np.where(asked[places(states)], true, cheap)
 
 
 counted.deterministic = True
+true_or_draw.deterministic = true_or_cheap.deterministic = False  # they change between stages
 
 
 @cache
@@ -39,62 +57,75 @@ def perfect():
     return tangled.make_agent(BOARD, "Perfect[SE]")
 
 
-def strength(folder):
-    from tangled.arena.matches import round_robin
-
-    agents = {"ours": tangled.make_agent(BOARD, f"AZ[0,{folder},GS]"), "perfect": perfect()}
+def strength(folder, reward):
+    agents = {"ours": tangled.make_agent(BOARD, f"AZ[100,{folder},{reward}]"), "best": perfect()}
     (match,), _ = round_robin(perfect().solution.env, agents, GAMES, seed=2026)
     return (match.wins - match.losses) / match.games
 
 
-def on_the_truth(folder, seed, start=None):
-    """The calls and the strength after each stage."""
-    counter = importlib.import_module("multi_fidelity")  # as the reward's name imports it
+def on_a_reward(folder, seed, reward, calls):
+    tangled.train(BOARD, folder, reward, iterations=STAGES[-1], seed=seed, **OPTIONS)
+    return [{"calls": calls, "result": strength(folder, reward), "with_free_search": None}]
+
+
+def on_the_truth(folder, seed, bought, start=None):
+    """After each stage: the result with the answers bought, and with the truth free in play."""
+    counter = importlib.import_module("multi_fidelity")  # as the rewards' names import it
     counter.asked[:] = False
+    shutil.rmtree(folder, ignore_errors=True)  # a resumed run would lose its count of calls
     for stage in STAGES:
         options = OPTIONS | {"iterations": stage, "seed": seed, "start": start}
         tangled.train(BOARD, folder, "multi_fidelity:counted", **options)
-        yield int(counter.asked.sum()), strength(folder)
+        yield {
+            "calls": int(counter.asked.sum()),
+            "result": strength(folder, f"multi_fidelity:{bought}"),
+            "with_free_search": strength(folder, "SE"),
+        }
 
 
 def one_seed(folder, seed):
-    def trained(name, reward):
-        tangled.train(BOARD, folder / name, reward, iterations=STAGES[-1], seed=seed, **OPTIONS)
-        return strength(folder / name)
+    jobs = {("sa", 0): partial(on_a_reward, reward="sa", calls=0)}
+    for calls in CALLS:
+        reward = f"corrected:calls={calls},seed={seed}"
+        jobs["corrected", calls] = partial(on_a_reward, reward=reward, calls=calls)
+    jobs["truth alone", 0] = partial(on_the_truth, bought="true_or_draw")
+    jobs["fine-tuned", 0] = partial(on_the_truth, bought="true_or_cheap", start=folder / "sa-0")
+    for (method, calls), job in jobs.items():
+        kept = folder / f"{method}-{calls}.json".replace(" ", "-")
+        if not kept.exists():
+            storage.write_text(kept, json.dumps([*job(kept.with_suffix(""), seed)]))
+        yield from ({"seed": seed, "method": method} | row for row in json.loads(kept.read_text()))
 
-    cheap = trained("sa", "sa")
-    curves = {
-        "corrected": [(n, trained(f"{n}", f"corrected:calls={n},seed={seed}")) for n in CALLS],
-        "fine-tuned": [*on_the_truth(folder / "tuned", seed, folder / "sa")],
-        "truth alone": [*on_the_truth(folder / "alone", seed)],
-    }
-    true = curves["truth alone"][-1][1]
-    return [
-        {"seed": seed, "method": method, "calls": calls, "result": result, "cheap": cheap}
-        | {"closed": (result - cheap) / (true - cheap)}
-        for method, curve in curves.items()
-        for calls, result in curve
-    ]
+
+def draw(curves, path):
+    cheap, true = curves.pop("sa")[:, 0, 1].mean(), curves["truth alone"][:, -1, 2].mean()
+    print(f"The gap runs from {cheap:.4f} to {true:.4f}.")
+    figure, (panel,) = figures.new_figure(3.8, width=7.5)
+    for (method, points), color in zip(curves.items(), figures.COLORS, strict=False):
+        calls, closed = points[..., 0], (points[..., 1:] - cheap) / (true - cheap)
+        means = np.column_stack([calls.mean(axis=0), closed.mean(axis=0)])
+        print(method, means.round(2).tolist())
+        panel.plot(means[:, 0], means[:, 1], "o-", color=color, label=method, ms=4)
+        panel.plot(calls.ravel(), closed[..., 0].ravel(), "_", color=color)
+        if np.isfinite(closed).all():
+            label = f"{method}, if the truth is free in play"
+            panel.plot(means[:, 0], means[:, 2], "--", color=color, label=label, linewidth=1)
+    panel.axhline(AIM, color="black", linewidth=0.6, linestyle=":")
+    panel.set(xscale="log", ylim=(-1, 1.15), xlabel="distinct states asked of the truth")
+    panel.set(ylabel="share of the gap closed", title="Lines are means, and ticks single seeds")
+    panel.legend(frameon=False, loc="lower left")
+    figures.save(figure, path)
 
 
 def main(folder, seeds):
-    folder.mkdir(parents=True)  # a resumed run would lose its count of calls
     rows = [row for seed in seeds for row in one_seed(folder / f"seed-{seed}", seed)]
     storage.write_csv(folder / "closed.csv", rows, list(rows[0]))
-    figure, (panel,) = figures.new_figure(3.6, width=7)
-    for (label, own), color in zip(
-        figures.grouped(rows, ["method"]).items(), figures.COLORS, strict=False
-    ):
-        points = np.array([[row["calls"], row["closed"]] for row in own]).reshape(len(seeds), -1, 2)
-        panel.plot(*points.mean(axis=0).T, "o-", color=color, label=label.partition("=")[2], ms=4)
-        panel.plot(*points.reshape(-1, 2).T, "_", color=color)
-    panel.axhline(0.8, color="black", linewidth=0.6, linestyle=":")
-    panel.set(xscale="log", ylim=(-0.5, 1.25), xlabel="distinct states asked of the truth")
-    panel.set(ylabel="share of the gap closed", title="Lines are means, and dashes single seeds")
-    panel.legend(frameon=False)
-    figures.save(figure, folder / "closed.png")
-    print((folder / "closed.csv").read_text())
+    curves = {}
+    for row in rows:
+        curves.setdefault(row["method"], []).append(list(row.values())[2:])
+    shaped = {name: np.array(own, float).reshape(len(seeds), -1, 3) for name, own in curves.items()}
+    draw(shaped, folder / "closed.png")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [int(word) for word in sys.argv[2:]] or [0, 1])
+    main(Path(sys.argv[1]), [int(word) for word in sys.argv[2:]] or [0, 1, 2])

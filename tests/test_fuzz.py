@@ -120,7 +120,10 @@ FILES = {
     "states": (lambda path: read_states(path, K3), ["n,state\n1,321\n2,GGP\n", GAME_STATE]),
     "schedule": (load_schedule, ["s,A (GHz),B (GHz)\n0,10,0\n0.5,2,3\n1,0,8\n"]),
     "matches": (tangled.elo, ["player,opponent,wins,losses,draws\na,b,3,1,2\nb,c,2,2,0\n"]),
-    "target": (lambda path: read_target(path, 2), [",0,1\n0,1,0.5\n1,0.5,1\n", "[[1, 0], [0, 1]]"]),
+    "target": (
+        lambda path: read_target(path, tangled.load_board("path:2")),
+        [",0,1\n0,1,0.5\n1,0.5,1\n", "[[1, 0], [0, 1]]"],
+    ),
     "game": (SavedGame.load, [(SAMPLES / "game.json").read_text()]),
     "run": (
         lambda path: storage.differences(storage.read_json(path, "run"), {"board": K3.identity}),

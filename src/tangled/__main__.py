@@ -1,4 +1,4 @@
-from tangled.cli.main import main
+from tangled.cli.start import start
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -53,7 +53,9 @@ def test_the_agent_beats_random_search_at_matching_a_target(tmp_path, monkeypatc
     assert found.optimum == pytest.approx(0, abs=1e-6)
     again = correlations("petersen", found.best["state"], "ground")[0]
     assert found.best["value"] == pytest.approx(-rms(again, target))
-    assert read_target(tmp_path / "correlations.csv", 10) == pytest.approx(again, abs=1e-6)
+    assert read_target(
+        tmp_path / "correlations.csv", tangled.load_board("petersen")
+    ) == pytest.approx(again, abs=1e-6)
     assert {"best.png", "progress.png", "report.html"} <= {path.name for path in tmp_path.iterdir()}
 
 
@@ -230,7 +232,7 @@ def test_a_target_reads_the_same_however_it_was_saved(contents, tmp_path):
     (tmp_path / "target").write_text(contents, encoding="utf-16", newline="")
     np.save(tmp_path / "target.npy", MATRIX)
     for name in ("target", "target.npy"):
-        assert read_target(tmp_path / name, 3).tolist() == MATRIX
+        assert read_target(tmp_path / name, tangled.load_board("k3")).tolist() == MATRIX
 
 
 @pytest.mark.parametrize(

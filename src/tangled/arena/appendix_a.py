@@ -1,9 +1,9 @@
 """The paper's ratings: game-by-game Elo updates, averaged over simulated tournaments."""
 
 import numpy as np
-from numba import njit
 
 from tangled.core.errors import TangledError
+from tangled.core.kernels import kernel
 
 _K = 32
 _MOST_GAMES = 10**7
@@ -34,11 +34,11 @@ def mean_online_ratings(
         ratings = np.repeat(start, _SEQUENCES // beginnings, axis=0)
         orders = generator.permuted(np.tile(own, (len(ratings), 1)), axis=1)
         _update(ratings, pairs, chances, orders, generator.random(orders.shape), anchor)
-        finals.append(ratings)
-    return np.concatenate(finals).mean(axis=0)
+        finals.append(ratings.mean(axis=0))
+    return np.mean(finals, axis=0)
 
 
-@njit(cache=True)
+@kernel()
 def _update(
     ratings: np.ndarray,
     pairs: np.ndarray,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg, sparse
 from scipy.special import expit, log_expit
 
 from tangled.arena.matches import POINTS, surplus_by_draw
@@ -17,7 +18,7 @@ class Fit(NamedTuple):
     by_draw: np.ndarray  # [D, K]: about what each draw of the referee alone would add to them
 
 
-def fit(design: np.ndarray, strata: Sequence[np.ndarray], copies: np.ndarray) -> Fit:
+def fit(design: sparse.csr_array, strata: Sequence[np.ndarray], copies: np.ndarray) -> Fit:
     """A match's logit is its row of `design` [M, K] times the coefficients.
 
     Its `strata` [S, D, 3] are as a Match's. `copies` [M] is 0 unless a match repeats its games.
@@ -29,12 +30,15 @@ def fit(design: np.ndarray, strata: Sequence[np.ndarray], copies: np.ndarray) ->
     def likelihood(trial: np.ndarray) -> float:
         return points @ log_expit(design @ trial) + (games - points) @ log_expit(-design @ trial)
 
+    def weighted(weights: np.ndarray) -> sparse.csr_array:
+        return design.T @ sparse.diags_array(weights) @ design
+
     values = np.zeros(design.shape[1])
     for _ in range(500):  # Newton's method, with steps halved until they gain
         expected = expit(design @ values)
         spread = expected * expit(-design @ values)
-        inverse = np.linalg.inv(design.T * (games * spread) @ design)
-        step = inverse @ design.T @ (points - games * expected)
+        factors = linalg.lu_factor(weighted(games * spread).toarray().T, overwrite_a=True)
+        step = linalg.lu_solve(factors, design.T @ (points - games * expected))
         while likelihood(values + step) < likelihood(values):
             step /= 2
         values += step
@@ -47,7 +51,8 @@ def fit(design: np.ndarray, strata: Sequence[np.ndarray], copies: np.ndarray) ->
     surplus = np.zeros((max(each.shape[1] for each in strata), len(strata)))
     for column, each in zip(surplus.T, strata, strict=True):
         column[: each.shape[1]] = surplus_by_draw(each)
-    covariance = inverse @ (design.T * variances @ design) @ inverse
+    inverse = linalg.lu_solve(factors, np.eye(len(values)).T, overwrite_b=True).T
+    covariance = inverse @ (weighted(variances) @ inverse)
     return Fit(values, covariance, len(surplus) * surplus @ design @ inverse)
 
 

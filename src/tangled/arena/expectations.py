@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from tangled.core.kernels import kernel
 from tangled.core.progress import progress
 from tangled.core.protocols import DenseIndex
 from tangled.core.workers import Workers, slices
@@ -130,7 +130,7 @@ def weighted_mean(after: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _pick(after, weights, _BY_WEIGHT)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _pick(after: np.ndarray, weights: np.ndarray, rule: int) -> np.ndarray:
     moves, count = after.shape
     if rule == _BY_WEIGHT:

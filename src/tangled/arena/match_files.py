@@ -1,26 +1,31 @@
 """Match results as a table with the columns player, opponent, wins, losses and draws."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 
 from tangled.arena.matches import Match
-from tangled.core import text
 from tangled.core.errors import TangledError
+from tangled.core.numerals import as_number, parse_count
 from tangled.core.records import Record
+from tangled.core.rows import Row, split_rows
 from tangled.core.storage import write_csv
+from tangled.core.tables import Table, first_where, heading_key, on_line, read_table, reading
+from tangled.core.text import read_text
 
-_HEADINGS = {
-    "player": r"(player|agent)[a1]?",
-    "opponent": r"opponent|(player|agent)[b2]",
-    "wins": r"wins?|won|w",
-    "losses": r"loss(es)?|lost|l",
-    "draws": r"draws?|drawn|ties?|d",
+_SIDE = r"(player|agent|team|engine|model|p)"
+_NEEDED = {
+    "player": rf"{_SIDE}[a1]?|a",
+    "opponent": rf"opponent|{_SIDE}[b2]|b",
+    "wins": rf"(wins?|won|w)[a1]?|{_SIDE}?[a1]?wins?",
+    "losses": rf"loss(es)?|lost|l|(wins?|won|w)[b2]|({_SIDE}?[b2]|opponent)wins?",
 }
 _COUNTS = ("wins", "losses", "draws")
 _AS_RED = [f"{name}_as_red" for name in _COUNTS]
-_OPTIONAL = ["distinct_games", *_AS_RED]
+_OPTIONAL = {"draws": r"draws?|drawn|ties?|tied|d|t"}
+_OPTIONAL |= {name: heading_key(name) for name in ("distinct_games", *_AS_RED)}
 
 
 def write_matches(path: Path, matches: Iterable[Match]) -> None:
@@ -28,45 +33,66 @@ def write_matches(path: Path, matches: Iterable[Match]) -> None:
         as_red = () if match.tallies is None else match.tallies[0].sum(axis=0).tolist()
         return vars(match) | dict(zip(_AS_RED, as_red, strict=False))
 
-    write_csv(path, map(row, matches), [*_HEADINGS, *_OPTIONAL])
+    write_csv(path, map(row, matches), [*_NEEDED, *_OPTIONAL])
 
 
 def read_matches(path: str | Path) -> list[Match]:
     """Columns are found by their headings, or else stand in the usual order."""
-    rows = text.split_rows(text.read_text(path))
-    if found := text.find_header(rows, _HEADINGS):
-        header, places = found
-        for name in _OPTIONAL:
-            if extra := text.find_header([rows[header]], {name: text.plain_name(name)}):
-                places |= extra[1]
-        rows = text.rows_below(rows, header)
-    else:
-        places = {name: place for place, name in enumerate(_HEADINGS)}
-        while rows and len(rows[0].fields) < len(places):  # a title
-            rows = rows[1:]
-        if not rows or text.as_number(rows[0].fields[2]) is None:
-            raise TangledError(f"{path} needs the columns {','.join(_HEADINGS)}: check its header")
-    matches = []
-    for row in rows:
-        where = f"{path}, line {row.line}"
-        cells = {name: text.cell(row, place) for name, place in places.items()}
+    rows = split_rows(read_text(path))
+    with reading(path) as notes:
+        table = read_table(
+            rows, _NEEDED, _OPTIONAL, first_data=first_where(_has_counts), is_data=_has_counts
+        )
+        if not table.by_heading:
+            table.places = {name: table.places[name] for name in (*_NEEDED, "draws")}
+            if not table.rows or len(table.headings) >= min(table.width, len(table.places)):
+                raise TangledError(
+                    f"it needs the columns {','.join(table.places)}: check its header"
+                )
+            table.headings = []
+        table.refuse_long_rows()
+        notes += table.notes()
+        if "draws" not in table.places:
+            notes.append("there is no column for draws, so no game is counted as drawn")
+        count = _counter(table, notes)
+        return [_match(table, row, count) for row in table.rows]
+
+
+def _has_counts(row: Row) -> bool:
+    return len(row.cells) > 3 and any(as_number(cell) is not None for cell in row.cells[2:4])
+
+
+def _counter(table: Table, notes: list[str]) -> Callable[[str, str], int]:
+    """6.000 has three decimals where every count does, and is else six thousand."""
+    cells = [cell for row in table.rows for name in _COUNTS if (cell := table.cell(row, name))]
+    dotted = [cell for cell in cells if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell)]
+    if not dotted:
+        return parse_count
+    decimals = all(cell.endswith(".000") for cell in cells)
+
+    def count(cell: str, name: str) -> int:
+        if decimals or not re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+            return parse_count(cell.removesuffix(".000"), name)
+        return int(cell.replace(".", ""))
+
+    meaning = "decimals, not thousands" if decimals else "thousands, not decimals"
+    notes.append(f"the point marks {meaning}: {dotted[0]} is read as {count(dotted[0], '')}")
+    return count
+
+
+def _match(table: Table, row: Row, count: Callable[[str, str], int]) -> Match:
+    cells = {name: table.cell(row, name) for name in (*_NEEDED, *_OPTIONAL)}
+    cells["draws"] = cells["draws"] or "0"
+    with on_line(row):
         if not cells["player"] or not cells["opponent"]:
-            raise TangledError(f"{where} lacks a name: give a player and an opponent")
-        wins, losses, draws = (text.parse_count(cells[n], f"{where}: {n}") for n in _COUNTS)
-        stated = cells.get("distinct_games")
-        distinct = text.parse_count(stated, f"{where}: distinct_games") if stated else None
-        names, tallies = (cells["player"], cells["opponent"]), _tallies(cells, where)
-        matches.append(Match(*names, wins, losses, draws, distinct, tallies))
-    return matches
-
-
-def _tallies(cells: dict[str, str], where: str) -> np.ndarray | None:
-    if not any(cells.get(name) for name in _AS_RED):
-        return None
-    total, as_red = (
-        np.array([text.parse_count(cells.get(name, ""), f"{where}: {name}") for name in names])
-        for names in (_COUNTS, _AS_RED)
-    )
-    if (as_red > total).any():
-        raise TangledError(f"{where} has more results as red than in all: correct it")
-    return np.array([[as_red], [total - as_red]])
+            raise TangledError("it lacks a name: give a player and an opponent")
+        total, tallies = [count(cells[name], name) for name in _COUNTS], None
+        stated = cells["distinct_games"]
+        distinct = count(stated, "distinct_games") if stated else None
+        if any(cells[name] for name in _AS_RED):
+            as_red = np.array([count(cells[name], name) for name in _AS_RED])
+            if (as_red > total).any():
+                raise TangledError("it has more results as red than in all: correct it")
+            tallies = np.array([[as_red], [total - as_red]])
+    wins, losses, draws = total
+    return Match(cells["player"], cells["opponent"], wins, losses, draws, distinct, tallies)

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tangled.arena.appendix_a import mean_online_ratings
@@ -17,6 +19,7 @@ from tangled.core.records import Record
 
 METHODS = ("mle", "paper")
 ANCHOR_RATING = 1000.0
+MOST_PLAYERS = 10_000  # their covariance then takes 800 MB
 ELO_PER_LOGIT = 400 / math.log(10)
 _SQUARE = ELO_PER_LOGIT**2
 
@@ -45,21 +48,24 @@ class Ratings:
     red_advantage: Interval | None = None  # in Elo, where each seat's results are known
 
     def __getitem__(self, player: str) -> Interval:
-        return self._interval(np.eye(len(self.players))[find_player(player, self.players)])
+        return self._interval([player, self.anchor], [1, 0])
 
     def gap(self, player: str, other: str) -> Interval:
         """How far `player` stands above `other`."""
-        weights = np.zeros(len(self.players))
-        weights[find_player(player, self.players)] += 1
-        weights[find_player(other, self.players)] -= 1
-        return self._interval(weights)
+        return self._interval([player, other], [1, -1])
 
-    def _interval(self, weights: np.ndarray) -> Interval:
-        """Of the sum of the ratings with `weights` [P]."""
-        involved = {*np.array(self.players)[weights != 0], *[self.anchor] * bool(weights.sum())}
-        tables = [self.by_draw, self.replicates if involved & {*self.retrained} else None]
-        reruns = [table @ weights for table in tables if table is not None]
-        return _interval(weights @ self.elo, weights @ self.covariance @ weights, reruns)
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.players)}
+
+    def _interval(self, names: list[str], signs: list[int]) -> Interval:
+        """Of the sum of these players' ratings, with these signs."""
+        at = [self._places[n] if n in self._places else find_player(n, self.players) for n in names]
+        retrained = any(self.players[place] in self.retrained for place in at)
+        tables, weights = [self.by_draw, self.replicates if retrained else None], np.array(signs)
+        reruns = [table[:, at] @ weights for table in tables if table is not None]
+        variance = weights @ self.covariance[np.ix_(at, at)] @ weights
+        return _interval(weights @ self.elo[at], variance, reruns)
 
     def to_json(self) -> Record:
         return {
@@ -149,15 +155,15 @@ def rate(
         played = np.bincount(pairs.ravel(), np.repeat(counts.sum(axis=1), 2))  # N (P - 1)
         covariance = _SQUARE * np.diag(np.where(np.arange(len(players)) == fixed, 0, 1 / played))
         return Ratings(players, ANCHOR_RATING + elo, covariance, players[fixed], method, warnings)
-    free = np.delete(np.eye(len(players)), fixed, axis=1)  # [P, P - 1]
+    free = sparse.eye_array(len(players), format="csr")[:, np.arange(len(players)) != fixed]
     design, strata = free[pairs[:, 0]] - free[pairs[:, 1]], [match.strata for match in matches]
     for place in np.flatnonzero(lopsided):
         strata[place][0, :, 2] += 1 / strata[place].shape[1]
     found = fit(design, strata, np.array([*map(_copies, matches)]))
     return Ratings(
         players,
-        ANCHOR_RATING + ELO_PER_LOGIT * free @ found.values,
-        _SQUARE * free @ found.covariance @ free.T,
+        ANCHOR_RATING + ELO_PER_LOGIT * (free @ found.values),
+        (_SQUARE * free) @ found.covariance @ free.T,
         players[fixed],
         method,
         warnings,
@@ -184,9 +190,8 @@ def _tabulate(matches: list[Match]) -> tuple[list[str], np.ndarray, np.ndarray]:
             counts.append([match.wins, match.losses, match.draws])
     if not pairs:
         raise TangledError("there are no games to rate: give at least one match")
-    met = np.zeros((len(players), len(players)), dtype=bool)
-    met[tuple(np.transpose(pairs))] = True
-    groups = connected_components(met, directed=False)[1]
+    require_count("the number of players", len(players), most=MOST_PLAYERS)
+    groups = connected_components(_links(np.array(pairs), len(players)), directed=False)[1]
     if groups.any():
         raise TangledError(
             f"the players are in separate groups: no chain of games connects {players[0]} and "
@@ -195,31 +200,34 @@ def _tabulate(matches: list[Match]) -> tuple[list[str], np.ndarray, np.ndarray]:
     return players, np.array(pairs), np.array(counts, dtype=np.float64)
 
 
+def _links(pairs: np.ndarray, players: int) -> sparse.coo_array:
+    return sparse.coo_array((np.ones(len(pairs)), pairs.T.astype(np.int32)), (players, players))
+
+
 def _lopsided(players: list[str], pairs: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """bool [M]: the matches between groups of which one never dropped a point to the other."""
-    scored = np.zeros((len(players), len(players)))
-    np.add.at(scored, (pairs[:, 0], pairs[:, 1]), counts[:, 0] + counts[:, 2])
-    np.add.at(scored, (pairs[:, 1], pairs[:, 0]), counts[:, 1] + counts[:, 2])
-    groups = connected_components(scored, connection="strong")[1]
+    scored = np.vstack([pairs[counts[:, [0, 2]].any(1)], pairs[counts[:, 1:].any(1), ::-1]])
+    groups = connected_components(_links(scored, len(players)), connection="strong")[1]
     return groups[pairs[:, 0]] != groups[pairs[:, 1]]
 
 
-def _red_advantage(design: np.ndarray, matches: list[Match]) -> Interval | None:
+def _red_advantage(design: sparse.csr_array, matches: list[Match]) -> Interval | None:
     """From a second fit, with a term for the first seat. The ratings are means over both seats."""
     if any(match.tallies is None for match in matches):
         return None
     seats = [
-        (np.append(row, sign), own[None], _copies(match))
-        for row, match in zip(design, matches, strict=True)
+        (row, sign, own[None], _copies(match))
+        for row, match in enumerate(matches)
         for sign, own in zip((1, -1), match.strata, strict=True)
         if own.any()
     ]
     if len(seats) == len(matches):  # no pair changed seats
         return None
-    rows, strata, copies = zip(*seats, strict=True)
+    rows, signs, strata, copies = zip(*seats, strict=True)
     for each in strata:  # one draw in all keeps the fit finite
         each[..., 2] += 1 / len(strata) / each.shape[1]
-    found = fit(np.array(rows), strata, np.array(copies))
+    with_seat = sparse.hstack([design[np.array(rows)], np.c_[np.array(signs)]], format="csr")
+    found = fit(with_seat, strata, np.array(copies))
     spread = [found.by_draw[:, -1] * ELO_PER_LOGIT]
     return _interval(found.values[-1] * ELO_PER_LOGIT, found.covariance[-1, -1] * _SQUARE, spread)
 

@@ -1,11 +1,12 @@
 """A command is a dataclass. Its fields are its options, and it inherits the shared groups."""
 
+import copy
 import inspect
 import json
 import sys
 from contextlib import nullcontext, redirect_stdout
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, dataclass_transform, get_args
+from typing import Annotated, Any, ClassVar, dataclass_transform, get_args, get_origin
 
 import typer
 from typer import Option
@@ -13,6 +14,8 @@ from typer.models import ArgumentInfo
 
 import tangled
 from tangled.cli.output import show_dry_run
+from tangled.core.errors import TangledError
+from tangled.core.numerals import parse_count, parse_number
 from tangled.core.records import Record
 
 
@@ -93,6 +96,25 @@ class Study(Spending):
                 self.deliver(lambda: self.finish(study(**arguments)), self.show)
 
 
+def _with_number_parser(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Numbers are read as everywhere else: 1,000 and 1e3 are a thousand, and 0,5 is a half."""
+    kind, info = get_args(parameter.annotation)
+    kinds = get_args(kind) or (kind,)
+    if get_origin(kind) is list or not {int, float} & {*kinds}:
+        return parameter
+    parse, info = parse_count if int in kinds else parse_number, copy.copy(info)
+    name = parameter.name.replace("_", "-")
+
+    def number(given: Any) -> Any:
+        try:
+            return parse(given, f"--{name}") if isinstance(given, str) else given
+        except TangledError as error:  # typer would keep only the value
+            raise typer.BadParameter(f"{error}.") from None
+
+    info.parser = number
+    return parameter.replace(annotation=Annotated[kind, info])
+
+
 def register(app: typer.Typer, *commands: type) -> None:
     """Add each command under its class's name, in lower case."""
     for command in commands:
@@ -107,6 +129,7 @@ def register(app: typer.Typer, *commands: type) -> None:
             return -1 if is_argument else owners.index(True)
 
         parameters = sorted(inspect.signature(command).parameters.values(), key=place)
+        parameters = [*map(_with_number_parser, parameters)]
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {each.name: each.annotation for each in parameters}
         app.command(command.__name__.lower(), help=command.__doc__)(run)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tangled.cli.output import described, print_table, signed
-from tangled.core.errors import TangledError
+from tangled.core.errors import TangledError, file_fault
 from tangled.core.paths import user_path
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
@@ -69,15 +69,16 @@ class Dialogue:
             self.saved.save(self.path)
 
     def _show(self, position: Record) -> None:
+        names = self.service.board.labels
         cells = [
-            f"E{edge} ({u}-{v}) {LETTERS[int(digit)]}".ljust(14)
+            f"E{edge} ({names[u]}-{names[v]}) {LETTERS[int(digit)]}".ljust(14)
             for edge, ((u, v), digit) in enumerate(
                 zip(self.service.board.edges, position["state"], strict=True)
             )
         ]
         owners = {seat: position[f"{seat}_vertex"] for seat in SEATS}
-        owned = [f"{seat} owns {'no vertex' if at is None else at}" for seat, at in owners.items()]
-        print(f"\n{', '.join(owned).capitalize()}.")
+        red, blue = ("no vertex" if at is None else names[at] for at in owners.values())
+        print(f"\nRed owns {red}, blue owns {blue}.")
         for start in range(0, len(cells), _EDGES_A_LINE):
             print("  " + " ".join(cells[start : start + _EDGES_A_LINE]).rstrip())
 
@@ -96,8 +97,10 @@ class Dialogue:
                 if word.lower() in ("quit", "q", "exit"):
                     return False
                 self._obey(word.lower(), rest.strip(), line)
-            except (TangledError, OSError) as error:
+            except TangledError as error:
                 print(f"Try again: {error}")
+            except OSError as error:
+                print(f"Try again: {file_fault(error)}")
         return True
 
     def _obey(self, word: str, rest: str, line: str) -> None:

@@ -38,13 +38,17 @@ class Boards(o.BoardOverrides):
 
     def show(self, data: list[Record]) -> None:
         columns = ["name", "vertices", "edges", "red", "blue", "epsilon", "anneal_ns"]
+        names = [b.get("labels") or range(b["vertices"]) for b in data]
         cells = (
-            b | {"edges": len(b["edges"])} | {key: f"{b[key]:g}" for key in columns[-2:]}
-            for b in data
+            b
+            | {"edges": len(b["edges"]), "red": own[b["red"]], "blue": own[b["blue"]]}
+            | {key: f"{b[key]:g}" for key in columns[-2:]}
+            for b, own in zip(data, names, strict=True)
         )
         print_table(columns, [[each[key] for key in columns] for each in cells])
         if self.board:
-            print("\n" + "  ".join(f"E{n}={u}-{v}" for n, (u, v) in enumerate(data[0]["edges"])))
+            ends = (f"{names[0][u]}-{names[0][v]}" for u, v in data[0]["edges"])
+            print("\n" + "  ".join(f"E{edge}={both}" for edge, both in enumerate(ends)))
 
 
 class Adjudicate(o.OnBoard, o.OnCluster, Study):

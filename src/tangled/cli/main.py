@@ -25,7 +25,8 @@ from tangled.cli import (
     training,
 )
 from tangled.cli.command import register
-from tangled.core.errors import TangledError
+from tangled.cli.start import STOPPED
+from tangled.core.errors import TangledError, file_fault
 
 _SWITCHES = ("--json", "--unmerged", "--dry-run")  # of the commands that take a state
 
@@ -80,7 +81,8 @@ def _shield_states(arguments: Sequence[str]) -> list[str]:
 
 
 def _fail(message: str) -> NoReturn:
-    print("tangled: " + " ".join(message.split()), file=sys.stderr)
+    brief = re.sub(r"(\w{60})\w{20,}", r"\1...", " ".join(message.split()))
+    print(f"tangled: {brief}", file=sys.stderr)
     sys.exit(2)
 
 
@@ -102,15 +104,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # nobody reads the rest
         sys.exit(1)
     except OSError as error:
-        _fail(
-            f"{error.filename or 'a file'}: {error.strerror or error}; check the path and the disk"
-        )
+        _fail(file_fault(error))
+    except RecursionError:
+        _fail("some input is nested too deeply: make it flatter")
     except MemoryError:
         _fail("out of memory: ask for less at once, or use fewer workers")
     except (KeyboardInterrupt, typer.Abort):
         status = 130
     if status == 130:
-        print("tangled: stopped; run the same command again to go on", file=sys.stderr, flush=True)
+        print(STOPPED, file=sys.stderr, flush=True)
         if any(thread.name.startswith("ThreadPoolExecutor") for thread in threading.enumerate()):
             os._exit(status)  # an orderly exit would wait for their simulations to end
     if status:

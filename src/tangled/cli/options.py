@@ -51,7 +51,7 @@ Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")
 
 
 class BoardOverrides(Command):
-    """Changes to a board's own settings."""
+    """Changes to a board's own settings, and how to read its file."""
 
     red: Annotated[
         str | None, Option(metavar="VERTEX", help="Red's vertex, as the board names it.")
@@ -60,6 +60,21 @@ class BoardOverrides(Command):
     epsilon: Annotated[str | None, Option(metavar="X", help="The draw boundary on |score|.")] = None
     anneal_ns: Annotated[
         str | None, Option(metavar="NS", help="The anneal time in nanoseconds.")
+    ] = None
+
+    format: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="The board file's format, such as edgelist, adjlist or matrix."
+        ),
+    ] = None
+    header: Annotated[
+        bool | None,
+        Option(
+            "--header/--no-header",
+            help="Whether an edge list's first row is no edge.",
+            show_default=False,
+        ),
     ] = None
 
     @property

@@ -64,6 +64,7 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
     def arguments(self) -> Record:
         """Changes to BOARD hold for every board of an axis."""
         axes = {each.partition("=")[0].strip().lower().replace("-", "_") for each in self.vary}
+        axes |= {"format", "header"}  # they describe BOARD's own file
         changes = {key: x for key, x in self.overrides.items() if x is not None and key not in axes}
         more = [f"{key}=({value})" for key, value in changes.items() if "board" in axes]
         return super().arguments() | {"vary": [*self.vary, *more]}
@@ -166,6 +167,8 @@ def _show_spectrum(data: Record) -> None:
         + [f"{row[role]:.4f}" for role in verdicts]
         for row in listed[:_LISTED_GROUND_STATES]
     ]
+    if labels := data["board"].get("labels"):
+        print(f"The spins are in this order: {', '.join(labels)}")
     print_table(["spins", "score", "one flip away", *(v["name"] for v in verdicts.values())], rows)
     if len(rows) < data["degeneracy"]:
         print(f"and {data['degeneracy'] - len(rows):,} more")

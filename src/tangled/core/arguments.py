@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from types import NoneType, UnionType
 from typing import Any, ParamSpec, TypeVar, Union, get_args, get_origin
 
-from tangled.core.errors import TangledError
+from tangled.core.errors import TangledError, shown
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -43,8 +43,8 @@ def names_wrong_types(function: Callable[Arguments, Result]) -> Callable[Argumen
                 if parameter.kind < parameter.VAR_KEYWORD and not _fits(
                     value, parameter.annotation
                 ):
-                    wanted, shown = _in_words(parameter.annotation), repr(value)[:60]
-                    raise TangledError(f"{name} must be {wanted}, not {shown}") from error
+                    wanted = _in_words(parameter.annotation)
+                    raise TangledError(f"{name} must be {wanted}, not {shown(value)}") from error
             raise
 
     return call

@@ -7,21 +7,29 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import platformdirs
 
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, require_number
+from tangled.core.numerals import parse_number
 from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.spec import has_unversioned_code
-from tangled.core.storage import Arrays, differences, load_arrays, save_arrays
-from tangled.core.text import parse_number
+from tangled.core.storage import (
+    TEMPORARY,
+    Arrays,
+    differences,
+    load_arrays,
+    remove_temporaries,
+    save_arrays,
+)
 
 _DEFAULT_CAP_MB = 2000
 _SMALL_ENTRIES_A_TRIM = 32
+_SECONDS_TO_WRITE = 60
 _ENTRIES = (
     "tables/table-*.safetensors",
     "anneals/table-*.safetensors",
@@ -54,8 +62,14 @@ def cached_files() -> dict[Path, os.stat_result]:
     return dict(sorted(found.items(), key=lambda item: item[1].st_mtime))
 
 
+def _temporaries() -> Iterator[Path]:
+    for pattern in _ENTRIES:
+        yield from cache_folder().glob(f"{PurePath(pattern).parent.as_posix()}/{TEMPORARY}")
+
+
 def trim_cache(limit: int) -> None:
     """Evict the least recently used entries until at most `limit` bytes remain."""
+    remove_temporaries(_temporaries(), _SECONDS_TO_WRITE)
     files = cached_files()
     size = sum(status.st_size for status in files.values())
     for path, status in files.items():
@@ -105,6 +119,20 @@ def unfinished_work(identity: Record) -> Iterator[Path | None]:
     shutil.rmtree(folder, ignore_errors=True)
 
 
+def _clear() -> None:
+    failures = []
+    for path in [*cached_files(), *_temporaries()]:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            failures.append(error)
+    if failures:
+        raise TangledError(
+            f"cannot delete {len(failures):,} of the files in {cache_folder()} "
+            f"({failures[0].strerror}): make that folder writable, or ask its owner to empty it"
+        )
+
+
 @names_wrong_types
 def cache_info(clear: bool = False) -> Record:
     """Describe the cache, whose contents can all be computed again.
@@ -120,7 +148,7 @@ def cache_info(clear: bool = False) -> Record:
         ['bytes', 'cap_bytes', 'files', 'folder']
     """
     if clear:
-        trim_cache(0)
+        _clear()
     sizes = [status.st_size for status in cached_files().values()]
     folder = str(cache_folder())
     return {"folder": folder, "files": len(sizes), "bytes": sum(sizes), "cap_bytes": cache_cap()}

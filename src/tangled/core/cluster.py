@@ -166,7 +166,7 @@ def _install(modules: dict[str, bytes]) -> None:
             if path.exists():  # it has been edited since an earlier job
                 sys.modules.pop(name, None)
                 Path(importlib.util.cache_from_source(str(path))).unlink(missing_ok=True)
-            with atomic(path) as temporary:
+            with atomic(path, sweep=False) as temporary:
                 temporary.write_bytes(source)
     importlib.invalidate_caches()
 

@@ -11,6 +11,7 @@ from tangled.core.records import Record
 Edges = tuple[tuple[int, int], ...]
 
 MOST_LABELLED = 24
+_LONGEST_NAME = 12
 _LEAST_CAGE = 20
 
 
@@ -88,3 +89,11 @@ def label_spots(places: np.ndarray, edges: Edges | list) -> np.ndarray:
         return spots[abs(spots[:, None] - others).min(axis=1, initial=0.1).argmax()]
 
     return np.array([clear_spot(edge) for edge in range(len(ends))])
+
+
+def vertex_names(board: Record) -> list[str]:
+    """For a picture, so long ones are cut."""
+    names = map(str, board.get("labels") or range(board["vertices"]))
+    return [
+        name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…" for name in names
+    ]

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -57,7 +58,8 @@ class Pool(ABC):
                 for _ in range(min(len(waiting), 2 * self.size() - len(running))):
                     number, send_job = waiting.popleft()
                     arguments = name, payload if send_job else None, todo[number]
-                    running[executor.submit(_run_shard, *arguments)] = number
+                    with _deaf_to_interrupts():
+                        running[executor.submit(_run_shard, *arguments)] = number
                 done, _ = futures.wait(running, _SECONDS_BETWEEN_CHECKS, futures.FIRST_COMPLETED)
                 for future in done:
                     number, result = running.pop(future), future.result()
@@ -65,6 +67,19 @@ class Pool(ABC):
                         waiting.appendleft((number, True))
                     else:
                         yield number, result
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches workers too. Those that start in this block leave it to their coordinator."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _pickled(work: object) -> bytes:

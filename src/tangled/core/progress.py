@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 
 from rich.console import Console
 from rich.markup import escape
@@ -38,6 +39,12 @@ def announce(stage: str) -> None:
     """Say which part of a long job begins."""
     if not os.environ.get("TANGLED_QUIET"):
         print(stage, file=sys.stderr, flush=True)
+
+
+@lru_cache(256)  # a spec, with its file, is read many times in one study
+def note(remark: str) -> None:
+    """Say what was skipped or assumed. This is no progress, so it is never silenced."""
+    print(remark, file=sys.stderr, flush=True)
 
 
 def _line_printer(label: str, total: float) -> Callable[[float], None]:

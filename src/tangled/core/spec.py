@@ -14,27 +14,34 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NewType
 
-from tangled.core.errors import TangledError, unknown
-from tangled.core.text import parse_count, parse_number
+from tangled.core.errors import TangledError, shown, unknown
+from tangled.core.numerals import parse_count, parse_number
 
 Parser = Callable[[str, str], Any]  # (text, the parameter's name) -> value
 Verbatim = NewType("Verbatim", str)  # a parameter whose letter case matters
+_MOST_NESTED = 20
 
 
 def split_outside_brackets(text: str, most: int = -1) -> list[str]:
     """Split at the first `most` commas that no parenthesis or bracket encloses."""
     parts, depth = [""], 0
-    for character in text:
+    for place, character in enumerate(text):
         depth += (character in "([") - (character in ")]")
         if depth < 0:
             break
-        if character == "," and depth == 0 and len(parts) - 1 != most:
+        splits = character == "," and depth == 0 and len(parts) - 1 != most
+        if splits and not _is_inside_number(parts[-1], text[place + 1 : place + 5]):
             parts.append("")
         else:
             parts[-1] += character
     if depth:
-        raise TangledError(f"the brackets in {text!r} do not match: close each one that opens")
+        raise TangledError(f"the brackets in {shown(text)} do not match: close each one that opens")
     return [unwrap(part) for part in parts]
+
+
+def _is_inside_number(before: str, after: str) -> bool:
+    """No value starts with a 0 and a digit, so 1,000 and 0,05 are one number each."""
+    return bool(re.match(r"0\d", after) and re.search(r"(^|[\s=(])\d[\d,]*$", before[-40:]))
 
 
 def split_values(text: str) -> list[str]:
@@ -57,7 +64,7 @@ def unwrap(text: str) -> str:
 def parse_parameters(text: str, owner: str, parsers: Mapping[str, Parser]) -> dict[str, Any]:
     """Read `key=value,key=value`, for the keys that `parsers` knows."""
     values = {}
-    for part in split_outside_brackets(text) if text.strip() else []:
+    for part in _parameters(text):
         key, equals, value = part.partition("=")
         key = parameter_key(key)
         if not equals:
@@ -68,6 +75,19 @@ def parse_parameters(text: str, owner: str, parsers: Mapping[str, Parser]) -> di
             raise TangledError(f"{owner} sets {key} twice: keep one")
         values[key] = parsers[key](unwrap(value), key)
     return values
+
+
+def _parameters(text: str) -> list[str]:
+    """Digits after a comma are no parameter, but the rest of a number: 1,500 or 0,5."""
+    if text.count(":") > _MOST_NESTED:
+        raise TangledError(f"a spec holds at most {_MOST_NESTED} others: nest fewer")
+    parts: list[str] = []
+    for part in split_outside_brackets(text) if text.strip() else []:
+        if parts and parts[-1][-1:].isdigit() and re.fullmatch(r"\d[\d.]*([eE][-+]?\d+)?", part):
+            parts[-1] += f",{part}"
+        else:
+            parts.append(part)
+    return parts
 
 
 def field_parsers(kind: Any, others: Mapping[Any, Parser] = {}) -> dict[str, Parser]:
@@ -87,7 +107,7 @@ def with_parameters(source: str, changes: Mapping[str, object]) -> str:
     name, parameters = split_user_spec(unwrap(source))
     if not names_user_object(name):
         name, _, parameters = unwrap(source).partition(":")
-    parts = split_outside_brackets(parameters) if parameters.strip() else []
+    parts = _parameters(parameters)
     kept = [part for part in parts if parameter_key(part.partition("=")[0]) not in changes]
     return f"{name}:{','.join([*kept, *(f'{key}=({value})' for key, value in changes.items())])}"
 

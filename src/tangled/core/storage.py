@@ -1,12 +1,18 @@
 """Files that are written whole or not at all, and that say what they are."""
 
 import csv
+import errno
+import glob
 import hashlib
 import json
 import os
+import re
+import time
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -37,15 +43,24 @@ FORMAT_VERSIONS = {
 # Defaults come in editions: presets, an experiment's agents, and the shipped networks. A run
 # records the edition that it began with, and keeps it.
 LATEST_EDITION = 2
+TEMPORARY = ".*.????????.tmp"
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")
+_RISKY = re.compile(r"[#;|\t{]|\([^)]*$|\[[^\]]*$")
+_REPAIRS = {
+    "run.json": "restore it; or start the same command in a new folder, and copy its run.json here",
+    "results.json": "run the same command again, which keeps the work and writes this file anew",
+    "shard-*": "remove this one file, and the same command computes its part again",
+    "*": "restore it from a copy, or keep its folder and use another",
+}
 
 
 class DamagedFile(TangledError):
     """A stored file that cannot be read back as it was written."""
 
     def __init__(self, path: Path, cause: str) -> None:
-        super().__init__(f"{path} is damaged ({cause}): restore it, or delete it and run again")
+        repair = next(text for name, text in _REPAIRS.items() if fnmatch(path.name, name))
+        super().__init__(f"{path} is damaged ({cause}): {repair}")
         self._parts = path, cause
 
     def __reduce__(self) -> tuple:
@@ -58,19 +73,33 @@ def joined(parts: Sequence[Arrays]) -> Arrays:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` once the block has finished."""
+def atomic(path: Path, sweep: bool = True) -> Iterator[Path]:
+    """Yield a temporary path that replaces `path` once the block has finished.
+
+    With `sweep`, those that killed writers left for this path go. That lists the whole folder.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
+        if sweep:
+            remove_temporaries(path.parent.glob(TEMPORARY.replace("*", glob.escape(path.name))))
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())
         temporary.replace(path)
     except OSError as error:  # the user knows the file, not its temporary name
-        raise OSError(error.errno, error.strerror, str(path)) from error
+        raise OSError(error.errno or errno.EIO, error.strerror or str(error), str(path)) from error
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def remove_temporaries(paths: Iterable[Path], idle_seconds: float = 0.5) -> None:
+    """All but those that have just changed, whose writers may still be at work."""
+    for path in paths:
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > idle_seconds:
+                path.unlink()
 
 
 def path_with_suffix(path: str | Path, suffixes: Sequence[str]) -> Path:
@@ -109,12 +138,18 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequenc
     """Write rows, with an apostrophe before text that a spreadsheet would run as a formula."""
 
     def as_text(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS)
+        return f"'{cell}" if is_formula else cell
 
     with atomic(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([as_text(row.get(column)) for column in columns] for row in rows)
+        plain, quoting = (
+            csv.writer(file, lineterminator="\n", quoting=quoting)
+            for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC)
+        )
+        for cells in chain([columns], ([*map(row.get, columns)] for row in rows)):
+            # Unquoted, these could be read back as a comment, a delimiter or a bracket.
+            risky = any(isinstance(cell, str) and _RISKY.search(cell) for cell in cells)
+            (quoting if risky else plain).writerow(map(as_text, cells))
 
 
 def stamped(kind: str, record: Record) -> Record:
@@ -141,7 +176,7 @@ def save_arrays(path: Path, kind: str, record: Record, arrays: Arrays) -> None:
     header = json.dumps(stamped(kind, record))
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     metadata = {"tangled": header, "sha256": fingerprint(arrays, header)}
-    with atomic(path) as temporary:
+    with atomic(path, sweep=False) as temporary:  # its run or its cache does that
         temporary.write_bytes(safetensors.numpy.save(arrays, metadata))
 
 
@@ -189,8 +224,8 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
             _require_same_run(manifest, identity)
         else:
             write_json(manifest, stamped("run", identity | {"edition": LATEST_EDITION}))
-        for leftover in folder.glob(".*.????????.tmp"):
-            leftover.unlink()
+        for leftover in folder.rglob(TEMPORARY):
+            leftover.unlink(missing_ok=True)
         yield
     finally:
         lock.release()

@@ -64,7 +64,7 @@ class Journal:
             rows = self._rows(keys[piece])
             for key in keys[piece]:
                 if key not in rows:
-                    raise DamagedFile(self.path.parent, f"{self.path.name} lacks a calculation")
+                    raise DamagedFile(self.path, "it lacks a calculation")
                 yield np.frombuffer(rows[key][0], like.dtype).reshape(like.shape[1:]), rows[key][1]
 
     def _rows(self, keys: list[int]) -> dict[int, tuple[bytes, Record]]:
@@ -87,7 +87,7 @@ class Journal:
         except sqlite3.OperationalError as error:
             raise OSError(0, str(error), str(self.path)) from error
         except (sqlite3.Error, zlib.error) as error:
-            raise DamagedFile(self.path.parent, f"{self.path.name}: {error}") from error
+            raise DamagedFile(self.path, str(error)) from error
 
 
 def _calculate_and_store(journal: Journal, states: np.ndarray) -> Arrays:

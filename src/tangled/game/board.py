@@ -14,7 +14,7 @@ from tangled.game.pictures import board_svg
 from tangled.physics.simulator import Graph
 
 LEAST_BOUNDARY = 1e-4  # the exact simulator's accuracy: rounding must not decide an exact tie
-_MOST_VERTICES = 2000
+MOST_VERTICES = 2000
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Board:
         name: Its label in results.
         labels: Each vertex's name in the file that it came from.
         notes: What was assumed or renumbered on reading it.
+        ids: Each vertex's other name, where its file has both ids and labels.
 
     Example:
         >>> tangled.Board(3, ((2, 1), (0, 1)), red=0, blue=2, epsilon=0.5, anneal_ns=40).edges
@@ -48,9 +49,10 @@ class Board:
     name: str = field(default="board", compare=False)
     labels: tuple[str, ...] = field(default=(), compare=False, repr=False)  # the file's own names
     notes: tuple[str, ...] = field(default=(), compare=False, repr=False)  # what was assumed
+    ids: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
-        require_count("vertices", self.vertices, least=2, most=_MOST_VERTICES)
+        require_count("vertices", self.vertices, least=2, most=MOST_VERTICES)
         if np.shape(self.labels) not in ((0,), (self.vertices,)):
             raise TangledError(f"labels must have one name for each vertex, not {self.labels!r}")
         if not np.iterable(self.edges) or any(np.shape(edge) != (2,) for edge in self.edges):
@@ -63,7 +65,7 @@ class Board:
         require_number("anneal_ns", self.anneal_ns, positive=True)
         settled = {
             "edges": tuple(sorted((int(min(edge)), int(max(edge))) for edge in self.edges)),
-            "labels": self.labels or tuple(map(str, range(self.vertices))),
+            "labels": tuple(map(str, self.labels or range(self.vertices))),
             **{name: int(getattr(self, name)) for name in ("vertices", "red", "blue")},
             **{name: float(getattr(self, name)) for name in ("epsilon", "anneal_ns")},
         }
@@ -115,7 +117,9 @@ class Board:
         }
 
     def to_json(self) -> Record:
-        return {"name": self.name, **self.identity, "notes": list(self.notes)}
+        named = self.labels != tuple(map(str, range(self.vertices)))
+        labels = {"labels": list(self.labels)} if named else {}
+        return {"name": self.name, **self.identity, **labels, "notes": list(self.notes)}
 
     def _repr_svg_(self) -> str:
         return board_svg(self.to_json(), [0] * len(self.edges), [self.red, self.blue])

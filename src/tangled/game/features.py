@@ -7,6 +7,7 @@ green and purple on its edges, so an edge's two couplings are listed as the bett
 import numpy as np
 from numba import njit
 
+from tangled.core.kernels import kernel
 from tangled.core.protocols import Observation
 from tangled.game.notation import COUPLINGS, UNCLAIMED, UNCOLORED
 from tangled.game.rules import Rules
@@ -62,7 +63,7 @@ def _put_pair(out: np.ndarray, at: int, first: float, second: float) -> None:
     out[at], out[at + 1] = min(first, second), max(first, second)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def _describe(
     endpoints: np.ndarray,
     couplings: np.ndarray,

@@ -1,6 +1,7 @@
 """States as text. A state has one color an edge, in the board's edge order."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -17,7 +18,7 @@ WINNERS = {1: "red", -1: "blue", 0: "draw"}
 
 COLORS = {mark: color for marks in ("0123", LETTERS) for color, mark in enumerate(marks)}
 COLORS["."] = UNCOLORED
-SEPARATORS = r"[\s,;|\[\]()'\"]"
+_SEPARATORS = r"[\s,;|\[\]()'\"]"
 
 
 def parse_colors(state: str, board: Board) -> list[int]:
@@ -38,7 +39,7 @@ def parse_colors(state: str, board: Board) -> list[int]:
 
 
 def plain_marks(state: str) -> str:
-    return re.sub(SEPARATORS, "", state).upper()
+    return re.sub(_SEPARATORS, "", unicodedata.normalize("NFKC", state)).upper()
 
 
 def _quoted(state: str) -> str:

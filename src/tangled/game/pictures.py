@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from html import escape
 
-from tangled.core.layouts import MOST_LABELLED, label_spots, layout
+from tangled.core.layouts import MOST_LABELLED, label_spots, layout, vertex_names
 from tangled.core.palette import BLUE, EDGE_COLORS, NEUTRAL, RED
 from tangled.core.records import Record
 
@@ -28,11 +28,18 @@ def board_svg(board: Record, colors: Sequence[int], owners: Sequence[int]) -> st
     for edge, at in enumerate(_SCALE * label_spots(unit, board["edges"]).conj() if small else []):
         name = "ZGP"[colors[edge] - 1] if colors[edge] else edge
         parts += [disc(at, 8, "white"), label(at, name, "black")]
+    names = vertex_names(board)
     for vertex, at in enumerate(places):
         fill, mark = dict(zip(owners, [(RED, "R"), (BLUE, "B")], strict=True)).get(vertex, ("", ""))
         parts.append(disc(at, 11 if mark else radius, fill or NEUTRAL))
-        parts.append(label(at, mark or vertex, "white") if small or mark else "")
-    width, height = (2 * round(abs(part).max() + 18) for part in (places.real, places.imag))
+        name = names[vertex]
+        parts.append(
+            label(at, mark or escape(name) * (len(name) < 3), "white") * bool(small or mark)
+        )
+        if small and "labels" in board and (mark or len(name) > 2):
+            parts.append(label(at + (-18j if at.imag < 0 else 18j), escape(name), "black"))
+    margin = 44 if "labels" in board else 18
+    width, height = (2 * round(abs(part).max() + margin) for part in (places.real, places.imag))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" role="img" '
         f'viewBox="{-width // 2} {-height // 2} {width} {height}" font-family="sans-serif" '

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from tangled.core.errors import TangledError, unknown
+from tangled.core.kernels import kernel
 from tangled.core.protocols import Observation, Symmetry
 from tangled.core.seeding import choose, fold, hash_rows
 from tangled.game.board import Board
@@ -142,7 +143,7 @@ class _Relabelling:
 # The kernels work in place, and index without sign where it spares a check for wraparound.
 
 
-@njit(cache=True)
+@kernel()
 def _mark_legal(states: np.ndarray, claims: int, legal: np.ndarray) -> None:
     edges = states.shape[1] - 3
     if legal.shape[1] != claims + 3 * edges:
@@ -163,7 +164,7 @@ def _mark_legal(states: np.ndarray, claims: int, legal: np.ndarray) -> None:
                 legal[row, claims:] = False
 
 
-@njit(cache=True)
+@kernel()
 def _step(states: np.ndarray, actions: np.ndarray, claims: int) -> None:
     edges = states.shape[1] - 3
     if len(actions) != len(states):
@@ -180,7 +181,7 @@ def _step(states: np.ndarray, actions: np.ndarray, claims: int) -> None:
         states[row, uint64(edges + 2)] = moves + 1
 
 
-@njit(cache=True)
+@kernel()
 def _color_at_random(states: np.ndarray, keys: np.ndarray, horizon: int) -> None:
     edges = states.shape[1] - 3
     for row in range(len(states)):

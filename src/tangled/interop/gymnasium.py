@@ -4,6 +4,7 @@ Importing this registers tangled/Game-v0, Spins-v0, Molecule-v0 and Task-v0. Eac
 `action_masks()`, as sb3-contrib wants, and gives the mask in `info` too.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.env import Game
 from tangled.game.formats.board_files import BoardLike
 from tangled.game.notation import SEATS
+from tangled.game.positions import describe_position
 from tangled.game.tables.selection import for_play
 from tangled.studies.agents.agent_specs import make_agent
 from tangled.studies.design.molecules import molecule_task
@@ -142,6 +144,8 @@ def task_env(task: Any, *, penalty: float = _PENALTY) -> gymnasium.Env:
 class _Episodes(gymnasium.Env):
     """One episode of an Env at a time. In a game, the opponent answers within `step`."""
 
+    metadata = {"render_modes": ["ansi", "human"], "render_fps": 1}  # noqa: RUF012
+
     def __init__(
         self,
         task: Env,
@@ -166,6 +170,16 @@ class _Episodes(gymnasium.Env):
         self._answer()
         return self._seen(), self._info()
 
+    def render(self) -> Any:
+        """One line of text: a game's position, or else the numbers of a design's state."""
+        if self.render_mode is None:
+            return None
+        line = " ".join(map(str, self._state[0].ravel().tolist()))
+        if isinstance(self.task, Game):
+            position = describe_position(self.task, self._state[0])
+            line = ", ".join(f"{key}: {value}" for key, value in position.items())
+        return print(line) if self.render_mode == "human" else line
+
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
         if action not in np.flatnonzero(self.action_masks()).tolist():
             return self._seen(), self._penalty, True, False, self._info() | {"illegal": True}
@@ -182,6 +196,8 @@ class _Episodes(gymnasium.Env):
         task, state = self.task, self._state
         if self._opponent and not task.done(state)[0] and task.player(state)[0] != self._seat:
             self._state = task.step(state, self._opponent.act(state, self._key()))
+        if self.render_mode == "human":
+            self.render()
 
     def _key(self) -> np.ndarray:
         return self.np_random.integers(2**64, size=1, dtype=np.uint64)
@@ -193,10 +209,22 @@ class _Episodes(gymnasium.Env):
         return {"action_mask": self.action_masks().astype(np.int8), "state": self._state[0].copy()}
 
 
-for _name, _maker in {
-    "Game": env,
-    "Spins": spins_env,
-    "Molecule": molecule_env,
-    "Task": task_env,
-}.items():
-    gymnasium.register(f"tangled/{_name}-v0", f"{__name__}:{_maker.__name__}")
+class _Maker:
+    """An entry point for `gymnasium.make`, which reads its `metadata` and passes a render mode."""
+
+    metadata = _Episodes.metadata
+
+    def __init__(self, make: Callable[..., gymnasium.Env]) -> None:
+        self._make = make
+
+    def __call__(self, render_mode: str | None = None, **options: Any) -> gymnasium.Env:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise unknown("render mode", str(render_mode), self.metadata["render_modes"])
+        made = self._make(**options)
+        made.render_mode = render_mode
+        return made
+
+
+_Game, _Spins, _Molecule, _Task = map(_Maker, (env, spins_env, molecule_env, task_env))
+for _name in ("Game", "Spins", "Molecule", "Task"):
+    gymnasium.register(f"tangled/{_name}-v0", f"{__name__}:_{_name}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from tangled.arena.matches import shard_games
-from tangled.core import spec, text
+from tangled.core import numerals, spec
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.protocols import Env
 from tangled.core.records import Record
@@ -197,12 +197,12 @@ def _checked(name: str, value: Any) -> Any:
             raise TangledError(f"{name} must be true or false, not {value!r}")
         return _SWITCHES[word]
     if kind is int:
-        value = text.parse_count(word, name)
+        value = numerals.parse_count(word, name)
         require_count(name, value, least=int(name in _POSITIVE), most=_MOST.get(name, 10**6))
         return value
     if name == "root_noise" and word == "none":
         return None
-    value = text.parse_number(word, name)
+    value = numerals.parse_number(word, name)
     require_number(name, value, positive=name in (*_POSITIVE, "learning_rate"))
     if name in _SHARES and value > 1:
         raise TangledError(f"{name} is a share from 0 to 1, not {value:g}")

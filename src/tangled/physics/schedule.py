@@ -1,18 +1,31 @@
 """Annealing schedules: H(s) = -A(s)/2 sum X + B(s)/2 sum J ZZ, with A and B in GHz."""
 
+import math
+import re
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
 
-from tangled.core import text
 from tangled.core.errors import TangledError
+from tangled.core.numerals import as_number
 from tangled.core.records import Record
+from tangled.core.rows import Row, split_rows
 from tangled.core.seeding import digest
+from tangled.core.tables import Table, first_where, heading_key, on_line, read_table, reading
+from tangled.core.text import read_text
 
-_UNIT = r"(s|ofs)?(in)?([kmgt]?hz|j|joules?)?"
-_COLUMNS = {"s": r"s|(normalized)?anneal(ing)?fractions?", "A": f"a{_UNIT}", "B": f"b{_UNIT}"}
+_PLANCK = 6.62607015e-34  # joule seconds
+_GHZ_IN = {"ghz": 1.0, "hz": 1e-9, "khz": 1e-6, "mhz": 1e-3, "thz": 1e3, "radns": 0.5 / math.pi}
+_GHZ_IN |= dict.fromkeys(("j", "joule", "joules"), 1e-9 / _PLANCK)
+_AFTER_NAME = rf"(s|ofs)?h?(in)?({'|'.join(_GHZ_IN)})?"
+_COLUMNS = {
+    "s": r"s(normalized)?|(normalized)?anneal(ing)?fractions?",
+    "A": f"a{_AFTER_NAME}",
+    "B": f"b{_AFTER_NAME}",
+}
+_PLAUSIBLE_GHZ = 1e-6, 1e3  # for the largest energy, where the file states no unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,30 +74,53 @@ def default_schedule() -> Schedule:
 
 
 def load_schedule(path: str | Path) -> Schedule:
-    """Read the columns s, A and B (in GHz), by their headings or else in that order."""
-    rows = text.split_rows(text.read_text(path))
-    if found := text.find_header(rows, _COLUMNS):
-        header, places = found
-        for name in "AB":
-            heading = rows[header].fields[places[name]]
-            if not text.plain_name(heading).endswith(("ghz", "s", name.lower())):
-                raise TangledError(f"{path}: the column {heading!r} must be in GHz: convert it")
-        rows, columns = text.rows_below(rows, header), list(places.values())
-    else:
-        columns = [0, 1, 2]
-        while rows and any(text.as_number(field) is None for field in rows[0].fields[:2]):
-            rows = rows[1:]
-    points = [
-        [
-            text.parse_number(text.cell(row, place), f"{path}, line {row.line}: {name}")
-            for name, place in zip(_COLUMNS, columns, strict=True)
+    """Read the columns s, A and B, by their headings or else in that order."""
+    rows = split_rows(read_text(path))
+    with reading(path) as notes:
+        table = read_table(rows, _COLUMNS, first_data=first_where(_has_numbers))
+        if not table.by_heading and len(table.headings) != table.width:
+            table.headings = []  # a title
+        if not table.by_heading and len(table.headings) > len(_COLUMNS):
+            raise TangledError("its headings do not say which columns to use: call them s, A and B")
+        table.refuse_long_rows()
+        units = {name: _unit(table, name) for name in "AB"}
+        notes += table.notes()
+        notes += [
+            f"{table.heading(n)!r} is converted to GHz" for n in "AB" if units[n] not in ("", "ghz")
         ]
-        for row in rows
-    ]
-    try:
-        return Schedule(np.array(points))
-    except TangledError as error:
-        raise TangledError(f"{path}: {error}") from None
+        points = np.array([_point(table, row) for row in table.rows]).reshape(-1, 3)
+        schedule = Schedule(points * [1, *(_GHZ_IN[unit or "ghz"] for unit in units.values())])
+        largest = schedule.points[:, 1:].max()
+        if not all(units.values()) and not _PLAUSIBLE_GHZ[0] < largest < _PLAUSIBLE_GHZ[1]:
+            raise TangledError(
+                f"{largest:g} is hardly in GHz: state the unit, as in s,A (MHz),B (MHz)"
+            )
+        return schedule
+
+
+def _has_numbers(row: Row) -> bool:
+    return all(as_number(cell) is not None for cell in row.cells[:2]) and len(row.cells) > 1
+
+
+def _point(table: Table, row: Row) -> list[float]:
+    with on_line(row):
+        return [table.number(row, name) for name in _COLUMNS]
+
+
+def _unit(table: Table, name: str) -> str:
+    """The key in `_GHZ_IN` that a column's heading states, if any."""
+    heading = table.heading(name)
+    if known := re.fullmatch(_COLUMNS[name], key := heading_key(heading)):
+        return known[3] or ""
+    words = re.findall(r"[^\W_]+(?:/ns)?", heading.casefold())
+    if key[:1] == "ba"["AB".index(name)] and len(words[0]) == 1:
+        raise TangledError(f"{heading!r} stands where {name} should: call the columns s, A and B")
+    stated = [word for word in map(heading_key, words[1:]) if word not in ("s", "h", "in", "of")]
+    if stated and stated[-1] in _GHZ_IN and not re.search(r"π|\bpi\b|2pi|hbar|ħ", heading):
+        return stated[-1]
+    if stated and (len(words[0]) == 1 or re.search(r"[(\[/]", heading)):
+        raise TangledError(f"the unit of {heading!r} is unknown: use GHz, MHz, joules or rad/ns")
+    return ""
 
 
 def integral(s: np.ndarray, values: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ from typing import Any, ClassVar, NamedTuple
 
 import networkx as nx
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
+from tangled.core.kernels import kernel
 from tangled.core.records import Record
 
 Signs = NDArray[np.int8]  # couplings that are each -1, 0 or 1
@@ -182,7 +182,7 @@ def classical_energies(graph: Graph, coupling: Signs) -> np.ndarray:
     return (spins[:, first] * spins[:, second] * coupling).sum(axis=1)
 
 
-@njit(cache=True)
+@kernel()
 def component_labels(vertices: int, endpoints: np.ndarray, couplings: Signs) -> np.ndarray:
     """[N, V]: the lowest vertex that nonzero `couplings` [N, E] connect each vertex to."""
     labels = np.empty((len(couplings), vertices), dtype=np.int64)
@@ -198,7 +198,7 @@ def component_labels(vertices: int, endpoints: np.ndarray, couplings: Signs) -> 
     return labels
 
 
-@njit(cache=True)
+@kernel()
 def frustrated(vertices: int, endpoints: np.ndarray, couplings: Signs) -> np.ndarray:
     """bool [N]: whether no spins satisfy all the nonzero `couplings` [N, E] at once."""
     found = np.zeros(len(couplings), dtype=np.bool_)

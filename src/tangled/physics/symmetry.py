@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
-from numba import njit
 
+from tangled.core.kernels import kernel
 from tangled.core.seeding import hash_rows
 from tangled.physics.simulator import Graph
 
@@ -80,7 +80,7 @@ def automorphisms(
         yield np.array([match[spin] for spin in range(graph.vertices)])
 
 
-@njit(cache=True)
+@kernel()
 def gauge_signs(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
     """int8 [N, V]: the spin flips that turn all `couplings` [N, E] of one gauge class into the same
     ones, on a graph of any size."""
@@ -132,7 +132,7 @@ def _generators(graph: Graph) -> np.ndarray:
     return np.array(found, dtype=np.int64).reshape(-1, graph.vertices)
 
 
-@njit(cache=True)
+@kernel()
 def _fix_gauge(
     endpoints: np.ndarray, coupling: np.ndarray, labels: np.ndarray, signs: np.ndarray
 ) -> tuple[int, int, int]:
@@ -163,7 +163,7 @@ def _fix_gauge(
     return coupled, closing, frustrated
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _list_gauge_classes(vertices: int, endpoints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edges = len(endpoints)
     labels, signs = np.empty(vertices, dtype=np.int8), np.empty(vertices, dtype=np.int8)
@@ -189,7 +189,7 @@ def _list_gauge_classes(vertices: int, endpoints: np.ndarray) -> tuple[np.ndarra
     return starts, couplings
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _merge(
     endpoints: np.ndarray,
     starts: np.ndarray,
@@ -228,7 +228,7 @@ def _merge(
     return firsts, classes, spins, signs
 
 
-@njit(cache=True)
+@kernel()
 def _locate(
     vertices: int, endpoints: np.ndarray, starts: np.ndarray, couplings: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

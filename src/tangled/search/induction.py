@@ -5,9 +5,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from tangled.core.errors import TangledError, memory_size
+from tangled.core.kernels import kernel
 from tangled.core.protocols import DenseIndex, Layer
 from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, cores_here, run_shards, slices, spans
@@ -88,7 +89,7 @@ def require_memory(needed: int, work: str, instead: str) -> None:
         )
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _gather(
     values: np.ndarray,
     firsts: np.ndarray,

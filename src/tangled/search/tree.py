@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit, uint64
 
 from tangled.core.errors import TangledError, memory_size
+from tangled.core.kernels import kernel
 from tangled.core.protocols import Env, Evaluator
 from tangled.core.seeding import fold, fresh_noise
 from tangled.core.workers import slices
@@ -165,7 +166,7 @@ def _evaluate(
     return values
 
 
-@njit(cache=True)
+@kernel()
 def _open(moves: np.ndarray, first: int, legal: np.ndarray, priors: np.ndarray, at: int) -> int:
     """List node `at`'s legal moves from edge `first`, and count them. Most nodes never need it."""
     stop = first
@@ -210,7 +211,7 @@ def _mix(key: int, counter: int) -> int:
     return mixed ^ (mixed >> uint64(31))
 
 
-@njit(cache=True)
+@kernel()
 def _next_in_round(
     nodes: np.ndarray,
     moves: np.ndarray,
@@ -230,7 +231,7 @@ def _next_in_round(
     return best
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _back_up_and_select(
     trees: tuple,
     evaluated: tuple,
@@ -322,7 +323,7 @@ def _back_up_and_select(
     return count, used_edges
 
 
-@njit(cache=True)
+@kernel()
 def _summarize(
     nodes: np.ndarray, moves: np.ndarray, links: np.ndarray, games: int, actions: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:

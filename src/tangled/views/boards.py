@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from tangled.core.layouts import MOST_LABELLED, label_spots, layout
+from tangled.core.layouts import MOST_LABELLED, label_spots, layout, vertex_names
 from tangled.core.palette import BLUE, EDGE_COLORS, NEUTRAL, RED
 from tangled.core.records import Record
-from tangled.views.figures import new_figure
+from tangled.views.figures import new_figure, plain
 
 # By digit: color, width and line. An uncolored edge is thin and dashed, so it is never like gray.
 _EDGE_STYLES = {
@@ -49,8 +49,12 @@ def draw_board(
     position = {"state": digits, **owners}
     draw_positions(panel, board, [position], places[None], 15 if small else 5)
     centred: Record = {"ha": "center", "va": "center", "fontsize": 8, "zorder": 5}
-    for vertex, at in enumerate(places if small else []):
-        panel.text(at.real, at.imag, str(vertex), color="white", **centred)
+    fills = {board["red"]: RED, board["blue"]: BLUE} if owned else {}
+    for vertex, name in enumerate(vertex_names(board) if small else []):
+        at, fill = places[vertex], fills.get(vertex, NEUTRAL)
+        wide = {"boxstyle": "round,pad=0.3", "facecolor": fill, "linewidth": 0}
+        behind = wide if len(name) > 2 else None
+        panel.text(at.real, at.imag, plain(name), color="white", bbox=behind, **centred)
     for edge, at in enumerate(label_spots(places, board["edges"]) if small else []):
         if label := f"E{edge}" * numbered + _LETTERS.get(digits[edge], ""):
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0}

@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from tangled.core.layouts import vertex_names
 from tangled.core.palette import NEUTRAL
 from tangled.core.records import Record
 from tangled.views.boards import draw_board
@@ -81,5 +82,10 @@ def spins_figure(data: Record) -> Figure:
         panel.set(xlabel="spin", ylabel="spin")
         for axis in (panel.xaxis, panel.yaxis):
             axis.set_major_locator(MaxNLocator(10, integer=True))
+        if "labels" in data["board"]:
+            names = [*map(plain, vertex_names(data["board"]))]
+            ticks = range(0, len(names), 1 + len(names) // 20)
+            panel.set_xticks(ticks, names[:: ticks.step], rotation=90, fontsize=8)
+            panel.set_yticks(ticks, names[:: ticks.step], fontsize=8)
     figure.colorbar(image, ax=panels[-1], shrink=0.8, label="⟨ZZ⟩")
     return figure

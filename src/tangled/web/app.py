@@ -1,5 +1,6 @@
 """The routes. The server keeps no games: each request brings its board and its moves."""
 
+import mimetypes
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,6 +34,13 @@ Bad input gets 422, with its cause in `detail`. While another request prepares t
 answer is 503: ask again."""
 # A report is a stored file, so it runs no script and has no access to the app.
 _REPORT_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# On Windows, Python takes these from the registry, which other programs may have changed.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".html": "text/html",
+}
 _FILE = {"content": {"application/octet-stream": {"schema": {"type": "string"}}}}
 
 api = APIRouter(prefix="/api")
@@ -74,11 +82,15 @@ async def read_board(
     blue: Setting = None,
     epsilon: Setting = None,
     anneal_ns: Setting = None,
+    file_name: Annotated[str, Query(max_length=300)] = "",
+    format: Setting = None,
+    header: bool | None = None,
 ) -> Any:
-    """A board from the contents of a file: an edge list, JSON, GraphML or XYZ."""
+    """A board from the contents of a graph's file. `format` and `header` settle any doubt."""
     given = {"red": red, "blue": blue, "epsilon": epsilon, "anneal_ns": anneal_ns}
     settings = {name: value for name, value in given.items() if value}
-    return (await run_in_threadpool(registry.read_board, await request.body(), settings)).to_json()
+    arguments = await request.body(), settings, file_name, format or None, header
+    return (await run_in_threadpool(registry.read_board, *arguments)).to_json()
 
 
 @api.post("/setup", response_model=schemas.Setup)
@@ -180,5 +192,7 @@ def create_app(registry: BoardRegistry, runs: Path) -> FastAPI:
         pages = jinja2.Environment(loader=jinja2.PackageLoader("tangled.web", "."), autoescape=True)
         return HTMLResponse(pages.get_template("api.html").render(app.openapi()))
 
+    for ending, kind in _MEDIA_TYPES.items():
+        mimetypes.add_type(kind, ending)
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True))
     return app

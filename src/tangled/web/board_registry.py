@@ -4,11 +4,13 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from tangled.core import text
 from tangled.core.errors import TangledError, unknown
+from tangled.core.text import as_text
 from tangled.game.board import Board, boards
 from tangled.game.formats.board_files import complete
-from tangled.game.formats.graph_formats import Draft, draft_from_graph, read_draft
+from tangled.game.formats.drafts import Draft
+from tangled.game.formats.graph_formats import read_draft
+from tangled.game.formats.graph_objects import from_object
 from tangled.studies.play.service import Busy, PlayService
 
 MOST_VERTICES, MOST_EDGES, MOST_ANNEAL_NS = 130, 200, 1000
@@ -28,13 +30,14 @@ class BoardRegistry:
     def board(self, source: str | dict[str, Any]) -> Board:
         """A text is only ever a named board, never a path."""
         if not isinstance(source, str):
-            return _within_limits(draft_from_graph(source), {})
+            return _within_limits(from_object(source), {})
         if source.strip().lower() not in self.named:
             raise unknown("board", source, self.named)
         return self.named[source.strip().lower()]
 
-    def read_board(self, contents: bytes, settings: dict[str, str]) -> Board:
-        return _within_limits(read_draft(text.decode(contents, "the upload")), settings)
+    def read_board(self, contents: bytes, settings: dict[str, str], *about_file: Any) -> Board:
+        """`about_file` is its name, its format and whether it has a header."""
+        return _within_limits(read_draft(as_text(contents, "the upload"), *about_file), settings)
 
     def service(self, board: Board, rules: str) -> PlayService:
         same = [each for each in self.named.values() if each == board]

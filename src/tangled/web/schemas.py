@@ -29,6 +29,7 @@ class OwnBoard(_Strict):
     epsilon: float | None = Field(None, description="The draw boundary.")
     anneal_ns: float | None = Field(None, le=MOST_ANNEAL_NS)
     name: Name | None = None
+    labels: list[Name] | None = Field(None, max_length=MOST_VERTICES)
     notes: list[str] | None = Field(None, description="Ignored, so that a board can be sent back.")
 
 
@@ -57,6 +58,7 @@ class Board(BaseModel):
     blue: int
     epsilon: float
     anneal_ns: float
+    labels: list[str] | None = Field(None, description="The vertices' names, if they have any.")
     notes: list[str] = Field(description="What was assumed or renumbered.")
 
 

@@ -2,23 +2,31 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tangled.core import text
 from tangled.core.errors import TangledError
+from tangled.core.matrices import WrongShape, read_matrix
 from tangled.core.paths import user_path
+from tangled.core.rows import split_rows
+from tangled.core.tables import reading, without_comments
+from tangled.core.text import read_text
+from tangled.game.board import Board
+from tangled.game.formats.vertex_names import vertex_order
 
 _SLACK = 2e-3  # for numbers that were rounded on their way
 
 
-def read_target(source: Any, spins: int) -> np.ndarray:
+def read_target(source: Any, board: Board) -> np.ndarray:
     """[V, V], from a table, a .npy file, the JSON of `adjudicate`, or the numbers themselves."""
-    is_file = isinstance(source, str | os.PathLike)
-    found = _from_file(user_path(source), spins) if is_file else source
+    is_file, spins = isinstance(source, str | os.PathLike), board.vertices
     name = f"the target {source}" if is_file else "the target"
+    found = _from_file(user_path(source), board) if is_file else source
+    if hasattr(found, "to_csv"):  # a data frame, whose labels count as a file's do
+        found = _from_table(name, found.to_csv(), board)
     try:
         matrix = np.array(found).astype(np.float64, casting="safe")
     except (TypeError, ValueError):
@@ -40,46 +48,47 @@ def read_target(source: Any, spins: int) -> np.ndarray:
         if wrong.any():
             row, column = np.argwhere(wrong)[0]
             raise TangledError(
-                f"{name} has {matrix[row, column]:g} for spins {row} and {column}: {fix}"
+                f"{name} has {matrix[row, column]:g} for spins {board.labels[row]} and "
+                f"{board.labels[column]}: {fix}"
             )
     return np.where(diagonal, 1.0, (matrix + matrix.T) / 2)
 
 
-def _from_file(path: Path, spins: int) -> Any:
+def _from_file(path: Path, board: Board) -> Any:
     if path.suffix.lower() == ".npy" and path.is_file():
         try:
             return np.load(path)
         except (ValueError, EOFError):
             raise TangledError(f"{path} is no .npy file of numbers: save it again") from None
-    contents = text.read_text(path)
+    contents = read_text(path)
     try:
         data = json.loads(contents)
     except (ValueError, RecursionError):
-        return _from_table(path, contents.translate(str.maketrans("[]", "  ")), spins)
+        return _from_table(path, _without_brackets(contents), board)
     data = data[0] if isinstance(data, list) and len(data) == 1 else data
     return data.get("correlations") if isinstance(data, dict) else data
 
 
-def _from_table(path: Path, contents: str, spins: int) -> list[list[float]]:
-    rows = text.split_rows(contents)
-    # Titles and a header stand above the matrix, and each row's own label to its left.
-    while rows and _is_heading(rows[0].fields, spins, spare=len(rows) > spins):
-        rows = rows[1:]
-    for row in rows:
-        if len(row.fields) != len(rows[0].fields):
+def _without_brackets(contents: str) -> str:
+    """numpy prints a long row over several lines."""
+    if not re.match(r"\s*(array\()?\[\s*\[", contents):
+        return re.sub(r"(?m)^\s*\[(.*)\],?\s*$", r"\1", contents)
+    return "\n".join(" ".join(row.split()) for row in re.findall(r"\[([^\[\]]*)\]", contents))
+
+
+def _from_table(name: str | Path, contents: str, board: Board) -> np.ndarray:
+    with reading(name) as notes:
+        rows, comments = without_comments(split_rows(contents))
+        try:
+            entries, labels, titles = read_matrix(rows, board.vertices)
+        except WrongShape as error:
             raise TangledError(
-                f"{path}, line {row.line} has {len(row.fields)} entries, and line {rows[0].line} "
-                f"has {len(rows[0].fields)}: give each row {spins}"
-            )
-    firsts = [text.cell(row, 0) for row in rows]
-    skip = int(bool(rows) and len(rows[0].fields) > spins and _is_heading(firsts, spins, True))
-    return [
-        [text.parse_number(cell, f"{path}, line {line}: an entry") for cell in fields[skip:]]
-        for line, fields in rows
-    ]
-
-
-def _is_heading(fields: list[str], spins: int, spare: bool) -> bool:
-    numbers = [number for number in map(text.as_number, fields) if number is not None]
-    counts = numbers[-spins:] in (list(range(spins)), list(range(1, spins + 1)))
-    return len(numbers) < len(fields) / 2 or (spare and counts)
+                f"it is {error.shape}, but the board has {board.vertices} spins: give as many rows "
+                "and columns"
+            ) from None
+        notes += comments + titles
+        if not labels:
+            return entries
+        order, remarks = vertex_order(board, labels)
+        notes += remarks
+        return entries[np.ix_(order, order)]

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
-from numba import njit
 
+from tangled.core.kernels import kernel
 from tangled.core.protocols import Observation
 from tangled.core.records import Record
 from tangled.core.seeding import hash_rows
@@ -117,7 +117,7 @@ class SpinTask(MeasuredTask):
         return self.objective.optimum(self.judge)
 
 
-@njit(cache=True)
+@kernel()
 def _agreements(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
     """[N, E]: the product of each edge's two spins, if a spanning forest of `couplings` [N, E]
     has its way. It is 0 in that forest, and between its trees."""

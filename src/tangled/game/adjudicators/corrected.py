@@ -8,8 +8,8 @@ import numpy as np
 
 from tangled.core import spec
 from tangled.core.errors import TangledError, require_count
+from tangled.core.numerals import parse_count
 from tangled.core.records import Record
-from tangled.core.text import parse_count
 from tangled.game.adjudicators.contract import Adjudicator, Kind
 from tangled.game.adjudicators.simulated import Simulated
 from tangled.game.board import Board

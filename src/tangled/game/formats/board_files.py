@@ -9,12 +9,18 @@ from typing import Any
 
 import networkx as nx
 
-from tangled.core import text
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, require_count, unknown
-from tangled.game.board import Board, boards
-from tangled.game.formats import families, snowdrop
-from tangled.game.formats.graph_formats import SETTINGS, Draft, draft_from_graph, read_draft
+from tangled.core.numerals import parse_number
+from tangled.core.paths import user_path
+from tangled.core.tables import listing, reading
+from tangled.core.text import read_text
+from tangled.game.board import MOST_VERTICES, Board, boards
+from tangled.game.formats import families, snowdrop, xyz
+from tangled.game.formats.drafts import SETTINGS, Draft
+from tangled.game.formats.graph_formats import MOST_BYTES, read_draft
+from tangled.game.formats.graph_objects import from_object
+from tangled.game.formats.vertex_names import find_vertex, in_natural_order, name_key, written
 
 BoardLike = Board | str | os.PathLike | Mapping[str, Any] | Iterable[Any]
 
@@ -29,6 +35,8 @@ def load_board(
     blue: int | str | None = None,
     epsilon: float | str | None = None,
     anneal_ns: float | str | None = None,
+    format: str | None = None,
+    header: bool | None = None,
 ) -> Board:
     """Read a board, and perhaps change its settings.
 
@@ -38,6 +46,8 @@ def load_board(
         blue: Blue's vertex.
         epsilon: The draw boundary.
         anneal_ns: The anneal time in nanoseconds.
+        format: A file's format, such as `edgelist`, `adjlist` or `matrix`, where that is ambiguous.
+        header: Whether an edge list's first row is a header or a count line, and so is no edge.
 
     Returns:
         A `Board`. Its `notes` say what was assumed or renumbered.
@@ -52,22 +62,22 @@ def load_board(
     if isinstance(source, str):
         source = _named(source) or source
     if isinstance(source, Board):
-        return (
-            dataclasses.replace(source, **_resolve(changes, source.labels)) if changes else source
-        )
+        settings = _resolve(changes, source.labels, source.ids)
+        return dataclasses.replace(source, **settings) if changes else source
     if not isinstance(source, str | os.PathLike):
-        return complete(draft_from_graph(source), changes, "board")
+        return complete(from_object(source), changes, "board")
     path = Path(source)
     if re.fullmatch(r"[\w-]*", str(source)) and not os.path.lexists(path):
         error = unknown(
             "board", str(source), [*(board.name for board in boards()), *families.GRAPHS]
         )
         raise TangledError(f"{error}, a family such as ring:8, or the path of a file")
-    contents = text.read_text(path)
-    try:
-        return complete(read_draft(contents), changes, path.stem)
-    except TangledError as error:
-        raise TangledError(f"{path}: {error}") from None
+    for_ase = format is None and path.suffix.lower() in xyz.ASE_EXTENSIONS
+    contents = "" if for_ase else read_text(path, MOST_BYTES)
+    with reading(path):
+        if for_ase:
+            return complete(xyz.read_with_ase(user_path(path)), changes, path.stem)
+        return complete(read_draft(contents, path.name, format, header), changes, path.stem)
 
 
 def _named(name: str) -> Board | Mapping[str, Any] | None:
@@ -85,78 +95,99 @@ def named_board(name: str) -> Board | None:
 
 def complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:
     """Number the vertices, fill in what is missing, and note both."""
-    pairs = [(_label(first), _label(second)) for first, second in draft.edges]
-    if not pairs:
+    if not draft.edges:
         raise TangledError("there are no edges: list one pair of vertices a line")
-    labels = _ordered_labels({label for pair in pairs for label in pair}, draft.vertices)
-    number = {label: place for place, label in enumerate(labels)}
-    edges = tuple((number[first], number[second]) for first, second in pairs)
-    settings = _resolve(draft.settings | changes, labels)
-    # The graph is checked before distances are measured on it.
-    board = Board(max(len(labels), 2), edges, 0, 1, 0, 1, draft.name or name, labels)
+    notes = list(draft.notes)
+    ids, edges = _numbered(draft, notes)
+    labels = _labels(draft, ids, notes)
+    settings = _resolve(draft.settings, ids, labels) | _resolve(changes, labels, ids)
+    try:  # the graph is checked before distances are measured on it
+        board = Board(len(ids), edges, 0, 1, 0, 1, draft.name or name, labels)
+    except TangledError as error:
+        raise TangledError(f"{error}{draft.hint and f' ({draft.hint})'}") from None
     owners = _farthest_owners(board, settings.get("red"), settings.get("blue"))
     assumed: dict[str, Any] = {
         key: value for key, value in (owners | _DEFAULTS).items() if key not in settings
     }
-    notes = list(draft.notes)
-    renumbered = labels != tuple(map(str, range(len(labels))))
+    renumbered = ids != tuple(map(str, range(len(ids))))
     if renumbered:
-        notes.append("vertex numbers: " + ", ".join(f"{k} is {n}" for k, n in number.items()))
+        numbers = (f"{label} is {number}" for number, label in enumerate(labels))
+        notes.append(f"vertex numbers: {', '.join(numbers)}")
     if renumbered or edges != board.edges:
         order = ", ".join(f"{labels[first]}-{labels[second]}" for first, second in board.edges)
         notes.append(f"states list the edges in this order: {order}")
     if assumed:
         shown = [f"{k} {labels[int(v)] if k in owners else f'{v:g}'}" for k, v in assumed.items()]
         notes.append(f"not given, so by default: {', '.join(shown)}")
-    return dataclasses.replace(board, notes=tuple(notes), **settings, **assumed)
+    other = () if ids == labels else ids
+    return dataclasses.replace(board, notes=tuple(notes), ids=other, **settings, **assumed)
 
 
-def _label(vertex: object) -> str:
-    """One spelling for each vertex: `A` is `a`, and `1.0` is `1`."""
-    label = " ".join(str(vertex).casefold().split())
-    number = text.as_number(label)
-    return str(int(number)) if number is not None and number.is_integer() else label
+def _numbered(draft: Draft, notes: list[str]) -> tuple[tuple[str, ...], tuple]:
+    """The vertices' ids in their order, and the edges by those numbers."""
+    pairs = [(written(first), written(second)) for first, second in draft.edges]
+    used = [*dict.fromkeys(name for pair in pairs for name in pair)]
+    if len(used) > 2 * MOST_VERTICES:
+        raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+    listed = [*map(written, draft.vertices)] if isinstance(draft.vertices, list) else None
+    meant = _one_spelling(pairs, used, listed or [])
+    if merged := [f"{name} is {own}" for name, own in meant.items() if name != own]:
+        notes.append(f"other spellings of one vertex: {listing(merged)}")
+    names = {*meant.values()}
+    if listed is None and draft.vertices is not None:
+        _check_count(draft.vertices, len(names))
+    if listed is not None and (strangers := {meant[name] for name in used} - {*listed}):
+        raise TangledError(f"an edge uses vertex {min(strangers)}, which is not listed: add it")
+    if len(names) == 1:
+        raise TangledError(f"the edge {used[0]}-{used[0]} is a self-loop: remove it")
+    number = {name: place for place, name in enumerate(in_natural_order(names))}
+    return tuple(number), tuple((number[meant[u]], number[meant[v]]) for u, v in pairs)
 
 
-def _ordered_labels(used: set[str], declared: int | list | None) -> tuple[str, ...]:
-    if isinstance(declared, list):
-        listed = {_label(vertex) for vertex in declared}
-        if strangers := used - listed:
-            raise TangledError(f"an edge uses vertex {min(strangers)}, which is not listed: add it")
-        used = listed
-    elif declared is not None:
-        require_count("vertices", declared, least=2)
-        if declared > len(used):
-            raise TangledError(
-                f"the board is disconnected: it has {declared} vertices, but its edges touch only "
-                f"{len(used)}; add edges, or correct the count"
-            )
-        if declared < len(used):
-            raise TangledError(f"the edges use {len(used)} vertices, not {declared}: correct one")
-
-    def natural(label: str) -> tuple:
-        parts = re.split(r"(^-?[0-9]{1,99}|[0-9]{1,99})", label)
-        return [int(part) if place % 2 else part for place, part in enumerate(parts)], label
-
-    return tuple(sorted(used, key=natural))
+def _one_spelling(
+    pairs: list[tuple[str, str]], used: list[str], listed: list[str]
+) -> dict[str, str]:
+    """`A` is `a`, unless both are listed as vertices, or an edge joins them."""
+    first: dict[str, str] = {}
+    meant = {name: first.setdefault(name_key(name), name) for name in [*listed, *used]}
+    if any(u != v and meant[u] == meant[v] for u, v in pairs):
+        return {name: name for name in meant}
+    return meant | {name: name for name in listed}
 
 
-def find_vertex(labels: tuple[str, ...], name: object, whose: str) -> int:
-    if _label(name) not in labels:
+def _check_count(declared: Any, used: int) -> None:
+    require_count("vertices", declared, least=2)
+    if declared > used:
         raise TangledError(
-            f"{whose} vertex {name} is not on the board: choose one from {labels[0]} to "
-            f"{labels[-1]}"
+            f"the board is disconnected: it has {declared} vertices, but its edges touch only "
+            f"{used}; add edges, or correct the count"
         )
-    return labels.index(_label(name))
+    if declared < used:
+        raise TangledError(f"the edges use {used} vertices, not {declared}: correct one")
 
 
-def _resolve(settings: dict[str, Any], labels: tuple[str, ...]) -> dict[str, Any]:
+def _labels(draft: Draft, ids: tuple[str, ...], notes: list[str]) -> tuple[str, ...]:
+    by_id = {written(vertex): written(label) for vertex, label in draft.labels.items()}
+    if not by_id:
+        return ids
+    if {*by_id} != {*ids} or len({*by_id.values()}) < len(ids):
+        raise TangledError("labels must give one name of its own to each vertex, from 0 upward")
+    # An option such as --red takes a file's ids too, so no label may be another vertex's id.
+    if isinstance(draft.vertices, list) and any(
+        by_id[id] in by_id and by_id[id] != id for id in ids
+    ):
+        notes.append("some labels are other vertices' ids, so all go by their ids")
+        return ids
+    return tuple(by_id[id] for id in ids)
+
+
+def _resolve(settings: dict[str, Any], *namings: tuple[str, ...]) -> dict[str, Any]:
     """Settings as numbers."""
     resolved = {}
     for name, value in settings.items():
         if name in ("red", "blue"):
-            value = find_vertex(labels, value, f"{name}'s")
-        resolved[name] = text.parse_number(value, name) if isinstance(value, str) else value
+            value = find_vertex(value, f"{name}'s", *namings)
+        resolved[name] = parse_number(value, name) if isinstance(value, str) else value
     return resolved
 
 

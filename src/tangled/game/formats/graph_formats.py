@@ -1,179 +1,123 @@
-"""What JSON, GraphML, XYZ files and edge lists say about a board, in their own vertex names."""
+"""Which format a graph's file has."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
-from xml.etree.ElementTree import ParseError
+from collections.abc import Callable
+from pathlib import PurePath
 
-import networkx as nx
-import numpy as np
-
-from tangled.core import text
 from tangled.core.errors import TangledError, unknown
-from tangled.game.formats import snowdrop, xyz
+from tangled.core.rows import Row
+from tangled.core.tables import without_comments
+from tangled.game.formats import adjacency, edge_lists, graph_markup, graph_objects, xyz
+from tangled.game.formats.drafts import MOST_EDGES, Draft, require_few_edges
 
-SETTINGS = ("red", "blue", "epsilon", "anneal_ns")
-_KEYS = ("vertices", "edges", *SETTINGS, "name", "notes", "description", "snowdrop_id")
-
-_VERTEX = r"(node|vertex|qubit|spin|end|endpoint)"
-_HEADINGS = {
-    "first": rf"{_VERTEX}?(source|src|from|start|tail|first|u|i){_VERTEX}?(id)?|{_VERTEX}[a1]|v1",
-    "second": rf"{_VERTEX}?(target|dst|dest|destination|to|end|head|second|v|j){_VERTEX}?(id)?"
-    rf"|{_VERTEX}[b2]|v2",
+MOST_BYTES = 5 * 10**6
+_READERS: dict[str, Callable[[str], Draft]] = {
+    "json": graph_objects.read_json,
+    "graphml": graph_markup.read_graphml,
+    "gexf": graph_markup.read_gexf,
+    "gml": graph_markup.read_gml,
+    "pajek": graph_markup.read_pajek,
+    "graph6": graph_markup.read_graph6,
+    "dimacs": adjacency.read_dimacs,
+    "adjlist": adjacency.read_adjacency_list,
+    "xyz": xyz.read_xyz,
 }
+FORMATS = ("edgelist", "matrix", "metis", *_READERS)
+_EXTENSIONS = {"g6": "graph6", "s6": "graph6", "sparse6": "graph6", "col": "dimacs"}
+_EXTENSIONS |= {"lst": "adjlist", "adj": "adjlist", "extxyz": "xyz", "net": "pajek"}
+# What the start of a file, after its comments, shows for certain.
+_SIGNATURES = {
+    "gexf": r"(?s)<.*?<?gexf\b",
+    "graphml": r"(?i)<\?xml|<graphml|<!",
+    "json": r"\{\s*(\"|\}|$)|\[\s*(\[[^\n]*,|\[\s*$|\[\s*\n|\]|\{)",
+    "gml": r"(?s)((Creator|Version)\b[^\n]*\s*)*graph\s*\[",
+    "pajek": r"(?i)\*(network|vertices)\b",
+    "graph6": r">>(graph|sparse)6<<",
+    "dimacs": r"(c\b[^\n]*\s*)*p\s+[a-z]+\s+\d+\s+\d+",
+}
+_OTHERS = {
+    r"(?i)(strict\s+)?(di)?graph\b[^\n\[]*\s*\{": "Graphviz's DOT",
+    r"PK\x03\x04": "a workbook or an archive",
+}
+_SIGNATURE_LENGTH = 20_000
 
 
-@dataclass
-class Draft:
-    """What a source says of a board, before its vertices are numbered."""
-
-    edges: list[tuple[Any, Any]]
-    vertices: int | list | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
-    name: str = ""
-    notes: list[str] = field(default_factory=list)
-
-
-def read_draft(contents: str) -> Draft:
-    """The contents decide the format, whatever the file is called."""
-    body = "\n".join(line for _, line in text.content_lines(contents)).strip()
-    if re.match(r"<\?xml|<graphml|<!--", body, re.I):
-        return _from_graphml(contents)
-    if re.match(r"\{|\[\s*[\[\]{]", body):
-        try:
-            return draft_from_graph(json.loads(body, object_pairs_hook=_unique_keys))
-        except (json.JSONDecodeError, RecursionError) as error:
-            raise TangledError(f"this is not valid JSON ({error}): correct it") from None
-    if xyz.looks_like_xyz(contents):
-        atoms, bonds, notes = xyz.read_cage(contents)
-        return Draft(bonds, list(range(atoms)), notes=notes)
-    # An edge may stand in brackets, as Python prints it.
-    return _from_rows(text.split_rows(re.sub(r"(?m)^\s*[(\[](.*)[)\]],?\s*$", r"\1", contents)))
-
-
-def draft_from_graph(source: Any) -> Draft:
-    """From a networkx graph, a JSON-like entry, or a list of edges."""
-    if isinstance(source, nx.Graph):
-        attributes = {_key(name): value for name, value in source.graph.items()}
-        settings = {name: attributes[name] for name in SETTINGS if name in attributes}
-        return Draft(list(source.edges()), list(source), settings)
-    if isinstance(source, list) and source and all(isinstance(e, Mapping) for e in source):
-        source = {str(entry.get("name", place)): entry for place, entry in enumerate(source)}
-    if not isinstance(source, Mapping):
-        return Draft(_pairs(source))
-    if snowdrop.is_game_state(source):
-        source = snowdrop.entry_for_state(source)
-    if source and all(isinstance(entry, Mapping) for entry in source.values()):
-        if len(source) > 1:
-            raise TangledError(f"there are {len(source)} boards here: keep one in each file")
-        ((name, entry),) = source.items()
-        source = {"name": name, **entry}
-    entry = {_key(name): value for name, value in source.items() if value is not None}
-    for name in entry:
-        if name not in _KEYS:
-            raise unknown("key", name, _KEYS)
-    if "edges" not in entry:
-        raise TangledError("the key 'edges' is missing: give a list of pairs of vertices")
-    vertices = entry.get("vertices")
-    if isinstance(vertices, str | float):
-        vertices = text.parse_count(str(vertices), "vertices")
-    settings = {name: entry[name] for name in SETTINGS if name in entry}
-    return Draft(_pairs(entry["edges"]), vertices, settings, str(entry.get("name", "")))
+def read_draft(
+    contents: str, file_name: str = "", format: str | None = None, header: bool | None = None
+) -> Draft:
+    """By the `format` given, or else by signature, by extension, or by the shape of its rows."""
+    kind = _by_signature(contents) if format is None else _named(format)
+    if kind not in ("json", "graphml", "gexf", "gml"):
+        require_few_edges(_count_lines(contents) - MOST_EDGES // 100)
+    kind = kind or _by_extension(contents, PurePath(file_name).suffix[1:].lower())
+    if kind in _READERS:
+        return _READERS[kind](contents)
+    rows, notes = edge_lists.edge_rows(contents)
+    require_few_edges(len(rows) - MOST_EDGES // 100)
+    plain, comments = without_comments(rows)
+    draft = None
+    if kind in ("matrix", None):
+        draft = adjacency.matrix_in(plain, declared=kind == "matrix")
+    if draft is None and kind in ("metis", None):
+        draft = adjacency.metis_in(plain, declared=kind == "metis")
+    if draft:
+        draft.notes += comments
+        return draft
+    could_be_lists = kind is None and header is None and adjacency.could_be_lists(plain)
+    if could_be_lists and _are_lists(plain):
+        return adjacency.read_adjacency_list(contents)
+    draft = edge_lists.read_edges(rows, header)
+    draft.notes += notes
+    if could_be_lists:
+        draft.notes.append("if each line lists a vertex's neighbors, use --format adjlist")
+    return draft
 
 
-def _key(name: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(name).strip().lower())
+def _named(format: str) -> str:
+    word = re.sub(r"[\W_]", "", format.lower())
+    word = {"adjacencylist": "adjlist", "edges": "edgelist", "nodelink": "json"}.get(word, word)
+    if (kind := _EXTENSIONS.get(word, word)) not in FORMATS:
+        raise unknown("format", format, FORMATS)
+    return kind
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for name, count in Counter(_key(name) for name, _ in pairs).items():
-        if count > 1:
-            raise TangledError(f"the key {name!r} is given twice: keep one")
-    return dict(pairs)
+def _count_lines(contents: str) -> int:
+    return len(re.findall(r"(?m)^[^\w\n]*\w", contents.replace("\r", "\n")))
 
 
-def _pairs(edges: Any) -> list[tuple[Any, Any]]:
-    if isinstance(edges, str) or not np.iterable(edges):
-        raise TangledError(f"edges must be a list of pairs of vertices, not {edges!r}")
-    pairs = []
-    for edge in edges:
-        ends = list(edge) if isinstance(edge, list | tuple | np.ndarray) else []
-        if len(ends) == 3 and isinstance(ends[2], Mapping):  # networkx's attributes
-            ends.pop()
-        if len(ends) != 2 or any(end is None or isinstance(end, bool | list) for end in ends):
-            raise TangledError(f"the edge {edge!r} is not a pair of vertices: write [0, 1]")
-        pairs.append((ends[0], ends[1]))
-    return pairs
+def _by_signature(contents: str) -> str | None:
+    start = graph_objects.json_part(contents[:_SIGNATURE_LENGTH]).lstrip()
+    for signature, name in _OTHERS.items():
+        if re.match(signature, start):
+            raise TangledError(f"this is {name}: save the graph as GraphML, or its edges as CSV")
+    return next((kind for kind, each in _SIGNATURES.items() if re.match(each, start)), None)
 
 
-def _from_graphml(contents: str) -> Draft:
-    # The text is already decoded, and an editor may have left a wrong encoding in its declaration.
-    contents = re.sub(r"^\s*<\?xml.*?\?>", "", contents, flags=re.S)
-    contents = re.sub(r"<graphml\s*>", f'<graphml xmlns="{nx.GraphMLReader.NS_GRAPHML}">', contents)
-    try:
-        return draft_from_graph(nx.parse_graphml(contents, force_multigraph=True))
-    except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:
-        raise TangledError(f"this is not valid GraphML ({error}): save it again") from None
+def _by_extension(contents: str, extension: str) -> str | None:
+    """An edge list may be called anything, so the contents must allow the extension's format."""
+    words, lines = contents.split(None, 2), contents[:_SIGNATURE_LENGTH].strip().splitlines()
+    named = _EXTENSIONS.get(extension, extension)
+    is_code = words and re.fullmatch(r":?[?-~]{2,}", words[0])
+    if is_code and (named == "graph6" or len(words) == 1):
+        return "graph6"
+    if xyz.looks_like_xyz(contents[:_SIGNATURE_LENGTH]):
+        return "xyz"
+    with_colon = sum(bool(re.match(r"[^:#,;{]+:(\s|$)", line)) for line in lines)
+    if named == "adjlist" or with_colon > max(len(lines) / 2, 1):
+        return "adjlist"
+    if sum(bool(re.match(r"e\s+\d+\s+\d+", line)) for line in lines) > max(len(lines) / 2, 1):
+        return "dimacs"
+    return named if named in ("edgelist", "metis") else None
 
 
-def _from_rows(rows: list[text.Row]) -> Draft:
-    while rows and not any(row.fields[0] for row in rows if row.fields):  # an empty first column
-        rows = [text.Row(row.line, row.fields[1:]) for row in rows if row.fields[1:]]
-    start, columns = _first_edge(rows)
-    skipped, rows = rows[:start], text.rows_below(rows, start - 1) if start else rows
-    numeric = sum(_is_numeric(row, columns) for row in rows) > len(rows) / 2
-    uses = Counter(text.cell(row, column).casefold() for row in rows for column in columns)
-    edges = []
-    for row in rows:
-        first, second = (text.cell(row, column) for column in columns)
-        if not first or not second:
-            raise TangledError(f"line {row.line} is not an edge: give two vertices, or put # first")
-        for name in (first, second) if numeric else ():
-            number = text.as_number(name)
-            # Among numbers, a word that is used only once is a slip, such as n/a.
-            if uses[name.casefold()] == 1 if number is None else not number.is_integer():
-                raise TangledError(f"line {row.line} has {name!r} for a vertex: use a whole number")
-        edges.append((first, second))
-    lines = ", ".join(str(row.line) for row in skipped)
-    return Draft(edges, notes=[f"read as a title or header: line {lines}"] if skipped else [])
-
-
-def _is_numeric(row: text.Row, columns: tuple[int, int] = (0, 1)) -> bool:
-    return all(text.as_number(text.cell(row, column)) is not None for column in columns)
-
-
-def _first_edge(rows: list[text.Row]) -> tuple[int, tuple[int, int]]:
-    """How many rows are title or header, and which columns hold the vertices."""
-    if found := text.find_header(rows, _HEADINGS):
-        header, places = found
-        columns = places["first"], places["second"]
-        below = {
-            text.cell(row, column).casefold()
-            for row in text.rows_below(rows, header)
-            for column in columns
-        }
-        # Vertices may be called u and v; a heading is not used again.
-        if not any(rows[header].fields[column].casefold() in below for column in columns):
-            return header + 1, columns
-    for index, row in enumerate(rows[:-1]):
-        if len(row.fields) > 2 and not row.fields[0] and rows[index + 1].fields[:1] != [""]:
-            return index + 1, (1, 2)  # pandas leaves its index column without a heading
-    start = next((index for index, row in enumerate(rows) if _is_numeric(row)), len(rows))
-    if start < len(rows) and all(map(_is_numeric, rows[start:])):
-        # Words above numbers are edges only where they are used again, and joined to a number.
-        pairs = [row.fields[:2] for row in rows[:start]]
-        uses = Counter(name.casefold() for pair in pairs for name in pair)
-        mixed = [pair for pair in pairs if sum(text.as_number(n) is None for n in pair) == 1]
-        words = [n for pair in mixed if len(pair) == 2 for n in pair if text.as_number(n) is None]
-        if not any(uses[word.casefold()] > 1 for word in words):
-            return start, (0, 1)
-    # Above named vertices, a title is a row of another width whose words are not used again.
-    for start, row in enumerate(rows[:-1]):
-        names = {name.casefold() for later in rows[start + 1 :] for name in later.fields[:2]}
-        reused = len(row.fields) > 1 and names.intersection(map(str.casefold, row.fields[:2]))
-        if reused or len(row.fields) == len(rows[-1].fields):
-            return start, (0, 1)
-    return max(len(rows) - 1, 0), (0, 1)
+def _are_lists(rows: list[Row]) -> bool:
+    """For rows that could be lists of neighbors, or edges with further columns."""
+    widths = {len(row.cells) for row in rows}
+    if adjacency.lists_are_mutual(rows) or (len(widths) > 1 and widths != {2, 3}):
+        return True
+    if widths == {2, 3} or (len(rows) == 1 and min(widths) > 3):
+        raise TangledError(
+            "its lines could be edges with weights, or lists of neighbors: say which, with "
+            "--format edgelist or --format adjlist"
+        )
+    return False

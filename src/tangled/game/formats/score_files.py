@@ -10,21 +10,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tangled.core import storage, text
+from tangled.core import storage
 from tangled.core.errors import TangledError, require_number
+from tangled.core.numerals import as_number, parse_number
 from tangled.core.paths import user_path
-from tangled.core.progress import announce
-from tangled.core.text import Row
+from tangled.core.rows import Row, split_rows
+from tangled.core.tables import (
+    Table,
+    first_where,
+    heading_key,
+    lines_note,
+    on_line,
+    read_table,
+    reading,
+)
+from tangled.core.text import read_text
 from tangled.game.board import Board
 from tangled.game.formats.board_files import named_board
-from tangled.game.formats.states import cell_marks
-from tangled.game.notation import numbered_states, parse_state
+from tangled.game.formats.states import STATE_HEADING, state_in_cell
+from tangled.game.notation import numbered_states
 
-_NEEDED = {"state": r"(terminal|final)?states?", "score": r"(measured|mean)?scores?"}
+_NEEDED = {"state": STATE_HEADING, "score": r"(measured|mean)?scores?"}
 _OPTIONAL = {
     "error": r"(score|standard|std)?err(or)?s?|sem?|uncertainty",
     "board": r"boards?",
     "anneal_ns": r"anneal(ing)?(time)?ns",
+    "winner": "winner",  # which follows from the score
 }
 _MOST_TEXT_BYTES = 20 * 10**6
 
@@ -51,9 +62,10 @@ def read_scores(path: str | Path, board: Board | None) -> list[Scores]:
         return [_from_array(file, board)]
     if file.is_file() and file.stat().st_size > _MOST_TEXT_BYTES:
         raise TangledError(f"{path} is over the limit of 20 MB: export the table as .npy")
-    contents = text.read_text(path)
-    rows = _json_rows(path, contents) if file.suffix.lower() == ".json" else None
-    return _from_rows(path, rows or text.split_rows(contents), board)
+    contents = read_text(path)
+    with reading(path) as notes:
+        rows = _json_rows(contents) if file.suffix.lower() == ".json" else split_rows(contents)
+        return _from_table(_table(rows), board, notes)
 
 
 def _exported_board(file: Path, wanted: Board | None) -> Board | None:
@@ -90,63 +102,49 @@ def _from_array(file: Path, board: Board | None) -> Scores:
     return Scores(board, None, scores, np.broadcast_to(np.nan, len(scores)))
 
 
-def _json_rows(path: str | Path, contents: str) -> list[Row]:
+def _json_rows(contents: str) -> list[Row]:
     """From what `adjudicate --json` prints."""
     columns = ["state", "score", "error"]
     try:
         cells = [[each["state"], each["score"], each.get("error")] for each in json.loads(contents)]
     except (ValueError, RecursionError, TypeError, KeyError):
         raise TangledError(
-            f"{path} must list a state and a score in each entry, as `adjudicate --json` does"
+            "it must list a state and a score in each entry, as `adjudicate --json` does"
         ) from None
     lines = [columns, *(["" if cell is None else str(cell) for cell in row] for row in cells)]
     return [Row(number, line) for number, line in enumerate(lines)]
 
 
-def _columns(path: str | Path, rows: list[Row]) -> tuple[list[Row], dict[str, int], int]:
-    """The rows of data, where each column stands, and how many there are."""
-    if not (found := text.find_header(rows, _NEEDED)):
-        pairs = all(len(row.fields) == 2 for row in rows)
-        if rows and pairs and text.as_number(rows[0].fields[1]) is not None:
-            return rows, {"state": 0, "score": 1}, 2
-        raise TangledError(f"{path} needs the headings state,score and perhaps error: add them")
-    (header, places), unused = found, []
-    headings = rows[header].fields
-    for place, heading in enumerate(headings):
-        alone = [Row(0, [heading])]
-        patterns = (_NEEDED | _OPTIONAL).items()
-        name = next((key for key, form in patterns if text.find_header(alone, {key: form})), None)
-        if name and places.setdefault(name, place) != place:
-            raise TangledError(f"{path} has two columns for {name}: keep one")
-        if not name and text.plain_name(heading).startswith("anneal"):
-            raise TangledError(f"{path}: give {heading!r} in nanoseconds, and call it anneal_ns")
-        if not name and text.plain_name(heading) != "winner":  # which follows from the score
-            unused.append(repr(heading))
-    if unused:
-        announce(f"{path}: these columns are not used: {', '.join(unused)}")
-    return text.rows_below(rows, header), places, len(headings)
+def _table(rows: list[Row]) -> Table:
+    has_score = first_where(lambda row: as_number(row.cell(1)) is not None)
+    table = read_table(rows, _NEEDED, _OPTIONAL, first_data=has_score)
+    if not table.by_heading:
+        if table.width != len(_NEEDED) or len(table.headings) == len(_NEEDED):
+            raise TangledError("it needs the headings state,score and perhaps error: add them")
+        table.places = {name: table.places[name] for name in _NEEDED}
+    for place, heading in enumerate(table.headings):
+        if heading_key(heading).startswith("anneal") and place not in table.places.values():
+            raise TangledError(f"give {heading!r} in nanoseconds, and call it anneal_ns")
+    table.refuse_long_rows()
+    return table
 
 
-def _from_rows(path: str | Path, rows: list[Row], wanted: Board | None) -> list[Scores]:
-    rows, places, width = _columns(path, rows)
-    if wanted is None and "board" not in places:
-        raise TangledError(f"{path} has no column named board: name the board before the file")
-    found, board_of = defaultdict(list), cache(partial(_board_of, wanted))
-    for row in rows:
-        cells = defaultdict(str, {name: text.cell(row, place) for name, place in places.items()})
-        try:
-            if len(row.fields) > width:
-                raise TangledError("it has more cells than headings: quote a decimal comma")
-            if (board := board_of(cells["board"], cells["anneal_ns"])) and cells["score"]:
-                state = parse_state(cell_marks(cells["state"]), board)
-                found[board].append((state, *_numbers(cells["score"], cells["error"])))
-        except TangledError as error:
-            raise TangledError(f"{path}, line {row.line}: {error}") from None
+def _from_table(table: Table, wanted: Board | None, notes: list[str]) -> list[Scores]:
+    if wanted is None and "board" not in table.places:
+        raise TangledError("it has no column named board: name the board before the file")
+    found, board_of, skipped = defaultdict(list), cache(partial(_board_of, wanted)), []
+    for row in table.rows:
+        with on_line(row):
+            board = board_of(table.cell(row, "board"), table.cell(row, "anneal_ns"))
+            if board and table.cell(row, "score"):
+                state = state_in_cell(table.cell(row, "state"), board)
+                found[board].append((state, *_numbers(table, row)))
+            else:
+                skipped.append(row)
     if not found:
         where = f" on {wanted.name}, with its owners" if wanted else ""
-        raise TangledError(f"{path} holds no scores{where}: check the file and the board")
-    if skipped := len(rows) - sum(map(len, found.values())):
-        announce(f"{path}: {skipped:,} rows have no score or another board, and are skipped")
+        raise TangledError(f"it holds no scores{where}: check the file and the board")
+    notes += table.notes() + lines_note("rows with no score or another board are skipped", skipped)
     columns = {board: [*zip(*own, strict=True)] for board, own in found.items()}
     return [
         Scores(board, np.array(states, np.int8), np.array(scores), np.array(errors))
@@ -166,14 +164,14 @@ def _board_of(wanted: Board | None, name: str, anneal_ns: str) -> Board | None:
         return None
     else:
         board = wanted or named
-    time = text.parse_number(anneal_ns, "anneal_ns") if anneal_ns else board.anneal_ns
+    time = parse_number(anneal_ns, "anneal_ns") if anneal_ns else board.anneal_ns
     return replace(board, anneal_ns=time)
 
 
-def _numbers(score: str, error: str) -> tuple[float, float]:
-    if not math.isfinite(value := text.parse_number(score, "the score")):
-        raise TangledError(f"the score must be a finite number, not {score!r}")
-    if not error:
-        return value, math.nan
-    require_number("the error", reach := text.parse_number(error, "the error"))
-    return value, reach
+def _numbers(table: Table, row: Row) -> tuple[float, float]:
+    if not math.isfinite(score := table.number(row, "score")):
+        raise TangledError(f"the score must be a finite number, not {score}")
+    if not table.cell(row, "error"):
+        return score, math.nan
+    require_number("the error", error := table.number(row, "error"))
+    return score, error

@@ -4,10 +4,10 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from tangled.core import cache
 from tangled.core.capabilities import Capabilities
+from tangled.core.kernels import kernel
 from tangled.core.records import Record
 from tangled.core.storage import Arrays
 from tangled.core.workers import Workers, cores_here, run_shards, slices
@@ -115,7 +115,7 @@ def _class_correlations(
     return Correlations(table["replicates"], table["tolerance"])
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _score_all_gauges(
     endpoints: np.ndarray,
     couplings: np.ndarray,

@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
+from numpy.lib import format as npy
 
 from tangled.core import cache, storage
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
+from tangled.core.kernels import kernel
 from tangled.core.progress import progress
 from tangled.core.records import Record
 from tangled.core.storage import Arrays
@@ -54,7 +56,10 @@ class Table(Wrapper):
         path = export_path(path)
         with storage.atomic(path) as temporary, temporary.open("wb") as file:
             if path.suffix.lower() == ".npy":
-                np.save(file, self.scores())
+                # np.save writes through C's buffers, and can miss that the disk is full.
+                scores = np.ascontiguousarray(self.scores())
+                npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(scores))
+                file.write(scores.data)
             else:
                 file.writelines(self._csv_text())
         record = self.to_json() | {"model": self.identity}
@@ -101,7 +106,7 @@ def _score_span(adjudicator: Adjudicator, span: range) -> Arrays:
     return {"scores": adjudicator.scores_of(states)}
 
 
-@njit(cache=True)
+@kernel()
 def _look_up(entries: np.ndarray, states: np.ndarray) -> np.ndarray:
     if 3 ** states.shape[1] != len(entries):
         raise TangledError("these states have the wrong length: give one color an edge")

@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import require_count, require_number
+from tangled.core.kernels import kernel
 from tangled.core.seeding import fold, hash_rows, seed_from
 from tangled.physics.simulator import (
     SIMULATED,
@@ -23,6 +24,7 @@ from tangled.physics.simulator import (
 
 _REPLICATES = 32
 _UPDATES_PER_SECOND = 1e9
+_MOST_SWEEPS = 10**11  # for one state, which then takes about two minutes a spin
 _ALL = np.uint64(2**64 - 1)
 _CHANCE_BITS = 53
 
@@ -49,6 +51,7 @@ class SimulatedAnnealing(Simulator):
         require_count("sweeps", self.sweeps, most=10**6)
         require_number("beta", self.beta, positive=True)
         require_count("seed", self.seed, least=0)
+        require_count("sa's reads times its sweeps", self.reads * self.sweeps, most=_MOST_SWEEPS)
 
     @property
     def replicates(self) -> int:
@@ -118,7 +121,7 @@ def _next(state: Any) -> Any:
     return state, word ^ (word >> uint64(31))
 
 
-@njit(cache=True)
+@kernel()
 def _neighbor_lists(vertices: int, endpoints: np.ndarray, coupling: Signs) -> tuple:
     """Degrees [V], coupled neighbors [V, V], and all-ones words [V, V] for opposing bonds."""
     degrees = np.zeros(vertices, dtype=np.int64)
@@ -133,7 +136,7 @@ def _neighbor_lists(vertices: int, endpoints: np.ndarray, coupling: Signs) -> tu
     return degrees, neighbors, opposed
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _anneal(lists: tuple, betas: np.ndarray, state: Any, spins: np.ndarray) -> Any:
     """Fill `spins` (uint64 [words, V]) with 64 anneals a word. Returns the next random state."""
     (degrees, neighbors, opposed), (words, vertices) = lists, spins.shape
@@ -176,7 +179,7 @@ def _anneal(lists: tuple, betas: np.ndarray, state: Any, spins: np.ndarray) -> A
     return state
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _sample(
     lists: tuple,
     label: np.ndarray,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit, uint64
 
+from tangled.core.kernels import kernel
 from tangled.physics.simulator import Signs, as_signs
 
 MASS = 0.03
@@ -118,7 +119,7 @@ def _summarize(
     out[BETWEEN] = _correlation(rho) if min(i, j) >= 0 else _ZERO
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(nogil=True, fastmath=True, error_model="numpy")
 def _fill(
     endpoints: np.ndarray,
     couplings: Signs,

@@ -10,10 +10,10 @@ from typing import ClassVar, NamedTuple
 
 import networkx as nx
 import numpy as np
-from numba import njit
 
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, memory_size
+from tangled.core.kernels import kernel
 from tangled.physics.simulator import SIMULATED, Correlations, Graph, Signs, Simulator
 
 _MOST_ENTRIES = 2**24
@@ -106,7 +106,7 @@ def _decompose(graph: Graph) -> _Tree:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _ground_entries(tree: _Tree, coupling: Signs) -> tuple[np.ndarray, np.ndarray]:
     """The entries that occur in some ground state, and where each bag's begin among them."""
     parents, starts, _, own_slots, parent_slots, shifts, edge_homes, _ = tree
@@ -138,7 +138,7 @@ def _ground_entries(tree: _Tree, coupling: Signs) -> tuple[np.ndarray, np.ndarra
     return live[: live_starts[-1]], live_starts
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _correlate(tree: _Tree, live: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
     """Fill `out` [V, V], given the entries `live` of the ground states and their bags' `starts`."""
     parents, own_slots, parent_slots = tree.parents, tree.own_slots, tree.parent_slots

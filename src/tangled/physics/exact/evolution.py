@@ -16,6 +16,8 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic, models, register_model
 
+from tangled.core.kernels import kernel
+
 LANES = 8
 LEAST_SPINS = 5  # three in the lanes, one in the rows, and the pinned one
 _BLOCK_BITS = 9  # 2^9 rows and their mirror images stay in the second-level cache
@@ -193,7 +195,7 @@ def _turn_rows(psi: np.ndarray, start: int, bit: int, bits: int, tangent: float)
         bit += width
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def evolve(
     psi: np.ndarray,
     spins: int,
@@ -228,7 +230,7 @@ def evolve(
         _turn_rows(psi, 0, blocked_bits, bits, tangent)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def broken_bonds(spins: int, endpoints: np.ndarray, couplings: np.ndarray) -> np.ndarray:
     """uint16 [2^(spins - 1)]: how many of the nonzero `couplings` [E] each basis state breaks."""
     levels = np.zeros(1 << (spins - 1), dtype=np.uint16)
@@ -239,7 +241,7 @@ def broken_bonds(spins: int, endpoints: np.ndarray, couplings: np.ndarray) -> np
     return levels
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def power_step(spins: int, diagonal: np.ndarray, vector: np.ndarray, out: np.ndarray) -> float:
     """Set `out` to (diagonal + sum X) `vector`, normalized, and return how far it moved."""
     size = np.uint64(len(vector))  # unsigned, so that indexing needs no check for wraparound
@@ -256,7 +258,7 @@ def power_step(spins: int, diagonal: np.ndarray, vector: np.ndarray, out: np.nda
     return moved**0.5
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def measure(psi: np.ndarray, spins: int) -> np.ndarray:
     """<Z_i Z_j> as [spins, spins], read off the Walsh-Hadamard transform of the probabilities."""
     moments = np.empty(len(psi) * LANES)

@@ -13,6 +13,8 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic, models, register_model
 
+from tangled.core.kernels import kernel
+
 LANES, LANE_SPINS = 8, 3
 LEAST_SPINS = 6  # three in the lanes, two in the rows, and the pinned one
 BLOCK_BITS = 7
@@ -252,7 +254,7 @@ def _turn_rows(
         bit += width
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def step_blocks(
     psi: np.ndarray, diagonal: tuple, phases: np.ndarray, tangent: float, part: int, parts: int
 ) -> None:
@@ -292,7 +294,7 @@ def step_blocks(
             _turn_rows(psi, first, 2, 2, bits - 1, tangent)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def step_across(psi: np.ndarray, tangent: float, part: int, parts: int) -> None:
     """Turn the spins that number the blocks. Each thread keeps to its own columns."""
     pitch, size, bits = psi.shape[1], psi.shape[1] - COLUMNS, int(np.log2(len(psi)) + 0.5)
@@ -306,7 +308,7 @@ def step_across(psi: np.ndarray, tangent: float, part: int, parts: int) -> None:
                 _turn_rows(psi, block * pitch + column * run, run, pitch << bit, width, tangent)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def evolve(psi: np.ndarray, diagonal: tuple, phases: np.ndarray, tangents: np.ndarray) -> None:
     """Whole steps on one thread, for `phases` [steps, entries, 2] and `tangents` [steps]."""
     for step in range(len(tangents)):
@@ -314,7 +316,7 @@ def evolve(psi: np.ndarray, diagonal: tuple, phases: np.ndarray, tangents: np.nd
         step_across(psi, tangents[step], 0, 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def evolve_side_by_side(
     psi: np.ndarray, energies: np.ndarray, field_angles: np.ndarray, bond_angles: np.ndarray
 ) -> None:

@@ -1,6 +1,7 @@
 """Simulators whose reads come from a chip, through a ledger."""
 
 import math
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -101,7 +102,7 @@ class Annealer(Simulator):
         self.check(graph)
         order, found = self._order(graph), []
         labels = component_labels(graph.vertices, graph.endpoints(), problems)
-        with open_ledger(self.ledger_file) as ledger:
+        with self._ledger() as ledger:
             if len(order.missing(ledger, ledger.solver_for(self.choice), problems)):
                 with ledger.lock:
                     buy(order, problems, self._chip(ledger), ledger, self.timeout)
@@ -114,14 +115,14 @@ class Annealer(Simulator):
 
     def _unanswered(self, graph: Graph, problems: Signs) -> int:
         """How many of the distinct `problems` [N, E] the ledger cannot answer yet."""
-        with open_ledger(self.ledger_file) as ledger:
+        with self._ledger() as ledger:
             missing = self._order(graph).missing(ledger, ledger.solver_for(self.choice), problems)
         return len(np.unique(missing[:, 0]))
 
     def quote(self, graph: Graph) -> Quote:
         """It finds the embeddings, and sends nothing."""
         order = self._order(graph)
-        with open_ledger(self.ledger_file) as ledger, ledger.lock:
+        with self._ledger() as ledger, ledger.lock:
             chip = self._chip(ledger)
             chip.check(self.anneal_ns)
             copies = copies_on(chip, graph, ledger)
@@ -132,6 +133,9 @@ class Annealer(Simulator):
     def _order(self, graph: Graph) -> Order:
         slots = self.gauges * math.ceil(self.reads / self.gauges / _MOST_READS_AT_ONCE)
         return Order(graph, self.anneal_ns, slots, math.ceil(self.reads / slots), self.seed)
+
+    def _ledger(self) -> AbstractContextManager[Ledger]:
+        return open_ledger(self.ledger_file, paid=self.ledger_file == ledger_path())
 
     def _chip(self, ledger: Ledger) -> chips.Chip:
         if not self._connected:
@@ -184,14 +188,14 @@ class DWave(Annealer):
         """The machine that answers, once it is known."""
         if not self.ledger_file.exists():
             return {"solver": None}
-        with open_ledger(self.ledger_file) as ledger:
+        with self._ledger() as ledger:
             return {"solver": ledger.solver_for(self.choice)}
 
     def quote(self, graph: Graph) -> Quote:
         if self._connected or leap.ocean_configuration().get("token"):
             return super().quote(graph)
         order, copies = self._order(graph), max(1, _ASSUMED_QUBITS // graph.vertices)
-        with open_ledger(self.ledger_file) as ledger:
+        with self._ledger() as ledger:
             seconds = chips.typical_seconds(order.reads, self.anneal_ns)
             unanswered = partial(self._unanswered, graph)
             return Quote(None, copies, order.slots, seconds, ledger.spent(), unanswered)

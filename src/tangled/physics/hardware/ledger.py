@@ -10,7 +10,7 @@ import uuid
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -82,15 +82,28 @@ def ledger_info(path: str | Path | None = None) -> Record:
 
 
 @contextmanager
-def open_ledger(path: Path) -> Iterator["Ledger"]:
+def open_ledger(path: Path, paid: bool = True) -> Iterator["Ledger"]:
+    """One whose answers were not `paid` for is cache, and is begun again if it is damaged."""
+    if not paid:
+        _remove_if_damaged(path)
     try:
         with open_database(path, "ledger", _TABLES) as connection:
             yield Ledger(path, connection)
     except sqlite3.Error as error:
-        raise TangledError(
-            f"cannot use the ledger {path} ({error}): it holds paid answers, so repair or restore "
-            "it, or name another file in TANGLED_LEDGER"
-        ) from error
+        fix = (
+            "it holds paid answers, so repair or restore it, or name another file in TANGLED_LEDGER"
+        )
+        if not paid:
+            fix = "it is only cache, so run `tangled cache --clear`, or set TANGLED_CACHE"
+        raise TangledError(f"cannot use the ledger {path} ({error}): {fix}") from error
+
+
+def _remove_if_damaged(path: Path) -> None:
+    try:
+        with suppress(sqlite3.OperationalError), open_database(path, "ledger", _TABLES):
+            pass  # a full disk or a lock is no damage
+    except sqlite3.DatabaseError:
+        path.unlink(missing_ok=True)
 
 
 class Ledger:

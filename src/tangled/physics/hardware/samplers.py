@@ -13,9 +13,9 @@ import numpy as np
 from tangled.core import spec
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
+from tangled.core.numerals import parse_count, parse_number
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
-from tangled.core.text import parse_count, parse_number
 from tangled.physics.hardware.annealers import Annealer, DWave
 from tangled.physics.hardware.chips import Chip
 from tangled.physics.hardware.ledger import Ledger

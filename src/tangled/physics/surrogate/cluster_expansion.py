@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit, uint64
 
+from tangled.core.kernels import kernel
 from tangled.core.seeding import numbered_keys
 from tangled.physics.simulator import Part
 
@@ -41,7 +42,7 @@ class Clusters(NamedTuple):
         )
 
 
-@njit(cache=True)
+@kernel()
 def _triples(spins: int, bonds: np.ndarray) -> np.ndarray:
     degrees = np.bincount(bonds.ravel(), minlength=spins)
     around, filled = np.empty((spins, degrees.max(), 2), np.int64), np.zeros(spins, np.int64)
@@ -105,7 +106,7 @@ def _scratch(clusters: Clusters) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.zeros(bonds + 1, np.int32), np.empty(spins, np.int32), patterns
 
 
-@njit(cache=True)
+@kernel()
 def pattern_counts(clusters: Clusters, configurations: np.ndarray) -> np.ndarray:
     """[K, PATTERNS + 1]: how often each pattern occurs in int8 [K, n], then the broken bonds."""
     kept, fields, patterns = _scratch(clusters)
@@ -160,7 +161,7 @@ def _log_weight(clusters: Clusters, terms: np.ndarray, spins: np.ndarray, scratc
     return log
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def heavy_configurations(
     clusters: Clusters, terms: np.ndarray, starts: np.ndarray, most: int
 ) -> tuple[np.ndarray, np.ndarray, int]:

@@ -9,7 +9,8 @@ From either side, its first channel has met no term, and its last holds the fini
 """
 
 import numpy as np
-from numba import njit
+
+from tangled.core.kernels import kernel
 
 _MOST_KRYLOV = 48
 _KRYLOV_ERROR = 1e-8  # below rounding, since this error adds up over the steps
@@ -48,7 +49,7 @@ def mirrored(tensors: list[np.ndarray]) -> list[np.ndarray]:
     return [np.ascontiguousarray(tensor) for tensor in turned]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _push(left: np.ndarray, operator: np.ndarray, site: np.ndarray) -> np.ndarray:
     """[bra and out, right channel and ket]: the product of the three."""
     (size, spins, width), (before, after) = site.shape, operator.shape[:2]
@@ -63,7 +64,7 @@ def _push(left: np.ndarray, operator: np.ndarray, site: np.ndarray) -> np.ndarra
     return target.reshape(size * spins, -1).view(np.complex64)
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _absorb(left: np.ndarray, operator: np.ndarray, site: np.ndarray) -> np.ndarray:
     width = site.shape[2]
     grown = site.reshape(-1, width).conj().T @ _push(left, operator, site)
@@ -75,7 +76,7 @@ def _absorb(left: np.ndarray, operator: np.ndarray, site: np.ndarray) -> np.ndar
     return grown
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(nogil=True, fastmath=True)
 def _evolve(
     left: np.ndarray, operator: np.ndarray, right: np.ndarray, site: np.ndarray, duration: float
 ) -> np.ndarray:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tangled.arena.ratings import name_key
-from tangled.core import text
+from tangled.core import numerals
 from tangled.core.errors import require_count
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
@@ -61,7 +61,7 @@ class AgentRequest:
         return own.adjudicator if own else self.context.adjudicator(source.strip())
 
     def rollouts(self, source: str, least: int) -> int:
-        count = text.parse_count(source, f"the rollouts of {self.name}")
+        count = numerals.parse_count(source, f"the rollouts of {self.name}")
         require_count(f"the rollouts of {self.name}", count, least=least)
         games_at_once(self.context.unrewarded, count)
         return count

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from tangled.core import text
+from tangled.core import numerals
 from tangled.core.errors import require_count
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
@@ -60,7 +60,10 @@ def _parse(request: AgentRequest, count: str | None, reward: str | None) -> Agen
     agent = GreedyAgent(request.context.unrewarded)
     if count is None or reward is None:
         return AgentSpec("Greedy", lambda: (agent, {"kind": "Greedy"}))
-    edges, judge = text.parse_count(count, f"the edges of {request.name}"), request.judge(reward)
+    edges, judge = (
+        numerals.parse_count(count, f"the edges of {request.name}"),
+        request.judge(reward),
+    )
     require_count(f"the edges of {request.name}", edges, most=MOST_ENDGAME_EDGES)
 
     def build() -> tuple[Agent, Record]:

@@ -1,15 +1,17 @@
 """An agent that was written for snowdrop-tangled-game-engine, as one of ours."""
 
+import copy
 import inspect
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tangled.core import spec
 from tangled.core.errors import TangledError
+from tangled.core.progress import note
 from tangled.game.env import Game
 from tangled.game.formats import snowdrop
 from tangled.game.notation import GRAY, PURPLE
@@ -17,27 +19,56 @@ from tangled.game.notation import GRAY, PURPLE
 _EDGE_MOVE = 0
 
 
+class _Playing(NamedTuple):
+    """An instance, and the colors [E] after its last move."""
+
+    agent: Any
+    colors: np.ndarray
+
+
 class SnowdropAgent:
-    """Wraps an object with `make_move(game)`, or a class that makes one from a player's id."""
+    """Wraps an object with `make_move(game)`, or a class that makes one from a player's id.
+
+    Games are played side by side, and such an agent may remember its own. So each gets an instance.
+    """
 
     def __init__(self, game: Game, source: Any, name: str) -> None:
         if game.rules != "fixed":
             raise TangledError(f"{name} is for an engine that has only fixed rules: use those")
-        self._agent = spec.call_user_code(name, source, name) if inspect.isclass(source) else source
-        self._game, self._name = game, name
+        self._game, self._source, self._name = game, source, name
         self._empty = snowdrop.empty_state(game.board)
+        self._playing: list[list[_Playing]] = [[], []]  # by seat, in the order of the last states
+        self._new_instance()  # so that one which cannot be made is refused before any game
+
+    def _new_instance(self) -> Any:
+        if inspect.isclass(self._source):
+            return spec.call_user_code(self._name, self._source, self._name)
+        try:
+            return copy.deepcopy(self._source)
+        except (TypeError, RuntimeError):
+            note(f"{self._name} cannot be copied, so all games share it: give its class instead")
+            return self._source
 
     def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
-        actions = []
-        for colors, key in zip(self._game.colors(states).tolist(), keys.tolist(), strict=True):
-            with _shared_generators(key):
-                actions.append(self._action(self._agent.make_move(self._engine(colors))))
-        return np.array(actions, dtype=np.int64)
+        colors, actions = self._game.colors(states), np.empty(len(states), dtype=np.int64)
+        seats = np.count_nonzero(colors, axis=1) % 2
+        for seat in np.unique(seats):
+            rows = np.flatnonzero(seats == seat)
+            instances, self._playing[seat] = _continued(self._playing[seat], colors[rows]), []
+            for row, agent in zip(rows, instances, strict=True):
+                with _shared_generators(int(keys[row])):
+                    agent = self._new_instance() if agent is None else agent
+                    engine = self._engine(colors[row].tolist(), agent.id)
+                    actions[row] = self._action(agent.make_move(engine))
+                after = colors[row].copy()
+                after[actions[row] // 3] = GRAY + actions[row] % 3
+                self._playing[seat].append(_Playing(agent, after))
+        return actions
 
-    def _engine(self, colors: list[int]) -> Any:
+    def _engine(self, colors: list[int], own: str) -> Any:
         from snowdrop_tangled_game_engine import Game as Engine
 
-        seat, own, engine = sum(map(bool, colors)) % 2, self._agent.id, Engine()
+        seat, engine = sum(map(bool, colors)) % 2, Engine()
         state = self._empty | snowdrop.progress(self._game.board, colors)
         state |= {f"player{1 + seat}_id": own, f"player{2 - seat}_id": f"not {own}"}
         engine.set_game_state(state, validate=False)
@@ -49,6 +80,21 @@ class SnowdropAgent:
         if kind != _EDGE_MOVE or edge not in edges or color not in range(GRAY, PURPLE + 1):
             raise TangledError(f"{self._name} returned {move!r}: return a move that colors an edge")
         return 3 * int(edge) + int(color) - GRAY
+
+
+def _continued(playing: list[_Playing], colors: np.ndarray) -> list[Any]:
+    """For each of `colors` [N, E], the instance whose game it continues, or None.
+
+    Games keep their order from move to move, so the first that fits is the right one.
+    """
+    before = np.array([each.colors for each in playing]).reshape(-1, colors.shape[1])
+    free, found = np.ones(len(playing), dtype=bool), []
+    for now in colors:
+        changed = before != now
+        fits = np.flatnonzero(free & (changed.sum(axis=1) == 1) & ~(changed * before).any(axis=1))
+        free[fits[:1]] = False
+        found.append(playing[fits[0]].agent if len(fits) else None)
+    return found
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Designing a molecule."""
 
+import io
 import numbers
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tangled.core import storage, text
+from tangled.core import numerals, storage
 from tangled.core.errors import TangledError
 from tangled.core.extras import require_extra
 from tangled.core.paths import user_path
@@ -156,7 +157,9 @@ def _in_words(weights: dict[str, float]) -> str:
 
 def _lengths(given: str | Sequence[float]) -> list[float]:
     if isinstance(given, str):
-        given = [text.parse_number(word, "a length") for word in given.replace(",", " ").split()]
+        given = [
+            numerals.parse_number(word, "a length") for word in given.replace(",", " ").split()
+        ]
     least, most = _LENGTH_RANGE
     found = np.ravel(given).tolist()
     if not 0 < len(found) <= _MOST_LENGTHS or not all(
@@ -187,10 +190,16 @@ def _write_molecules(folder: Path, ending: str, bag: "Bag", designs: Sequence[An
 
 
 def _write_steps(path: Path, bag: "Bag", design: Record) -> None:
-    import ase.io
+    from ase.io.trajectory import TrajectoryWriter
 
     from tangled.design.molecules.chemistry import atoms_at
 
     atoms, order = atoms_at(bag, design["positions"]), design["order"]
-    with storage.atomic(path) as temporary:
-        ase.io.write(temporary, [atoms[order[: n + 1]] for n in range(len(order))], format="traj")
+    # ASE writes a file's arrays through C's buffers, and can miss that the disk is full.
+    with (
+        TrajectoryWriter(contents := io.BytesIO(), "w") as frames,
+        storage.atomic(path) as temporary,
+    ):
+        for placed in range(len(order)):
+            frames.write(atoms[order[: placed + 1]])
+        temporary.write_bytes(contents.getvalue())

@@ -115,7 +115,7 @@ def objective_for(board: Board, target: Any, objective: Any, classical: Any) -> 
             "there are two objectives: give a target, your own, or a departure from --classical"
         )
     if target is not None:
-        return Match(board, read_target(target, board.vertices))
+        return Match(board, read_target(target, board))
     if objective is None or is_departure:
         return Departure(make_adjudicator(board, "ground" if classical is None else classical))
     if isinstance(objective, str) and not spec.names_user_object(objective):

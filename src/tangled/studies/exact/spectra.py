@@ -15,8 +15,9 @@ from tangled.core.progress import progress
 from tangled.core.records import Record
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
-from tangled.game.formats.board_files import BoardLike, find_vertex, load_board
+from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.formats.states import terminal_states
+from tangled.game.formats.vertex_names import find_vertex
 from tangled.game.notation import COUPLINGS, format_states
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.exact.schrodinger import Schrodinger
@@ -138,7 +139,7 @@ def _side(board: Board, cut: Iterable[Any] | None) -> list[int]:
         )
         return sorted(sorted(red, key=lambda v: (red[v] - blue[v], v))[: board.vertices // 2])
     names = cut.replace(",", " ").replace(";", " ").split() if isinstance(cut, str) else cut
-    side = {find_vertex(board.labels, name, "the cut's") for name in names}
+    side = {find_vertex(name, "the cut's", board.labels, board.ids) for name in names}
     if not 0 < len(side) < board.vertices:
         raise TangledError("a cut needs vertices on both sides: name some of them, but not all")
     return sorted(side)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from tangled.core import spec, text
+from tangled.core import numerals, spec
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.adjudicators.specs import AdjudicatorLike, is_built_in
@@ -63,9 +63,10 @@ def read_axes(vary: str | Iterable[str] | Mapping[str, Any]) -> Axes:
 def _value(given: Any) -> Any:
     if isinstance(given, Board):
         raise TangledError("the axis board takes names and paths: save this board as JSON")
-    number = text.as_number(word := str(given).strip())
+    number = numerals.as_number(word := str(given).strip())
     if number is None or not math.isfinite(number):
         return word
+    number = numerals.parse_number(word, "the value")
     return int(number) if number.is_integer() else number
 
 

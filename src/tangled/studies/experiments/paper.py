@@ -1,10 +1,10 @@
 """The numbers that Geordie Rose's paper prints."""
 
+import csv
 import json
 from pathlib import Path
 
 from tangled.arena.match_files import read_matches
-from tangled.core import text
 from tangled.core.records import Record
 
 DATA = Path(__file__).parent / "data"
@@ -17,8 +17,8 @@ def published() -> Record:
 
 def published_tournament(table: int) -> Record:
     """One of Tables 4 to 7."""
-    rows = text.split_rows(text.read_text(DATA / f"table{table}_elo.csv"))[1:]
+    rows = csv.DictReader((DATA / f"table{table}_elo.csv").read_text("utf-8").splitlines())
     return {
         "matches": [match.to_json() for match in read_matches(DATA / f"table{table}.csv")],
-        "elo": {row.fields[0]: float(row.fields[1]) for row in rows},
+        "elo": {row["player"]: float(row["elo"]) for row in rows},
     }

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tangled.core import storage, text
+from tangled.core import numerals, storage
 from tangled.core.errors import TangledError, require_count
 from tangled.core.paths import user_path
 from tangled.core.records import Record
@@ -152,7 +152,7 @@ def _usual_settings(
 def _settings(
     boards: Sequence[Any], times: Sequence[Any] | None, sources: Sequence[Any], seed: int
 ) -> list[Setting]:
-    numbers = times and sorted({text.parse_number(str(time), "anneal_ns") for time in times})
+    numbers = times and sorted({numerals.parse_number(str(time), "anneal_ns") for time in times})
     loaded = [load_board(each, anneal_ns=time) for each in boards for time in numbers or [None]]
     if len({(board.name, board.anneal_ns) for board in loaded}) < len(loaded):
         raise TangledError("two boards have one name: give each its own")

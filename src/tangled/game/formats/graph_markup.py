@@ -1,0 +1,117 @@
+"""The formats that networkx reads: GraphML, GEXF, GML, Pajek and graph6."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from xml.etree import ElementTree
+
+import networkx as nx
+
+from tangled.core.errors import TangledError
+from tangled.core.rows import COMMENT_MARK
+from tangled.game.board import MOST_VERTICES
+from tangled.game.formats.drafts import Draft, from_networkx, require_few_edges
+
+_GEXF = "http://www.gexf.net/1.2draft"
+
+
+@contextmanager
+def _parsing(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except TangledError:
+        raise
+    except Exception as error:  # the parsers raise many kinds
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:200]
+        raise TangledError(f"this is not valid {kind} ({cause}): correct that") from None
+
+
+def _count_first(contents: str, edge: str, vertex: str) -> None:
+    """The parsers would take a long time over a graph that is then refused."""
+    require_few_edges(len(re.findall(edge, contents)))
+    if len(re.findall(vertex, contents)) > MOST_VERTICES:
+        raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+
+
+def _tree(contents: str, namespace: str) -> ElementTree.Element:
+    """Put in `namespace`, whichever version the file names."""
+    _count_first(contents, r"<edge\s", r"<node\s")
+    # The text is already decoded, and an editor may have left a wrong encoding in its declaration.
+    root = ElementTree.fromstring(re.sub(r"(?s)^.*?(<\?xml.*?\?>|(?=<))", "", contents, count=1))
+    own = root.tag[: root.tag.find("}") + 1]
+    for element in root.iter():
+        if element.tag[: element.tag.find("}") + 1] == own:
+            element.tag = f"{{{namespace}}}{element.tag.removeprefix(own)}"
+    if (count := len(root.findall("{*}graph"))) != 1:
+        raise TangledError(f"there are {count} graphs here: keep one in each file")
+    for edge in root.iterfind(".//{*}edge"):
+        if missing := {"source", "target"} - {*edge.attrib}:
+            raise TangledError(f"the edge {edge.attrib} lacks its {min(missing)}: add it")
+    return root
+
+
+def _one_direction(root: ElementTree.Element, default: str, own: str, directed: str) -> None:
+    """networkx refuses a graph in which only some edges are directed."""
+    stated = [edge.attrib.pop(own, "") for edge in root.iterfind(".//{*}edge")]
+    for graph in root.iterfind("{*}graph"):
+        if directed in stated:
+            graph.set(default, "directed")
+
+
+def read_graphml(contents: str) -> Draft:
+    with _parsing("GraphML"):
+        root = _tree(contents, nx.GraphMLReader.NS_GRAPHML)
+        _one_direction(root, "edgedefault", "directed", "true")
+        for key in root.iterfind("{*}key"):  # programs spell types and values in many ways
+            key.set("attr.type", "string")
+            key.set("attr.name", key.get("attr.name", key.get("id", "")))
+        for graph in root.iterfind("{*}graph"):
+            for part in graph.iterfind(".//{*}port/.."):
+                part[:] = [each for each in part if not each.tag.endswith("}port")]
+        return from_networkx(nx.parse_graphml(ElementTree.tostring(root), force_multigraph=True))
+
+
+def read_gexf(contents: str) -> Draft:
+    with _parsing("GEXF"):
+        root = _tree(contents, _GEXF)
+        _one_direction(root, "defaultedgetype", "type", "directed")
+        for key in root.iterfind(".//{*}attribute"):
+            key.set("type", "string")
+        return from_networkx(nx.read_gexf(io.BytesIO(ElementTree.tostring(root))))
+
+
+def read_gml(contents: str) -> Draft:
+    _count_first(contents, r"\bedge\s*\[", r"\bnode\s*\[")
+    with _parsing("GML"):
+        escaped = contents.encode("ascii", "xmlcharrefreplace").decode()
+        # Otherwise networkx refuses a repeated edge, and names it by its place in the file.
+        escaped = re.sub(
+            r"\bgraph\s*\[(\s*multigraph 1)?", "graph [ multigraph 1 ", escaped, count=1
+        )
+        graph = nx.parse_gml(escaped, label="id")
+    labels = nx.get_node_attributes(graph, "label")
+    if len({*map(str, labels.values())}) == len(graph):  # its ids only number the entries
+        graph = nx.relabel_nodes(graph, {node: str(label) for node, label in labels.items()})
+    return from_networkx(graph)
+
+
+def read_pajek(contents: str) -> Draft:
+    with _parsing("Pajek"):
+        lines = [line for line in contents.splitlines() if line.strip() and line[0] != "%"]
+        if sum(line.startswith("*") and "vertices" not in line.lower() for line in lines[1:]) > 1:
+            raise TangledError("it has several sections of edges: save it as GraphML")
+        return from_networkx(nx.parse_pajek(lines))
+
+
+def read_graph6(contents: str) -> Draft:
+    lines = [line for line in contents.split() if not COMMENT_MARK.match(line)]
+    if len(lines) != 1:
+        raise TangledError(f"there are {len(lines):,} graphs here: keep one in each file")
+    with _parsing("graph6"):
+        code = re.sub(r"^>>\w+<<", "", lines[0]).encode("ascii")
+        sparse, body = code.startswith(b":"), [byte - 63 for byte in code.removeprefix(b":")]
+        if nx.readwrite.graph6.data_to_n(body[:8])[0] > MOST_VERTICES:
+            raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+        require_few_edges(len(body) // 4 if sparse else sum(map(int.bit_count, body)))
+        return from_networkx((nx.from_sparse6_bytes if sparse else nx.from_graph6_bytes)(code))
