@@ -69,7 +69,7 @@ def test_a_file_as_programs_save_it_gives_the_same_board(tmp_path, change):
         ("C 2.8 0", "line 5 is not an atom"),
         ("C 2.8 nan 0", "line 5 is not an atom"),
         ("C 9 0 0", "disconnected"),
-        ("C 1.4 0 0", "lines 4 and 5 nearly coincide"),
+        ("C 1.4 0 0", "line 4 and line 5 nearly coincide"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, last, words):

@@ -181,3 +181,9 @@ def test_the_engines_agents_are_refused_what_it_cannot_play():
         tangled.make_agent("k3", RANDOM_AGENT, rules="claim")
     with pytest.raises(TangledError, match="unknown snowdrop id"):
         tangled.load_board("snowdrop:99")
+
+
+def test_gymnasium_takes_a_render_mode():
+    env = gymnasium.make("tangled/Game-v0", board="k3", seat="red", render_mode="ansi")
+    env.reset(seed=0)
+    assert "---" in env.render() or "000" in env.render()

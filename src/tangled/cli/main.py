@@ -27,6 +27,7 @@ from tangled.cli import (
 from tangled.cli.command import register
 from tangled.cli.start import STOPPED
 from tangled.core.errors import TangledError, file_fault
+from tangled.core.extras import NO_TORCH
 
 _SWITCHES = ("--json", "--unmerged", "--dry-run")  # of the commands that take a state
 
@@ -105,6 +106,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     except OSError as error:
         _fail(file_fault(error))
+    except ModuleNotFoundError as error:
+        if str(error.name).partition(".")[0] != "torch":
+            raise
+        _fail(NO_TORCH)
     except RecursionError:
         _fail("some input is nested too deeply: make it flatter")
     except MemoryError:

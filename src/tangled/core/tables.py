@@ -96,9 +96,7 @@ def read_table(
         start, places = first_data(body), {}
         header = body[start - 1] if 0 < start < len(body) else Row(0, [])
         header = header if len(header.cells) >= len(required) else Row(0, [])
-    repeats = [
-        row for row in body[start:] if row.cells == header.cells
-    ]  # of files that were joined
+    repeats = [row for row in body[start:] if row.cells == header.cells]  # in joined files
     data = [row for row in body[start:] if row.cells != header.cells]
     above = [row for row in body[:start] if not (places and row.line == header.line)]
     skipped += lines_note("read as a title or header", above + repeats)

@@ -8,8 +8,9 @@ from tangled.core.errors import TangledError, memory_size
 from tangled.core.paths import user_path
 
 MOST_BYTES = 100 * 10**6
-# With utf_16_le and utf_16_be, the library takes some short ASCII files for Chinese.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# If these are always allowed, the library takes some short ASCII files for Chinese.
+_WITH_ZERO_BYTES = ["utf_16_le", "utf_16_be"]
 _ANY_MESS = 100  # tables and graph6 look like no language
 _UNSEEN_AND_CURLY = str.maketrans("\u201c\u201d", '""', "\0\x1a\u200b\ufeff")
 
@@ -28,7 +29,8 @@ def read_text(path: str | Path, most_bytes: int = MOST_BYTES) -> str:
 
 
 def as_text(data: bytes, name: str) -> str:
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=_ANY_MESS).best()
+    allowed = _ENCODINGS + _WITH_ZERO_BYTES * (0 in data)
+    found = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=_ANY_MESS).best()
     if found is None:
         raise TangledError(f"{name} is not a text file: save it as CSV or plain text, in UTF-8")
     return str(found).translate(_UNSEEN_AND_CURLY)

@@ -30,24 +30,23 @@ def edge_rows(contents: str) -> tuple[list[Row], list[str]]:
         return printed, []
     rows = split_rows(re.sub(r"(?m)^\s*[(\[]([^()\[\]]*)[)\]],?\s*$", r"\1", contents))
     lines = contents.splitlines()
-    plain = [row for row in rows if not row.marked]
-    last = plain[-1].cells if plain else []
-    # Two cells are two names, such as a-1 and b-1.
-    tight = not all(len(row.cells) == 2 for row in plain[-9:]) or len(plain) == 1
-    arrow = _ARROW + r"|(?<=\w)-(?=\w)" * (tight and all("-" in cell[1:] for cell in last))
-    is_cell = [cell for cell in last if re.search(r"[\w{]", cell)]
-    if (
-        not plain
-        or not re.search(arrow, " ".join(last))
-        or (len(is_cell) == len(last) and not tight)
-    ):
-        return rows, []
-    if any(re.search(arrow, cell) for cell in last[2:]) and not re.search(
-        arrow, " ".join(last[:2])
-    ):
+    if not (arrow := _arrow_in([row for row in rows if not row.marked])):
         return rows, []
     found = [each for row in rows for each in _linked(row, lines[row.line - 1], arrow)]
     return found, [DIRECTIONS_NOTE] * bool(re.search(r"(?<![<-])-+>|\u2192", contents))
+
+
+def _arrow_in(rows: list[Row]) -> str | None:
+    """The pattern of what stands between two vertices, if the last row is written `a -- b`."""
+    last = rows[-1].cells if rows else []
+    # Two cells are two names, such as a-1 and b-1.
+    are_pairs = len(rows) > 1 and all(len(row.cells) == 2 for row in rows[-9:])
+    if are_pairs and all(re.search(r"[\w{]", cell) for cell in last):
+        return None
+    hyphens_join = not are_pairs and all("-" in cell[1:] for cell in last)
+    arrow = _ARROW + r"|(?<=\w)-(?=\w)" * hyphens_join
+    only_later = any(re.search(arrow, cell) for cell in last[2:])  # as in a remark
+    return arrow if re.search(arrow, " ".join(last[:2] if only_later else last)) else None
 
 
 def _linked(row: Row, line: str, arrow: str) -> list[Row]:
@@ -98,12 +97,8 @@ def read_edges(rows: list[Row], header: bool | None) -> Draft:
         notes, hint = _settle_first_row(table)
     edges = _edges(table)
     notes += table.notes()
-    extra = [
-        c
-        for row in table.rows[:99]
-        for at, c in enumerate(row.cells)
-        if at > max(table.places.values())
-    ]
+    after = max(table.places.values()) + 1
+    extra = (cell for row in table.rows for cell in row.cells[after:])
     if any(as_number(cell) is not None or "weight" in cell for cell in extra):
         notes.append(WEIGHTS_NOTE)
     keys = [(name_key(first), name_key(second)) for first, second in edges]

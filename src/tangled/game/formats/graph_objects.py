@@ -98,11 +98,7 @@ def _from_node_link(source: Mapping) -> Draft:
     data = {**source, "multigraph": True}
     try:
         if "elements" in data:
-            parts = {
-                name: [each["data"] for each in data["elements"][name]]
-                for name in ("nodes", "edges")
-            }
-            data = {"multigraph": True, "directed": data.get("directed", False), **parts}
+            data = _from_cytoscape(data)
         if "adjacency" in data:
             graph = nx.adjacency_graph({"graph": {}, **source})
         else:
@@ -126,6 +122,14 @@ def _from_node_link(source: Mapping) -> Draft:
         raise TangledError("an edge uses a vertex that is not among the `nodes`: add it")
     draft.settings |= {name: source[name] for name in SETTINGS if name in source}
     return draft
+
+
+def _from_cytoscape(data: Mapping) -> dict[str, Any]:
+    """As node-link data. networkx writes an id as text in a node, and as it is in an edge."""
+    nodes, edges = ([each["data"] for each in data["elements"][key]] for key in ("nodes", "edges"))
+    nodes = [node | {"id": str(node["id"])} for node in nodes]
+    edges = [edge | {end: str(edge[end]) for end in _ENDS[0]} for edge in edges]
+    return {"multigraph": True, "directed": data.get("directed"), "nodes": nodes, "edges": edges}
 
 
 def _key(name: object) -> str:
