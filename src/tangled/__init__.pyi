@@ -17,6 +17,8 @@ from .studies.agents.agent_specs import make_agent as make_agent
 from .studies.calibration.study import calibrate as calibrate
 from .studies.comparisons import compare as compare
 from .studies.costs import dry_run as dry_run
+from .studies.design.chromophores import design_chromophore as design_chromophore
+from .studies.design.chromophores import levels as levels
 from .studies.design.molecules import design_molecule as design_molecule
 from .studies.design.runs import design_task as design_task
 from .studies.design.spins import design_spins as design_spins

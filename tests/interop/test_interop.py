@@ -186,4 +186,4 @@ def test_the_engines_agents_are_refused_what_it_cannot_play():
 def test_gymnasium_takes_a_render_mode():
     env = gymnasium.make("tangled/Game-v0", board="k3", seat="red", render_mode="ansi")
     env.reset(seed=0)
-    assert "---" in env.render() or "000" in env.render()
+    assert "state: 000" in env.render()

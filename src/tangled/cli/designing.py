@@ -6,22 +6,61 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import tangled
 from tangled.cli import options as o
-from tangled.cli.command import Study, register
+from tangled.cli.command import Command, Study, register
 from tangled.cli.output import described, print_table
 from tangled.core.records import Record
 
 CALCULATORS = "xtb, hf, fci or module:object; a basis as hf:basis=6-31g."
+METHODS = "fci, or the approximations cis and cas."
+Strategy = Annotated[
+    str | None,
+    Option(metavar="NAME", help="How the agent works: build or revise.  [default: the better]"),
+]
+_NUMBERS = {"s1": "S1, eV", "t1": "T1, eV", "t2": "T2, eV", "strength": "strength"}
 Calls = Annotated[int, Option(metavar="N", help="Reward calls in a run, training included.")]
 
 app = typer.Typer(
-    help="""Let an agent design a spin system, a molecule, or something of your own.
+    help="""Let an agent design a spin system, a molecule, a chromophore, or something of your own.
 
     \b
     Example:
       tangled design molecule CH3OH --out runs/methanol
     """,
 )
+
+
+def _print_numbers(designs: list[Record], name: str, columns: dict[str, str]) -> None:
+    heading = "design" if name == "name" else "molecule"
+    keys = [key for key in columns if key in designs[0]]
+    rows = [
+        [each[name] or each["name"], *("" if each[k] is None else f"{each[k]:.4f}" for k in keys)]
+        for each in designs
+    ]
+    print_table([heading, *map(columns.get, keys)], rows)
+
+
+class Levels(Command):
+    """Give the lowest singlet and triplet of conjugated molecules, in the Pariser-Parr-Pople model.
+
+    \b
+    Example:
+      tangled levels c1ccccc1 "C1=CC2=CC=CC2=C1"
+    """
+
+    smiles: Annotated[list[str], Argument(metavar="SMILES...", help="Up to 14 atoms of C and N.")]
+    method: Annotated[str, Option("--with", metavar="NAME", help=METHODS)] = "fci"
+    full: Annotated[
+        bool, Option("--full", help="Add the second triplet, and the oscillator strength of S1.")
+    ] = False
+
+    def compute(self) -> list[Record]:
+        return tangled.levels(**self.arguments())
+
+    def show(self, data: list[Record]) -> None:
+        _print_numbers(data, "smiles", _NUMBERS)
+        print(f"\nThese are π-π* states, by {data[0]['method']}.")
 
 
 class _Design(o.OnCores, Study):
@@ -32,13 +71,16 @@ class _Design(o.OnCores, Study):
         str | None,
         Option(metavar="NAME", help="A second reward, which judges both: report regret."),
     ] = None
+    checks: Annotated[
+        int, Option(metavar="N", help="Also let the first agent show its N best to the truth.")
+    ] = 0
     calls: Calls = 1000
     seeds: Annotated[
         int | None, Option(metavar="N", help="Runs for each reward.  [default: 1; 5 with --truth]")
     ] = None
     baselines: Annotated[
         bool,
-        Option("--baselines", help="Give random search, and for spins annealing, as many calls."),
+        Option("--baselines", help="Give random search and other simple designers as many calls."),
     ] = False
     keep: Annotated[int, Option(metavar="N", help="How many distinct designs to list.")] = 8
     seed: o.Seed = 0
@@ -46,19 +88,32 @@ class _Design(o.OnCores, Study):
 
     def show(self, data: Record) -> None:
         print(f"Value: {data['objective']}\nReward: {described(data['rewards'][-1])}\n")
-        print_table(
-            ["design", "value"], [[d["name"], f"{d['value']:.4f}"] for d in data["designs"]]
-        )
+        _print_numbers(data["designs"], "name", {"value": "value"} | _NUMBERS)
+        if data.get("molecules"):
+            print("\nAfter relaxation:")
+            columns = {"value": "value", "relative_energy": "relative energy, eV"}
+            _print_numbers(data["molecules"], "smiles", columns)
         if data["optimum"] is not None:
             print(f"The best of all designs has {data['optimum']:.4f}.")
         if data["runs"][1:]:
             rows = [
-                [run["designer"], run["reward"], run["seed"], f"{value:.4f}", call]
+                [
+                    run["designer"],
+                    run["reward"],
+                    run["seed"],
+                    f"{value:.4f}",
+                    call,
+                    f"{run['top_ten_auc']:.4f}",
+                ]
                 for run in data["runs"]
                 for call, value in run["progress"][-1:]
             ]
             print()
-            print_table(["designer", "reward", "seed", "best value", "at call"], rows, left=2)
+            print_table(
+                ["designer", "reward", "seed", "best value", "at call", "top ten, AUC"],
+                rows,
+                left=2,
+            )
         if data["regret"]:
             rows = [
                 [row["reward"], f"{row['regret']:.4f}", f"{row['low']:.4f} to {row['high']:.4f}"]
@@ -91,6 +146,31 @@ class Spins(o.OnBoard, _Design):
     classical: Annotated[
         str | None, Option(metavar="ADJ", help="What to depart from.  [default: ground]")
     ] = None
+    strategy: Strategy = None
+
+
+class Chromophore(_Design):
+    """Design a conjugated molecule of C and N for its excited states. It writes DIR/designs.sdf.
+
+    \b
+    Example:
+      tangled design chromophore --objective fission --out runs/fission
+      tangled design chromophore --objective color --wavelength 520 --out runs/red
+    """
+
+    function = "design_chromophore"
+    objective: Annotated[
+        str, Option(metavar="NAME", help="fission, inverted, color or module:function.")
+    ]
+    method: Annotated[str, Option("--with", metavar="NAME", help=METHODS)] = "fci"
+    wavelength: Annotated[
+        float | None, Option(metavar="NM", help="For color: the light to absorb.  [default: 600]")
+    ] = None
+    atoms: Annotated[
+        int | None, Option(metavar="N", help="The most conjugated atoms, 8 to 14.  [default: 10]")
+    ] = None
+    scaffold: Annotated[str | None, Option(metavar="SMILES", help="A molecule to build on.")] = None
+    strategy: Strategy = None
 
 
 class Molecule(_Design):
@@ -111,6 +191,19 @@ class Molecule(_Design):
     energy_weight: Annotated[float, Option(metavar="X", help="Of minus the energy, in eV.")] = 1.0
     dipole_weight: Annotated[float, Option(metavar="X", help="Of the dipole, in debye.")] = 0.0
     gap_weight: Annotated[float, Option(metavar="X", help="Of the HOMO-LUMO gap, in eV.")] = 0.0
+    dipole_target: Annotated[
+        float | None, Option(metavar="X", help="Come near to this dipole, in debye.")
+    ] = None
+    gap_target: Annotated[
+        float | None, Option(metavar="X", help="Come near to this gap, in eV.")
+    ] = None
+    score: Annotated[
+        str | None,
+        Option(metavar="WHEN", help="built or relaxed.  [default: relaxed, for a dipole or a gap]"),
+    ] = None
+    scaffold: Annotated[
+        str | None, Option(metavar="FILE", help="Atoms to build on: a file, or SMILES as in *C=O.")
+    ] = None
     lengths: Annotated[
         str, Option(metavar="LIST", help="Distances to try, as multiples of two covalent radii.")
     ] = "0.8,0.9,1,1.15"
@@ -130,4 +223,4 @@ class Task(_Design):
     task: Annotated[str, Argument(metavar="TASK", help="A tangled.Task, as module:object.")]
 
 
-register(app, Spins, Molecule, Task)
+register(app, Spins, Molecule, Chromophore, Task)

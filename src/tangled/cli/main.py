@@ -44,6 +44,7 @@ register(
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
     *(rivals.Rivals, studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
+    designing.Levels,
     *(stores.Export, stores.Cache, stores.Ledger),
 )
 app.add_typer(designing.app, name="design")

@@ -67,6 +67,11 @@ class Journal:
                     raise DamagedFile(self.path, "it lacks a calculation")
                 yield np.frombuffer(rows[key][0], like.dtype).reshape(like.shape[1:]), rows[key][1]
 
+    def has_results(self) -> bool:
+        with self._open() as connection:
+            query = "SELECT 1 FROM calculations WHERE section = ?"
+            return connection.execute(query, (self.section,)).fetchone() is not None
+
     def _rows(self, keys: list[int]) -> dict[int, tuple[bytes, Record]]:
         query = "SELECT state, result FROM calculations WHERE section = ? AND key = ?"
         with self._open() as connection:

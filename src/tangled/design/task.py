@@ -20,7 +20,7 @@ class Task(Env):
     Set `actions` (their number) and `horizon` (the most moves in an episode), and write `initial`,
     `legal`, `step` and `reward`. A batch of N states is one array of numbers, and no method may
     change the arrays that it is given. A task may also declare `description`, `paid` and
-    `shard_size`.
+    `shard_size`, and write `name(state)`, which gives one design a name for the reports.
 
     Example:
         >>> import numpy as np
@@ -97,6 +97,7 @@ class MeasuredTask(Task):
     judges: Sequence[Adjudicator] = ()  # the adjudicators that `measure` asks
     few_niches = False  # so few that training can afford to explore them all
     has_neighbors = False  # so that annealing over designs can be a baseline
+    revision = 0  # rises when a fix shows that stored rewards may be wrong
 
     @property
     @abstractmethod
@@ -125,6 +126,35 @@ class MeasuredTask(Task):
 
     def reward(self, states: np.ndarray) -> np.ndarray:
         return values_of(self.measure(states))
+
+
+class RevisedTask(MeasuredTask):
+    """A task whose finished designs can be changed into others."""
+
+    has_crossover = False  # so that a genetic algorithm can be a baseline
+    best_revised = True  # whether revising finds better designs than building
+
+    @abstractmethod
+    def offspring(
+        self,
+        parents: np.ndarray,
+        measured: list[Record],
+        mates: np.ndarray | None,
+        generator: np.random.Generator,
+    ) -> np.ndarray:
+        """A random change to each of `parents` [N, ...], or its cross with one of `mates`."""
+
+    @abstractmethod
+    def fingerprints(self, states: np.ndarray) -> np.ndarray:
+        """[N, F], not negative: alike for designs with like rewards."""
+
+    def outputs(self, measured: Record) -> list[float]:
+        """Numbers that give a design's value, and are easier to predict than it."""
+        return [measured["value"]]
+
+    def values_from(self, outputs: np.ndarray) -> np.ndarray:
+        """[...], for `outputs` [..., K]."""
+        return outputs[..., 0]
 
 
 def values_of(measured: list[Record]) -> np.ndarray:

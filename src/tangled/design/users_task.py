@@ -75,5 +75,7 @@ class UsersTask(MeasuredTask):
 
     def describe(self, state: np.ndarray, measured: Record) -> Record:
         name = " ".join(f"{number:g}" for number in state.ravel().tolist())
+        if callable(getattr(self._task, "name", None)):
+            name = str(self._call("name", state.copy()))
         plain = np.ma.masked_array(state, ~np.isfinite(state))  # as null, since JSON has no NaN
         return {"name": name, "state": plain.tolist(), "value": measured["value"]}

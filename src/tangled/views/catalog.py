@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from matplotlib.figure import Figure
 
+from tangled.core.extras import require_extra
 from tangled.core.records import Record
 from tangled.views import designs, experiments, figures, molecules, paper_figures
 from tangled.views.calibration import calibration_figure
@@ -19,6 +20,10 @@ def _training(data: Record) -> Figures:
     return {"curves": figures.learning_curves(histories, None)} if data["history"] else {}
 
 
+def _relaxed_later(data: Record) -> bool:
+    return bool(data.get("molecules")) and not data["after_relaxation"]
+
+
 def _design(data: Record) -> Figures:
     drawn, best = {}, data["designs"][0]
     if "board" in data:
@@ -29,6 +34,12 @@ def _design(data: Record) -> Figures:
             "building": molecules.building_steps(best),
         }
         drawn |= {"picks": molecules.picks(data)} if data["regret"] else {}
+        drawn |= {"relaxed": molecules.gallery(data["molecules"])} if _relaxed_later(data) else {}
+    if "t1" in best:
+        require_extra("chem", "rdkit")
+        from tangled.views import chromophores
+
+        drawn["best"] = chromophores.gallery(data["designs"])
     drawn["progress"] = designs.progress_figure(data)
     return drawn | ({"regret": designs.regret_figure(data)} if data["regret"] else {})
 

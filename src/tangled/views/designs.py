@@ -9,12 +9,13 @@ from tangled.core.layouts import vertex_names
 from tangled.core.palette import NEUTRAL
 from tangled.core.records import Record
 from tangled.views.boards import draw_board
-from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
+from tangled.views.figures import APPROXIMATION, COLORS, TRUTH, new_figure, plain
 
 _STYLES = {
     "agent": (TRUTH, "-"),
     "random search": (NEUTRAL, ":"),
     "annealing": (APPROXIMATION, "--"),
+    "genetic algorithm": (APPROXIMATION, "--"),
 }
 
 
@@ -51,16 +52,18 @@ def progress_figure(data: Record) -> Figure:
 
 
 def regret_figure(data: Record) -> Figure:
-    figure, (panel,) = new_figure(2, width=7)
-    for place, (row, color) in enumerate(zip(data["regret"], (APPROXIMATION, TRUTH), strict=True)):
+    figure, (panel,) = new_figure(1 + len(rows := data["regret"]) / 2, width=7)
+    for place, (row, color) in enumerate(
+        zip(rows, (APPROXIMATION, TRUTH, COLORS[2]), strict=False)
+    ):
         reach = [[row["regret"] - row["low"]], [row["high"] - row["regret"]]]
         panel.errorbar(row["regret"], place, xerr=reach, fmt="o", color=color, capsize=3)
         seeds = row["by_seed"]
         panel.plot(seeds, [place + 0.25] * len(seeds), "^", color=NEUTRAL, markersize=4)
     panel.axvline(0, color="black", linewidth=0.8)
-    panel.set_yticks([0, 1], [plain(f"thinks with {row['reward']}") for row in data["regret"]])
+    panel.set_yticks(range(len(rows)), [plain(f"thinks with {row['reward']}") for row in rows])
     label = f"regret under {data['rewards'][-1]['name']}: mean, 95% interval, and each seed (▲)"
-    panel.set(ylim=(1.6, -0.5), xlabel=plain(label))
+    panel.set(ylim=(len(rows) - 0.4, -0.5), xlabel=plain(label))
     return figure
 
 

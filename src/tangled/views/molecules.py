@@ -15,7 +15,7 @@ from tangled.views.figures import new_figure, plain
 
 _FILLS = {"H": "#ffffff", "C": "#b9bec6", "N": "#9dbcf2", "O": "#f2a09a"}
 _OTHER_FILL = "#e9d58a"
-_VIEWS, _COLUMNS, _MOST_SHOWN = 200, 4, 12
+_VIEWS, _COLUMNS, MOST_SHOWN = 200, 4, 12
 
 
 def _seen(design: Record) -> np.ndarray:
@@ -46,7 +46,7 @@ def _draw(panel: Axes, design: Record, title: str, atoms: list[int] | None = Non
     panel.set_title(plain("\n".join(lines)), fontsize=8)
 
 
-def _grid(count: int, columns: int, size: float) -> tuple[Figure, list[Axes]]:
+def grid(count: int, columns: int, size: float) -> tuple[Figure, list[Axes]]:
     columns = min(count, columns)
     rows = math.ceil(count / columns)
     figure, panels = new_figure(rows * (size + 0.45), columns, columns * size, rows)
@@ -56,17 +56,21 @@ def _grid(count: int, columns: int, size: float) -> tuple[Figure, list[Axes]]:
 
 
 def gallery(designs: list[Record]) -> Figure:
-    """The designs as they were built."""
-    shown = designs[:_MOST_SHOWN]
-    figure, panels = _grid(len(shown), _COLUMNS, 2.3)
+    """The designs, as they were valued."""
+    shown = designs[:MOST_SHOWN]
+    figure, panels = grid(len(shown), _COLUMNS, 2.3)
     for rank, (panel, design) in enumerate(zip(panels, shown, strict=False), 1):
-        _draw(panel, design, f"{rank}. {design['name']}\nvalue {design['value']:.3f}")
+        _draw(
+            panel,
+            design,
+            f"{rank}. {design.get('smiles') or design['name']}\nvalue {design['value']:.3f}",
+        )
     return figure
 
 
 def building_steps(design: Record) -> Figure:
     order = design["order"]
-    figure, panels = _grid(len(order), 5, 1.9)
+    figure, panels = grid(len(order), 5, 1.9)
     for count, (panel, atom) in enumerate(zip(panels, order, strict=False), 1):
         _draw(panel, design, f"{count}: {design['symbols'][atom]}", order[:count])
     return figure
@@ -76,7 +80,7 @@ def picks(data: Record) -> Figure:
     """The favorites of the agents, a row for each reward and a column for each seed."""
     seeds = list(dict.fromkeys(run["seed"] for run in data["runs"]))[:5]
     runs = [run for run in data["runs"] if run["designer"] == "agent" and run["seed"] in seeds]
-    figure, panels = _grid(len(runs), len(seeds), 1.9)
+    figure, panels = grid(len(runs), len(seeds), 1.9)
     for panel, run in zip(panels, runs, strict=True):
         if run["true_value"] is not None:
             title = f"{run['reward']}, seed {run['seed']}\ntrue value {run['true_value']:.2f}"

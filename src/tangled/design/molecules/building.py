@@ -24,9 +24,17 @@ _MOST_NEIGHBORS = 6
 
 
 class Building(Task):
-    """`numbers` [V] are atomic numbers, with equal ones together. The first starts the molecule."""
+    """`numbers` [V] are atomic numbers, with equal ones together. The first starts the molecule,
+    unless a `scaffold` [V, 3] does: the positions of some atoms, and NaN for the others."""
 
-    def __init__(self, numbers: np.ndarray, radii: np.ndarray, lengths: Sequence[float]) -> None:
+    def __init__(
+        self,
+        numbers: np.ndarray,
+        radii: np.ndarray,
+        lengths: Sequence[float],
+        scaffold: np.ndarray | None = None,
+    ) -> None:
+        self.scaffold = scaffold
         self.numbers, self.lengths = numbers, np.array(lengths)
         self.spans = radii[:, None] + radii
         self._pairs = np.column_stack(np.triu_indices(len(numbers), 1))
@@ -56,6 +64,10 @@ class Building(Task):
     def initial(self, count: int) -> np.ndarray:
         states = np.zeros((count, len(self.numbers), 7), dtype=np.float32)
         states[:, 1:, _TURN:] = -1
+        if self.scaffold is not None:
+            given = np.isfinite(self.scaffold[:, 0])
+            states[:, :, _TURN:] = np.where(given, 0, -1)[:, None]
+            states[:, given, :3], states[:, given, _TURN] = self.scaffold[given], range(given.sum())
         return states
 
     def done(self, states: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,6 +12,8 @@ from ase.calculators.calculator import CalculationFailed, Calculator, all_change
 from tblite.ase import TBLite
 
 _MOST_CYCLES = 100
+_LOW_DETERMINANTS = 0.2  # Hartree: the range of those that the search for a ground state starts on
+_CORE_POTENTIALS = {"ccecp": "ccecp", "bfd": "bfd-pp"}  # of the bases that don't bring their own
 
 
 def electrons_of(atoms: Atoms) -> tuple[int, int]:
@@ -52,9 +55,21 @@ def pyscf_molecule(atoms: Atoms, basis: str) -> Any:
     charge, spin = electrons_of(atoms)
     listed = list(zip(atoms.get_chemical_symbols(), atoms.positions, strict=True))
     with warnings.catch_warnings(action="ignore"):  # it suggests a package for a missing basis
-        return gto.Mole(atom=listed, basis=basis, charge=charge, spin=spin, verbose=0).build(
-            dump_input=False, parse_arg=False
-        )
+        cores = {symbol: _core_potential(basis, symbol) for symbol in set(atoms.symbols)}
+        molecule = gto.Mole(atom=listed, basis=basis, charge=charge, spin=spin, verbose=0)
+        molecule.ecp = {symbol: core for symbol, core in cores.items() if core}
+        return molecule.build(dump_input=False, parse_arg=False)
+
+
+@cache
+def _core_potential(basis: str, symbol: str) -> list:
+    from pyscf import gto
+
+    name = _CORE_POTENTIALS.get(basis.split("-")[0], basis.removeprefix("aug-"))
+    try:
+        return gto.basis.load_ecp(name, symbol)
+    except (RuntimeError, LookupError, ValueError, OSError, TypeError):
+        return []
 
 
 class HartreeFock(Calculator):
@@ -121,9 +136,21 @@ class FullCI(HartreeFock):
         molecule = field.mol
         self._state = state = mcscf.CASCI(field, molecule.nao, molecule.nelec, ncore=0)
         state.fix_spin_(shift=0.5, ss=molecule.spin / 2 * (molecule.spin / 2 + 1))
-        _require_converged(state.run(canonicalization=False), "the configuration interaction")
+        state.canonicalization, state.fcisolver.max_cycle = False, 4 * _MOST_CYCLES
+        state.kernel(ci0=self._start(molecule.nelec))
+        _require_converged(state, "the configuration interaction")
         dipole = field.dip_moment(dm=state.make_rdm1(), unit="AU", verbose=0)
         return {"energy": state.e_tot * units.Hartree, "dipole": dipole * units.Bohr}
+
+    def _start(self, electrons: tuple[int, int]) -> np.ndarray:
+        """A random mix of the low determinants. The solver keeps any symmetry that it starts with,
+        so from a single one it can end in an excited state."""
+        state = self._state
+        integrals = state.get_h1eff()[0], state.get_h2eff()
+        diagonal = state.fcisolver.make_hdiag(*integrals, state.ncas, electrons)
+        weights = np.exp((diagonal.min() - diagonal) / _LOW_DETERMINANTS)
+        start = weights * np.random.default_rng(0).uniform(0.5, 1.5, len(weights))
+        return start / np.linalg.norm(start)
 
     def _energy_of(self, electrons: tuple[int, int]) -> float:
         """With these up and down electrons in the same orbitals."""
@@ -133,12 +160,19 @@ class FullCI(HartreeFock):
         if max(electrons) > state.ncas:
             raise CalculationFailed("the basis has no room for the electron that a gap adds")
         one_body, nuclear = state.get_h1eff()
-        energy, _ = solver.kernel(one_body, state.get_h2eff(), state.ncas, electrons, ecore=nuclear)
+        start, solver.max_cycle = self._start(electrons), state.fcisolver.max_cycle
+        energy, _ = solver.kernel(
+            one_body, state.get_h2eff(), state.ncas, electrons, start, ecore=nuclear
+        )
         _require_converged(solver, "the configuration interaction of an ion")
         return energy
 
     def _gradient(self, field: Any) -> np.ndarray:
-        return self._state.nuc_grad_method().kernel()
+        """With all orbitals active, turning them changes nothing: the CASSCF formula holds."""
+        from pyscf.grad import casscf
+
+        self._state.frozen = None
+        return casscf.Gradients(self._state).kernel()
 
 
 def _require_converged(solver: Any, name: str) -> None:

@@ -37,6 +37,7 @@ class Method:
     identity: Record
     calculator: Callable[[], Any]  # a fresh one, so that no result depends on an earlier molecule
     properties: tuple[str, ...]
+    revision: int = 0  # as a task's
 
 
 def atoms_at(bag: Bag, positions: np.ndarray) -> Atoms:
@@ -118,24 +119,39 @@ def _pyscf(name: str, basis: str, bag: Bag) -> Method:
             f"PySCF has no basis {basis!r} for all the elements of {bag.formula}: name another, "
             "such as sto-3g, 6-31g or def2-svp"
         ) from error
-    _require_orbitals(bag, bag.electrons, molecule.nao, basis)
+    _require_orbitals(bag, molecule.nelectron, molecule.nao, basis)
+    _require_cores(molecule, basis)
     if name == "fci" and (count := determinants(molecule)) * _FCI_BYTES > _MOST_FCI_BYTES:
         raise TangledError(
             f"FCI on {bag.formula} in {basis} would need {memory_size(count * _FCI_BYTES)} of "
             f"memory for its determinants, and the limit is {memory_size(_MOST_FCI_BYTES)}: use "
             "hf or xtb, fewer atoms, or a smaller basis"
         )
+    cored = bool(molecule.has_ecp())
     kind, words = {
         "hf": (HartreeFock, "restricted Hartree-Fock"),
         "fci": (FullCI, "full configuration interaction"),
     }[name]
     return Method(
         name.upper() + (f":basis={basis}" if basis != "sto-3g" else ""),
-        f"{words} in the {basis} basis, from PySCF",
+        f"{words} in the {basis} basis{' with its core potential' * cored}, from PySCF",
         {"name": name, "basis": basis},
         partial(kind, basis),
         tuple(kind.implemented_properties),
+        revision=int(name == "fci" or cored),
     )
+
+
+def _require_cores(molecule: Any, basis: str) -> None:
+    """A 1s orbital needs an exponent of the order of Z², unless a potential stands in for it."""
+    for atom in range(molecule.natm):
+        tightest = max(molecule.bas_exp(shell).max() for shell in molecule.atom_shell_ids(atom))
+        charge = molecule.atom_charge(atom)
+        if charge > 2 and not molecule.atom_nelec_core(atom) and tightest < charge**2 / 2:
+            raise TangledError(
+                f"{basis} leaves out the core of {molecule.atom_symbol(atom)}, and PySCF has no "
+                "core potential of that name: use another basis, such as def2-svp or lanl2dz"
+            )
 
 
 def _require_orbitals(bag: Bag, electrons: int, orbitals: int, basis: str) -> None:

@@ -13,14 +13,16 @@ from tangled.core.protocols import Observation
 from tangled.core.records import Record
 from tangled.core.seeding import hash_rows
 from tangled.design.spins.objectives import Objective, correlations_of
-from tangled.design.task import MeasuredTask
+from tangled.design.spins.revisions import revised
+from tangled.design.task import RevisedTask
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.notation import COUPLINGS, GRAY, LETTERS, format_states
 
+_COLORS = (GRAY + np.argsort(COUPLINGS[GRAY:])).astype(np.int8)  # of J = -1, 0 and 1
 _DECIMALS = 6  # far below any simulator's error
 
 
-class SpinTask(MeasuredTask):
+class SpinTask(RevisedTask):
     """Color every edge, so that the correlations under `judge` suit the `objective`."""
 
     few_niches = has_neighbors = True
@@ -30,6 +32,7 @@ class SpinTask(MeasuredTask):
         self.horizon, self.actions = len(self.board.edges), 3 * len(self.board.edges)
         self.reward_name, self.reward_description = judge.name, judge.description
         self.judges = [judge, *objective.judges]
+        self.best_revised = bool(objective.wanted.any())
         declared = [each.capabilities for each in self.judges]
         self.capabilities = replace(
             judge.capabilities,
@@ -58,6 +61,36 @@ class SpinTask(MeasuredTask):
         """[2E, E]: the designs that differ from a finished one on one edge."""
         changes = np.eye(self.horizon, dtype=np.int8)
         return (state - GRAY + np.vstack([changes, 2 * changes])) % 3 + GRAY
+
+    def offspring(
+        self,
+        parents: np.ndarray,
+        measured: list[Record],
+        mates: np.ndarray | None,
+        generator: np.random.Generator,
+    ) -> np.ndarray:
+        couplings = [
+            revised(
+                COUPLINGS[parent],
+                self._endpoints,
+                self._matrix(found.get("correlations", 0)),
+                self.objective.wanted,
+                generator,
+            )
+            for parent, found in zip(parents, measured, strict=True)
+        ]
+        return _COLORS[np.array(couplings) + 1]
+
+    def fingerprints(self, states: np.ndarray) -> np.ndarray:
+        couplings = COUPLINGS[states]
+        return np.hstack(
+            [couplings >= 0, couplings > 0, couplings < 0, couplings <= 0], dtype=np.float32
+        )
+
+    def _matrix(self, pairs: list[float] | float) -> np.ndarray:
+        matrix = np.eye(self.board.vertices)
+        matrix[self._pairs] = matrix[self._pairs[::-1]] = pairs
+        return matrix
 
     def key(self, states: np.ndarray) -> np.ndarray:
         return hash_rows(states)
@@ -102,9 +135,7 @@ class SpinTask(MeasuredTask):
             "value": measured["value"],
         }
         for name in sorted(measured.keys() - {"value"}):
-            matrix = np.eye(self.board.vertices)
-            matrix[self._pairs] = matrix[self._pairs[::-1]] = measured[name]
-            record[name] = matrix.tolist()
+            record[name] = self._matrix(measured[name]).tolist()
         bonds = np.array(record["correlations"])[self._endpoints[:, 0], self._endpoints[:, 1]]
         return record | {"energy": float(bonds @ COUPLINGS[state])}
 

@@ -1,4 +1,4 @@
-"""Three ways to spend reward calls on a task. Each gives the keys of the designs that it tried."""
+"""Ways to spend reward calls on a task. Each gives the keys of the designs that it tried."""
 
 from pathlib import Path
 
@@ -10,18 +10,35 @@ from tangled.core.records import Record
 from tangled.core.seeding import numbered_keys, seed_from
 from tangled.core.workers import Compute, spans
 from tangled.design.journal import Journal, Journaled
-from tangled.design.task import MeasuredTask
+from tangled.design.task import MeasuredTask, RevisedTask
 from tangled.learn.budget import Budget
 from tangled.learn.presets import DESIGN
 from tangled.search.agents import RandomAgent
+from tangled.studies.design import revising
 
-AGENT, RANDOM, ANNEALING = "agent", "random search", "annealing"
-_FIRST_DESIGNS = 10  # random ones, which give annealing its start and its scale
+AGENT, RANDOM, ANNEALING, GENETIC = "agent", "random search", "annealing", "genetic algorithm"
+BUILD, REVISE = STRATEGIES = "build", "revise"  # of the agent
 _HOTTEST, _COLDEST = 0.5, 0.02  # as shares of their spread
 
 
-def batch_sizes(designer: str, task: MeasuredTask, calls: int) -> list[int]:
+def baselines(task: MeasuredTask) -> list[str]:
+    crosses = isinstance(task, RevisedTask) and task.has_crossover
+    return [RANDOM] + [ANNEALING] * task.has_neighbors + [GENETIC] * crosses
+
+
+def search(designer: str, journal: Journal, calls: int, seed: int) -> list[int]:
+    """Any designer but the agent that builds."""
+    if designer in (RANDOM, ANNEALING):
+        return (random_search if designer == RANDOM else annealing)(journal, calls, seed)
+    first = _random_designs(journal, range(min(calls, revising.FIRST_DESIGNS)), seed)
+    revise = revising.genetic_algorithm if designer == GENETIC else revising.bayesian_optimization
+    return revise(journal, first, calls, seed)
+
+
+def batch_sizes(designer: str, strategy: str, task: MeasuredTask, calls: int) -> list[int]:
     """How many designs that designer has judged at once, each time."""
+    if designer == GENETIC or (designer, strategy) == (AGENT, REVISE):
+        return revising.batch_sizes(calls)
     if designer != AGENT:
         return [
             len(span) for span in spans(calls, DESIGN.self_play.games if designer == RANDOM else 1)
@@ -33,7 +50,7 @@ def batch_sizes(designer: str, task: MeasuredTask, calls: int) -> list[int]:
     return [row["games"] for row in history]
 
 
-def agent(journal: Journal, calls: int, seed: int, folder: Path, device: str) -> list[int]:
+def build(journal: Journal, calls: int, seed: int, folder: Path, device: str) -> list[int]:
     """The trainer of the game. Its search asks the network, so an episode is one reward call."""
     from tangled.learn.training import TrainingRun, train
 
@@ -61,7 +78,7 @@ def _random_designs(journal: Journal, numbers: range, seed: int) -> np.ndarray:
 def annealing(journal: Journal, calls: int, seed: int) -> list[int]:
     """Metropolis moves to one of a design's `neighbors`, cooling geometrically over the calls."""
     env = Journaled(journal)
-    designs = list(_random_designs(journal, range(min(calls, _FIRST_DESIGNS)), seed))
+    designs = list(_random_designs(journal, range(min(calls, revising.FIRST_DESIGNS)), seed))
     values = env.reward(np.array(designs))
     here, value, finite = designs[values.argmax()], values.max(), values[np.isfinite(values)]
     spread = finite.std() if len(finite) else 0.0

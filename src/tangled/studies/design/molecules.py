@@ -2,30 +2,34 @@
 
 import io
 import numbers
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict, replace
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tangled.core import numerals, storage
-from tangled.core.errors import TangledError
+from tangled.core.errors import TangledError, unknown
 from tangled.core.extras import require_extra
 from tangled.core.paths import user_path
 from tangled.core.progress import announce
 from tangled.core.records import Record
 from tangled.design.molecules.building import LENGTHS
+from tangled.design.task import values_of
 from tangled.studies.context import checked_compute
-from tangled.studies.design.runs import Designs, DesignStudy, Effort
+from tangled.studies.design.runs import Designs, DesignStudy, Effort, Ranked
 from tangled.studies.plans import Plan, study
 
 if TYPE_CHECKING:
     from tangled.design.molecules.formulas import Bag
-    from tangled.design.molecules.task import MoleculeTask
+    from tangled.design.molecules.task import Goal, MoleculeTask
 
 _UNITS = {"energy": "the energy in eV", "dipole": "the dipole in D", "gap": "the gap in eV"}
+_IN_FILES = ("name", "smiles", "energy", "relative_energy", "value")
 _LENGTH_RANGE, _MOST_LENGTHS = (0.5, 10), 12
+_LEAST_RELAXED = 32  # sets of bonds: one that is poor as built can be the best once relaxed
 
 
 @study
@@ -39,9 +43,14 @@ def design_molecule(
     energy_weight: float = 1.0,
     dipole_weight: float = 0.0,
     gap_weight: float = 0.0,
+    dipole_target: float | None = None,
+    gap_target: float | None = None,
+    score: str | None = None,
+    scaffold: Any = None,
     lengths: str | Sequence[float] = LENGTHS,
     relax: bool = True,
     truth: Any = None,
+    checks: int = 0,
     calls: int = 3000,
     seeds: int | None = None,
     baselines: bool = False,
@@ -63,9 +72,15 @@ def design_molecule(
         energy_weight: Of minus the energy, in eV.
         dipole_weight: Of the dipole, in debye.
         gap_weight: Of the HOMO-LUMO gap, in eV.
+        dipole_target: A dipole to come near to. Its weight is then 1 unless given.
+        gap_target: The same for the gap.
+        score: Whether a design is valued as `built` or `relaxed`. By default it is relaxed if the
+            dipole or the gap counts, unless `relax` is false.
+        scaffold: Atoms of the formula to build on: a file, ASE atoms, or a SMILES such as `*C=O`.
         lengths: The distances to try, as multiples of the sum of two covalent radii.
         relax: Whether to write the designs after relaxation too.
         truth: A second calculator, which judges both, so that regret is reported.
+        checks: How many of its best designs the first agent may show to the `truth`.
         calls: The reward calls in each run, training included.
         seeds: The runs for each reward: by default 1, or 5 with a `truth`.
         baselines: Whether simple designers get as many calls, for comparison.
@@ -75,7 +90,8 @@ def design_molecule(
         device: Where networks run: `cpu`, `cuda` or `cuda:N`.
 
     Returns:
-        `designs` (the best first), `best`, `runs`, `regret`, `optimum` and `report`.
+        `designs` (the best first), `best`, `runs`, `regret`, `optimum` and `report`. Its JSON also
+        has `molecules`: the distinct ones after relaxation, the best first.
 
     Example:
         >>> found = tangled.design_molecule("H2", "runs/h2", calls=12, relax=False)
@@ -83,76 +99,93 @@ def design_molecule(
         2
     """
 
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
+    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks)
     if calculator is None:
         raise TangledError("the calculator must be a name such as xtb, or an ASE calculator")
-    options = charge, spin, energy_weight, dipole_weight, gap_weight, lengths
-    tasks: list = [
-        molecule_task(formula, each, *options) for each in (calculator, truth) if each is not None
-    ]
-    folder, task = user_path(out), tasks[-1]
-    runs, bag = DesignStudy(tasks, effort, folder, checked_compute(workers, device)), task.bag
-
-    def finish(data: Record, states: np.ndarray) -> None:
-        designs = data["designs"]
-        _write_molecules(folder, "", bag, designs)
-        _write_steps(folder / "building.traj", bag, designs[0])
-        relaxed: list = [None] * len(designs)
-        if relax and "forces" in task.method.properties:
-            announce(f"Relaxing {len(designs)} designs")
-            journal = replace(runs.journal(task), section="relaxed", calculate=task.relax)
-            relaxed = [
-                found if "failure" in found else task.describe(state, found)
-                for state, found in zip(states, journal.results(states), strict=True)
-            ]
-        for design, found in zip(designs, relaxed, strict=True):
-            design["relaxed"] = found
-        _write_molecules(folder, "-relaxed", bag, relaxed)
-
-    about: Record = {"subject": bag.formula, "objective": _in_words(task.weights)}
-    about |= {"formula": bag.formula, "charge": bag.charge, "spin": bag.spin}
-    return runs.plan(about | {"weights": task.weights, "lengths": task.lengths.tolist()}, finish)
-
-
-def molecule_task(
-    formula: str,
-    calculator: Any = "xtb",
-    charge: int = 0,
-    spin: int | None = None,
-    energy_weight: float = 1.0,
-    dipole_weight: float = 0.0,
-    gap_weight: float = 0.0,
-    lengths: str | Sequence[float] = LENGTHS,
-) -> "MoleculeTask":
-    require_extra("chem", "ase", "tblite", "pyscf", "threadpoolctl")
-    from tangled.design.molecules.chemistry import make_method
-    from tangled.design.molecules.formulas import read_bag
-    from tangled.design.molecules.task import MoleculeTask
-
-    bag = read_bag(formula, charge, spin)
-    weights = _weights(energy=energy_weight, dipole=dipole_weight, gap=gap_weight)
-    return MoleculeTask(bag, make_method(calculator, bag), weights, _lengths(lengths))
-
-
-def _weights(**weights: float) -> dict[str, float]:
-    for name, weight in weights.items():
-        if not isinstance(weight, numbers.Real) or not abs(weight) <= 1e6:
-            raise TangledError(f"the {name}'s weight must be from -1e6 to 1e6, not {weight!r}")
+    folder, wanted = user_path(out), {"dipole": dipole_target, "gap": gap_target}
+    targets = _numbers("target", {name: x for name, x in wanted.items() if x is not None})
+    given = {"energy": energy_weight, "dipole": dipole_weight, "gap": gap_weight}
+    weights = {name: x or float(name in targets) for name, x in _numbers("weight", given).items()}
     if not any(weights.values()):
         raise TangledError("all weights are 0, so any molecule would do: give one a weight")
-    return {name: float(weight) for name, weight in weights.items()}
+
+    require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
+    from tangled.design.molecules.chemistry import make_method
+    from tangled.design.molecules.formulas import read_bag
+    from tangled.design.molecules.scaffolds import read_scaffold
+    from tangled.design.molecules.task import Goal, MoleculeTask
+
+    bag = read_bag(formula, charge, spin)
+    methods = [make_method(each, bag) for each in (calculator, truth) if each is not None]
+    can_relax = relax and all("forces" in method.properties for method in methods)
+    usual = can_relax and bool(weights["dipole"] or weights["gap"])
+    goal = Goal(weights, targets, _scores_relaxed(score, usual, folder))
+    placed = None if scaffold is None else read_scaffold(scaffold, bag)
+    tasks: list = [MoleculeTask(bag, each, goal, _lengths(lengths), placed) for each in methods]
+    runs, task = DesignStudy(tasks, effort, folder, checked_compute(workers, device)), tasks[-1]
+
+    def finish(data: Record, ranked: Ranked) -> None:
+        designs, states = data["designs"], ranked(max(_LEAST_RELAXED, 2 * keep))
+        _write_molecules(folder, "", bag, designs)
+        _write_steps(folder / "building.traj", bag, designs[0])
+        results = _relaxed(runs, states) if relax and "forces" in task.method.properties else []
+        for design, state, found in zip(designs, states, results or repeat(None), strict=False):
+            design["relaxed"] = found and (
+                found if "failure" in found else task.describe(state, found)
+            )
+        data["molecules"] = _distinct(task, states, results)[:keep]
+        _write_molecules(folder, "-relaxed", bag, data["molecules"])
+
+    about: Record = {"subject": bag.formula, "objective": _in_words(goal)}
+    about |= {"formula": bag.formula, "charge": bag.charge, "spin": bag.spin}
+    return runs.plan(about | asdict(goal) | {"lengths": task.lengths.tolist()}, finish)
 
 
-def _in_words(weights: dict[str, float]) -> str:
-    signed = weights | {"energy": -weights["energy"]}
-    terms = [
-        ("minus " if weight < 0 else "plus ")
-        + f"{abs(weight):g} times " * (abs(weight) != 1)
-        + unit
-        for unit, weight in zip(_UNITS.values(), signed.values(), strict=True)
-        if weight
-    ]
-    return ", ".join(terms).removeprefix("plus ")
+def _scores_relaxed(score: str | None, usual: bool, folder: Path) -> bool:
+    if score is None:  # a run that has begun goes on as it was
+        begun = storage.stored_run(folder).get("task")
+        return bool(begun.get("after_relaxation")) if isinstance(begun, dict) else usual
+    if (word := str(score).strip().lower()) not in ("built", "relaxed"):
+        raise unknown("score", word, ["built", "relaxed"])
+    return word == "relaxed"
+
+
+def _relaxed(runs: DesignStudy, states: np.ndarray) -> list[Record]:
+    task: Any = runs.tasks[-1]
+    if task.goal.after_relaxation:
+        return runs.journal(task).results(states)
+    announce(f"Relaxing {len(states)} designs")
+    return replace(runs.journal(task, "relaxed"), calculate=task.relax).results(states)
+
+
+def _distinct(task: "MoleculeTask", states: np.ndarray, results: list[Record]) -> list[Record]:
+    """Each molecule that the designs relax to, in its best form, and the best first."""
+    best: dict[Hashable, Record] = {}
+    for place in np.argsort(-values_of(results), stable=True):
+        state, found = states[place], results[place]
+        if "failure" not in found:
+            best.setdefault(task.family(state, found), task.describe(state, found))
+    lowest = min((each["energy"] for each in best.values()), default=0)
+    return [each | {"relative_energy": each["energy"] - lowest} for each in best.values()]
+
+
+def _numbers(kind: str, given: dict[str, Any]) -> dict[str, float]:
+    for name, number in given.items():
+        if not isinstance(number, numbers.Real) or not abs(number) <= 1e6:
+            raise TangledError(f"the {name}'s {kind} must be from -1e6 to 1e6, not {number!r}")
+    return {name: float(number) for name, number in given.items()}
+
+
+def _in_words(goal: "Goal") -> str:
+    terms = []
+    for name, weight in goal.weights.items():
+        sign = "minus" if (weight < 0) != (name in (*goal.targets, "energy")) else "plus"
+        factor = f"{abs(weight):g} times " * (abs(weight) != 1)
+        term = _UNITS[name]
+        if name in goal.targets:
+            term = f"the distance of {term} from {goal.targets[name]:g}"
+        terms += [f"{sign} {factor}{term}"] * bool(weight)
+    return ", ".join(terms).removeprefix("plus ") + ", after relaxation" * goal.after_relaxation
 
 
 def _lengths(given: str | Sequence[float]) -> list[float]:
@@ -179,9 +212,9 @@ def _write_molecules(folder: Path, ending: str, bag: "Bag", designs: Sequence[An
 
     for name, some in ("best", designs[:1]), ("runners-up", designs[1:]):
         path, frames = folder / f"{name}{ending}.xyz", []
-        for design in (each for each in some if each and "failure" not in each):
+        for design in some:
             frames.append(atoms_at(bag, design["positions"]))
-            frames[-1].info = {key: design[key] for key in ("name", "energy", "value")}
+            frames[-1].info = {key: design[key] for key in _IN_FILES if design.get(key) is not None}
         if frames:
             with storage.atomic(path) as temporary:
                 ase.io.write(temporary, frames, format="extxyz")

@@ -2,29 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from tangled.core import storage
-from tangled.core.errors import TangledError, require_count
-from tangled.core.intervals import mean_interval
+from tangled.core.errors import TangledError, require_count, unknown
 from tangled.core.paths import user_path
-from tangled.core.progress import announce
+from tangled.core.progress import announce, note
 from tangled.core.records import Record
 from tangled.core.versions import versions
 from tangled.core.workers import Compute, cores_here
 from tangled.design.journal import JOURNAL, Journal
-from tangled.design.task import FAILED, MeasuredTask
+from tangled.design.task import MeasuredTask, RevisedTask, values_of
 from tangled.design.users_task import UsersTask
 from tangled.studies.context import checked_compute
-from tangled.studies.design import designers
-from tangled.studies.design.designers import AGENT, ANNEALING, RANDOM
+from tangled.studies.design import designers, measures
+from tangled.studies.design.designers import AGENT, BUILD, REVISE, STRATEGIES
 from tangled.studies.plans import Demand, Plan, Step, study
 from tangled.studies.results import PlainResult
 
@@ -32,7 +30,8 @@ _MOST_CALLS, _MOST_SEEDS, _MOST_KEPT = 10**6, 100, 100
 _SEEDS_FOR_REGRET = 5
 _TIE = 1e-9  # symmetric copies of a design differ by rounding
 
-Finish = Callable[[Record, np.ndarray], None]
+Ranked = Callable[[int], np.ndarray]  # the states of the best designs, of up to so many families
+Finish = Callable[[Record, Ranked], None]
 
 
 @dataclass(frozen=True)
@@ -59,18 +58,29 @@ class Effort:
     """How much a design study does. Rewards that are `compared` need several seeds."""
 
     def __init__(
-        self, compared: bool, calls: int, seeds: int | None, seed: int, baselines: bool, keep: int
+        self,
+        compared: bool,
+        calls: int,
+        seeds: int | None,
+        seed: int,
+        baselines: bool,
+        keep: int,
+        checks: int,
+        strategy: str | None = BUILD,
     ) -> None:
         seeds = (_SEEDS_FOR_REGRET if compared else 1) if seeds is None else seeds
         require_count("calls", calls, most=_MOST_CALLS)
         require_count("seeds", seeds, least=1 + compared, most=_MOST_SEEDS)
         require_count("seed", seed, least=0)
         require_count("keep", keep, most=_MOST_KEPT)
-        self.calls, self.seeds = (
-            calls,
-            range(seed, seed + seeds),
-        )  # calls of the reward, in each run
-        self.baselines, self.keep = baselines, keep
+        require_count("checks", checks, least=0, most=calls)
+        if checks and not compared:
+            raise TangledError("checks are calls of the truth: name one with --truth")
+        self.strategy = None if strategy is None else str(strategy).strip().lower()
+        if self.strategy not in (None, *STRATEGIES):
+            raise unknown("strategy", str(strategy), STRATEGIES)
+        self.calls, self.checks = calls, checks  # of its own reward and of the truth, in each run
+        self.seeds, self.baselines, self.keep = range(seed, seed + seeds), baselines, keep
 
 
 @dataclass(frozen=True)
@@ -93,23 +103,28 @@ class DesignStudy:
     compute: Compute
 
     def plan(self, about: Record, finish: Finish) -> Plan[Designs]:
-        """`finish` gets the results and the listed designs' states. It may add to the results and
-        write files."""
+        """`finish` may add to the results, and write files."""
         require_count("workers", self.compute.workers, most=1024)
         if len(self.tasks) > 1 and self.tasks[0].identity == self.tasks[1].identity:
             raise TangledError("the truth is the reward that the agent has: name another, or none")
         return Plan([*map(self._step, self.tasks)], partial(self._run, about, finish))
 
+    @cached_property
+    def strategy(self) -> str:
+        """By default the better one, but a folder whose agents have trained keeps them."""
+        task, trained = self.tasks[-1], (self.folder / "training").is_dir()
+        revises = isinstance(task, RevisedTask) and task.best_revised and not trained
+        return self.effort.strategy or (REVISE if revises else BUILD)
+
     def _designers(self, task: MeasuredTask) -> list[str]:
-        if not self.effort.baselines or task is not self.tasks[-1]:
-            return [AGENT]
-        return [AGENT, RANDOM, ANNEALING] if task.has_neighbors else [AGENT, RANDOM]
+        compared = self.effort.baselines and task is self.tasks[-1]
+        return [AGENT, *designers.baselines(task)] if compared else [AGENT]
 
     def _step(self, task: MeasuredTask) -> Step:
         """At most: a design that comes up again is not asked about again."""
         calls, seeds, names = self.effort.calls, len(self.effort.seeds), self._designers(task)
-        own, *others = (designers.batch_sizes(name, task, calls) for name in names)
-        batches = sum(others, own) + [1] * (task is not self.tasks[0])  # the other agent's pick
+        own, *others = (designers.batch_sizes(name, self.strategy, task, calls) for name in names)
+        batches = sum(others, own) + [max(self.effort.checks, 1)] * (task is not self.tasks[0])
         demands = [Demand(each, seeds * sum(batches), seeds * len(batches)) for each in task.judges]
         text = f"Design with {task.reward_name}: {seeds} x {calls:,} calls for {', '.join(names)}"
         return Step(text, demands, {"iterations": len(own), "games": max(own)})
@@ -123,9 +138,11 @@ class DesignStudy:
         with storage.run_folder(self.folder, identity):
             runs = list(self._runs())
             records = [self._summary(run) for run in runs]
-            states, designs = self._best_designs(runs)
+            designs = [
+                self.tasks[-1].describe(*each) for each in self._best(runs, self.effort.keep)
+            ]
             optimum = self.tasks[-1].optimum()
-            regret = _regret(records, optimum) if self.tasks[1:] else []
+            regret = _regret(records, self.effort.checks, optimum) if self.tasks[1:] else []
             rewards = [
                 {"name": t.reward_name, "description": t.reward_description}
                 | {"parameters": t.judges[0].parameters if t.judges else t.identity}
@@ -133,11 +150,11 @@ class DesignStudy:
             ]
             failures = sum((Counter(record["failures"]) for record in records), Counter[str]())
             about = about | {"rewards": rewards, "calls": self.effort.calls, "versions": versions()}
-            about["failures"] = dict(failures.most_common())
+            about["strategy"], about["failures"] = self.strategy, dict(failures.most_common())
             path = self.folder / "report.html"
             found = Designs(designs, records, regret, optimum, path, _about=about)
             data = found.to_json()
-            finish(data, states)
+            finish(data, lambda count: np.array([state for state, _ in self._best(runs, count)]))
             drawn = FIGURES[found.kind](data)
             for name, figure in drawn.items():
                 figures.save(figure, self.folder / f"{name}.png")
@@ -147,40 +164,46 @@ class DesignStudy:
             storage.write_text(path, report.design_report(data, drawn))
         return found
 
-    def journal(self, task: MeasuredTask) -> Journal:
-        section = "truth" if task is self.tasks[-1] else "approximation"
-        return Journal(
-            self.folder / JOURNAL, section, task, task.measure, cores_here(self.compute.workers)
-        )
+    def journal(self, task: MeasuredTask, section: str | None = None) -> Journal:
+        section = section or ("truth" if task is self.tasks[-1] else "approximation")
+        workers = cores_here(self.compute.workers)
+        journal = Journal(self.folder / JOURNAL, section, task, task.measure, workers)
+        if task.revision and journal.has_results():
+            note(f"an earlier version's results of {task.reward_name} may be wrong: none is used")
+        return replace(journal, section=f"{section}-{task.revision}") if task.revision else journal
 
     def _runs(self) -> Iterator[_Run]:
-        effort = self.effort
+        calls = self.effort.calls
         for task in self.tasks:
             journal = self.journal(task)
-            for designer, seed in product(self._designers(task), effort.seeds):
+            for designer, seed in product(self._designers(task), self.effort.seeds):
                 announce(f"Designing with {task.reward_name}: {designer}, seed {seed}")
-                if designer == AGENT:
+                if (designer, self.strategy) == (AGENT, BUILD):
                     folder = self.folder / "training" / f"{journal.section}-{seed}"
-                    keys = designers.agent(journal, effort.calls, seed, folder, self.compute.device)
+                    keys = designers.build(journal, calls, seed, folder, self.compute.device)
                 else:
-                    search = designers.random_search if designer == RANDOM else designers.annealing
-                    keys = search(journal, effort.calls, seed)
+                    keys = designers.search(designer, journal, calls, seed)
                 yield _Run(designer, journal, seed, keys)
 
     def _summary(self, run: _Run) -> Record:
         task, truth = run.journal.task, self.tasks[-1]
         failures: Counter[str] = Counter()
         progress: list[list] = []  # each improvement's call and value
-        pick = None
+        pick, values = None, []
         for call, (state, measured) in enumerate(run.journal.recall(run.keys), 1):
+            values.append(measured.get("value"))
             if "failure" in measured:
                 failures[measured["failure"]] += 1
             elif not progress or measured["value"] > progress[-1][1] + _TIE:
                 progress.append([call, measured["value"]])
                 pick = state, measured
         true_value = None if pick is None else pick[1]["value"]
+        checked_value = true_value
         if pick is not None and task is not truth:
-            true_value = self.journal(truth).results(pick[0][None])[0].get("value")
+            best = _best_families(run.journal, run.keys, self.effort.checks)[1:]
+            judged = self.journal(truth).results(np.array([state for state, _ in [pick, *best]]))
+            true_value = judged[0].get("value")
+            checked_value = judged[values_of(judged).argmax()].get("value")
         return {
             "designer": run.designer,
             "reward": task.reward_name,
@@ -191,42 +214,44 @@ class DesignStudy:
             "progress": progress,
             "best": pick and task.describe(*pick),
             "true_value": true_value,
-        }
+            "checked_value": checked_value,
+        } | measures.top_ten(run.keys, values)
 
-    def _best_designs(self, runs: list[_Run]) -> tuple[np.ndarray, list[Record]]:
-        """The best of each family that the agent met, where it thought with the truth."""
-        truth = self.tasks[-1]
-        own = [run for run in runs if run.designer == AGENT and run.journal.task is truth]
-        journal, keys = own[0].journal, list(dict.fromkeys(k for run in own for k in run.keys))
-        values = np.array([each.get("value", FAILED) for _, each in journal.recall(keys)])
-        families: dict[Hashable, tuple[np.ndarray, Record]] = {}
-        for state, measured in journal.recall([keys[n] for n in np.argsort(-values, stable=True)]):
-            if "failure" in measured and not families:
-                raise TangledError(
-                    f"all {len(keys):,} designs failed ({measured['failure']}): correct "
-                    f"{truth.reward_name} and use another folder, or allow more calls"
-                )
-            if "failure" in measured or len(families) == self.effort.keep:
-                break
-            families.setdefault(truth.family(state, measured), (state, measured))
-        states = np.array([state for state, _ in families.values()])
-        return states, [truth.describe(*each) for each in families.values()]
+    def _best(self, runs: list[_Run], count: int) -> list[tuple[np.ndarray, Record]]:
+        """Of the designs that the agent met, where it thought with the truth."""
+        own = [run for run in runs if run.designer == AGENT and run.journal.task is self.tasks[-1]]
+        journal, keys = own[0].journal, [key for run in own for key in run.keys]
+        if not (found := _best_families(journal, keys, count)):
+            _, first = next(journal.recall(keys))
+            raise TangledError(
+                f"all {len({*keys}):,} designs failed ({first['failure']}): correct "
+                f"{journal.task.reward_name} and use another folder, or allow more calls"
+            )
+        return found
 
 
-def _regret(runs: list[Record], optimum: float | None) -> list[Record]:
-    """For each reward: how far the agent's own favorite is below the best known, by the truth."""
-    values = [run["true_value"] for run in runs if run["true_value"] is not None]
-    best, rows = max(values) if optimum is None else max(optimum, *values), []
+def _best_families(
+    journal: Journal, keys: list[int], count: int
+) -> list[tuple[np.ndarray, Record]]:
+    """The best design of each of the best families, with its result."""
+    keys = list(dict.fromkeys(keys))
+    values = np.array([values_of([measured])[0] for _, measured in journal.recall(keys)])
+    families: dict[Hashable, tuple[np.ndarray, Record]] = {}
+    for state, measured in journal.recall([keys[n] for n in np.argsort(-values, stable=True)]):
+        if "failure" in measured or len(families) == count:
+            break
+        families.setdefault(journal.task.family(state, measured), (state, measured))
+    return list(families.values())
+
+
+def _regret(runs: list[Record], checks: int, optimum: float | None) -> list[Record]:
     agents = [run for run in runs if run["designer"] == AGENT]
-    for own in agents[: len(agents) // 2], agents[len(agents) // 2 :]:
-        # A pick that the truth cannot judge counts as the worst that it could.
-        found = [best - (min(values) if r["true_value"] is None else r["true_value"]) for r in own]
-        low, high = mean_interval(found)
-        rows.append(
-            {"reward": own[0]["reward"], "regret": fmean(found), "low": max(low, 0), "high": high}
-            | {"by_seed": found, "unjudged": sum(run["true_value"] is None for run in own)}
-        )
-    return rows
+    cheap, true = agents[: len(agents) // 2], agents[len(agents) // 2 :]
+    first, second = cheap[0]["reward"], true[0]["reward"]
+    picks = [(own[0]["reward"], [run["true_value"] for run in own]) for own in (cheap, true)]
+    if checks:
+        picks += [(f"{first}, then {checks:,} of {second}", [r["checked_value"] for r in cheap])]
+    return measures.regret(picks, [run["true_value"] for run in runs], optimum)
 
 
 @study
@@ -235,6 +260,7 @@ def design_task(
     out: str | Path,
     *,
     truth: Any = None,
+    checks: int = 0,
     calls: int = 1000,
     seeds: int | None = None,
     baselines: bool = False,
@@ -249,6 +275,7 @@ def design_task(
         task: A subclass of `Task`, an instance of one, or `module:object`.
         out: The run's folder. The same call again goes on there.
         truth: A task with the same moves and another reward, which judges both.
+        checks: How many of its best designs the first agent may show to the `truth`.
         calls: The reward calls in each run, training included.
         seeds: The runs for each reward: by default 1, or 5 with a `truth`.
         baselines: Whether simple designers get as many calls, for comparison.
@@ -265,12 +292,12 @@ def design_task(
         >>> len(found.best["state"])
         8
     """
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
+    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks)
     tasks: list[MeasuredTask] = [UsersTask(task), *([] if truth is None else [UsersTask(truth)])]
     if len({(t.actions, t.horizon, t.initial(1).shape, t.initial(1).dtype) for t in tasks}) > 1:
         raise TangledError("the truth has other states or moves than the task: change only reward")
     about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
     compute = checked_compute(workers, device)
     return DesignStudy(tasks, effort, user_path(out), compute).plan(
-        about, lambda data, states: None
+        about, lambda data, ranked: None
     )

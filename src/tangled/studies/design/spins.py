@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tangled.core import spec, storage
 from tangled.core.errors import TangledError, unknown
 from tangled.core.paths import user_path
@@ -24,7 +22,7 @@ from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.tables.selection import for_play
 from tangled.studies.context import checked_compute
-from tangled.studies.design.runs import Designs, DesignStudy, Effort
+from tangled.studies.design.runs import Designs, DesignStudy, Effort, Ranked
 from tangled.studies.plans import Plan, study
 
 
@@ -38,6 +36,8 @@ def design_spins(
     objective: Any = None,
     classical: AdjudicatorLike | None = None,
     truth: AdjudicatorLike | None = None,
+    checks: int = 0,
+    strategy: str | None = None,
     calls: int = 1000,
     seeds: int | None = None,
     baselines: bool = False,
@@ -59,6 +59,8 @@ def design_spins(
         objective: Your own function (couplings, correlations), which values one design.
         classical: The adjudicator to depart from, which is `ground` by default.
         truth: A second simulator, which judges both, so that regret is reported.
+        checks: How many of its best designs the first agent may show to the `truth`.
+        strategy: Whether the agent should `build` designs or `revise` them. By default, the better.
         calls: The reward calls in each run, training included.
         seeds: The runs for each reward: by default 1, or 5 with a `truth`.
         baselines: Whether simple designers get as many calls, for comparison.
@@ -76,7 +78,7 @@ def design_spins(
         'GG'
     """
     board, folder = load_board(board), user_path(out)
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep)
+    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks, strategy)
     judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]
     goal = objective_for(board, target, objective, classical)
     for judge in judges:
@@ -86,7 +88,7 @@ def design_spins(
             f"{goal.judges[0].name} cannot depart from itself: name another one with --classical"
         )
 
-    def finish(data: Record, states: np.ndarray) -> None:
+    def finish(data: Record, ranked: Ranked) -> None:
         rows = (
             dict(zip(board.labels, row, strict=True)) for row in data["designs"][0]["correlations"]
         )

@@ -1,0 +1,1 @@
+"""Conjugated molecules: their lowest excited states, and the task of designing one."""

@@ -1,0 +1,191 @@
+"""Full configuration interaction for an interaction that is diagonal among the atoms.
+
+A state is a matrix C [up strings, down strings], and H C = T C + C T + D * C. Singlets are
+symmetric matrices and triplets antisymmetric ones, so one sparse product T C gives both terms.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations, islice
+
+import numpy as np
+from scipy.linalg import eigh_tridiagonal
+
+from tangled.core.errors import TangledError
+from tangled.core.kernels import kernel
+from tangled.design.chromophores.model import Model
+
+SINGLET, TRIPLET = 1, -1  # the sign of C under exchange of the spins
+_RESIDUAL = 2e-4  # eV: an eigenvalue lies at least this near, and usually far nearer
+_LEAST_WEIGHT = 1e-18  # rounding alone gives a state about 1e-30
+_MOST_STEPS, _STEPS_BETWEEN_CHECKS, _STRIP = 2000, 6, 16
+
+
+@cache
+def strings(atoms: int, electrons: int) -> tuple[np.ndarray, np.ndarray]:
+    """The atoms [S, electrons] that each string of one spin fills, and its occupations [S, V]."""
+    filled = np.array([*combinations(range(atoms), electrons)])
+    return filled, np.eye(atoms)[filled].sum(axis=1)
+
+
+class FullCI:
+    """The Hamiltonian of a model, among all determinants with no net spin along the axis."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._filled, self._occupied = strings(len(model.places), model.pairs)
+        occupied, repulsion = self._occupied, model.repulsion
+        self._hops = hops(occupied, model.one_body)
+        alone = occupied @ (model.one_body.diagonal() - repulsion.diagonal() / 2)
+        alone += (occupied @ repulsion * occupied).sum(axis=1) / 2
+        self._diagonal = occupied @ repulsion @ occupied.T
+        self._diagonal += alone
+        self._diagonal += alone[:, None]
+
+    def lowest(self, spin: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `count` distinct energies [K], and their states [steps, K] in the Lanczos basis.
+
+        The first vector has a pure spin. So each state's spin is checked by its weight in that
+        vector: a quintet, which only rounding can bring in, has none.
+        """
+        alphas, betas = [], []
+        for _, alpha, beta in islice(self._lanczos(spin), _MOST_STEPS):
+            alphas.append(alpha)
+            betas.append(beta)
+            exhausted = beta < 1e-7
+            if exhausted or not len(alphas) % _STEPS_BETWEEN_CHECKS:
+                energies, states = _ritz_pairs(alphas, betas[:-1], count)
+                if exhausted or (
+                    len(energies) == count and all(abs(beta * states[-1]) < _RESIDUAL)
+                ):
+                    return energies, states
+        raise TangledError("full configuration interaction did not converge")
+
+    def vectors(self, spin: int, states: np.ndarray) -> np.ndarray:
+        """[K, S, S], for `states` [steps, K]. The basis is made again, since it is not stored."""
+        found = np.zeros((states.shape[1], *self._diagonal.shape))
+        for weights, (vector, _, _) in zip(states, self._lanczos(spin), strict=False):
+            for total, weight in zip(found, weights, strict=True):
+                _add(total.reshape(-1), weight, vector.reshape(-1))
+        return found / np.linalg.norm(found, axis=(1, 2), keepdims=True)
+
+    def transition_dipole(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """[2] in e Å, between two singlets [S, S]."""
+        return 2 * np.einsum("ab,ab->a", first, second) @ self._occupied @ self._model.places
+
+    def _lanczos(self, spin: int) -> Iterator[tuple[np.ndarray, float, float]]:
+        """Each vector [S, S], with its diagonal element and the one that leads to the next."""
+        vector = self._start(spin)
+        before, hopped, beta = np.zeros_like(vector), np.empty_like(vector), 0.0
+        while True:
+            alpha = _hop(*self._hops, self._diagonal, vector, hopped)
+            _next_vector(hopped, spin, vector, alpha, before, beta)
+            beta = float(np.sqrt(np.vdot(before, before)))
+            yield vector, alpha, beta
+            before *= 1 / beta
+            vector, before = before, vector
+
+    def _start(self, spin: int) -> np.ndarray:
+        """Near the Hartree-Fock state, but with the orbitals mixed, so that no symmetry is kept."""
+        model, generator = self._model, np.random.default_rng(0)
+        filled, empty = np.split(model.orbitals, [model.pairs], axis=1)
+        gaps = np.subtract.outer(model.energies[model.pairs :], model.energies[: model.pairs])
+        nearness = (gaps.min() / gaps) ** 3
+        orbitals = filled + empty @ (0.4 * nearness * generator.uniform(0.5, 1.5, gaps.shape))
+        other = orbitals.copy()
+        if spin == TRIPLET:  # the two strings differ in one orbital
+            mixing = nearness[0] * generator.uniform(0.5, 1.5, model.pairs)
+            orbitals[:, :-1] -= np.outer(orbitals[:, -1], mixing[:-1] / mixing[-1])
+            other = orbitals.copy()
+            other[:, -1] = empty @ (nearness[:, -1] * generator.uniform(0.5, 1.5, len(gaps)))
+        start = np.outer(*(np.linalg.det(each[self._filled]) for each in (orbitals, other)))
+        start += spin * start.T.copy()
+        return start / np.linalg.norm(start)
+
+
+def _ritz_pairs(alphas: list, betas: list, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Without states of another spin, or the copies that a long Lanczos run makes."""
+    last = min(len(alphas), 4 * count + 4) - 1
+    energies, states = eigh_tridiagonal(alphas, betas, select="i", select_range=(0, last))
+    kept = np.flatnonzero(states[0] ** 2 > _LEAST_WEIGHT)
+    kept = kept[np.diff(energies[kept], prepend=-np.inf) > 1e-6][:count]
+    return energies[kept], states[:, kept]
+
+
+@kernel()
+def hops(occupied: np.ndarray, one_body: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The off-diagonal part of `one_body` [V, V] among strings [S, V], as compressed rows."""
+    count, atoms = occupied.shape
+    masks = (occupied @ 2.0 ** np.arange(atoms)).astype(np.int64)
+    places = np.zeros(2**atoms, dtype=np.int64)
+    places[masks] = np.arange(count)
+    starts, size = np.zeros(count + 1, dtype=np.int64), 0
+    columns, values = np.empty(count * atoms**2, dtype=np.int64), np.empty(count * atoms**2)
+    for row in range(count):
+        for first in range(atoms):
+            sign = 1  # of the electrons that a hop passes
+            for second in range(first + 1, atoms):
+                if one_body[first, second] and occupied[row, first] != occupied[row, second]:
+                    columns[size] = places[masks[row] ^ (1 << first) ^ (1 << second)]
+                    values[size] = sign * one_body[first, second]
+                    size += 1
+                sign = -sign if occupied[row, second] else sign
+        starts[row + 1] = size
+    return starts, columns[:size], values[:size]
+
+
+@kernel(fastmath=True, nogil=True)
+def _hop(
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    diagonal: np.ndarray,
+    vector: np.ndarray,
+    half: np.ndarray,
+) -> float:
+    """Write T C + D * C / 2 into `half`, and return the energy of C."""
+    energy, size = 0.0, len(vector)
+    for row in range(size):
+        total, own, place, end = half[row], vector[row], starts[row], starts[row + 1]
+        for at in range(size):
+            total[at] = 0.5 * diagonal[row, at] * own[at]
+        while place + 4 <= end:  # four rows a pass keep `total` out of the way
+            a, b = vector[columns[place]], vector[columns[place + 1]]
+            c, d = vector[columns[place + 2]], vector[columns[place + 3]]
+            p, q, r, s = values[place], values[place + 1], values[place + 2], values[place + 3]
+            for at in range(size):
+                total[at] += p * a[at] + q * b[at] + r * c[at] + s * d[at]
+            place += 4
+        for rest in range(place, end):
+            _add(total, values[rest], vector[columns[rest]])
+        for at in range(size):
+            energy += total[at] * own[at]
+    return 2 * energy
+
+
+@kernel(fastmath=True, nogil=True)
+def _add(total: np.ndarray, weight: float, vector: np.ndarray) -> None:
+    for at in range(len(total)):
+        total[at] += weight * vector[at]
+
+
+@kernel(nogil=True)
+def _next_vector(
+    half: np.ndarray, spin: int, vector: np.ndarray, alpha: float, before: np.ndarray, beta: float
+) -> None:
+    """Write (H - alpha) C - beta `before` into `before`. Its symmetry holds to the last bit."""
+    size = len(vector)
+    columns = np.empty((_STRIP, size))
+    for top in range(0, size, _STRIP):
+        first = min(top, max(size - _STRIP, 0))  # a whole strip unrolls, and fills a cache line
+        for at in range(size):
+            piece = half[at, first:]
+            if size >= _STRIP:
+                for place in range(_STRIP):
+                    columns[place, at] = piece[place]
+            else:
+                columns[:size, at] = piece
+        for row in range(top, min(top + _STRIP, size)):
+            total, own, across, down = before[row], vector[row], half[row], columns[row - first]
+            for at in range(size):
+                total[at] = (across[at] + spin * down[at]) - (alpha * own[at] + beta * total[at])
