@@ -20,8 +20,9 @@ from tangled.design.task import values_of
 from tangled.studies.design import designers, measures
 from tangled.views import figures
 
-SEEDS, CALLS, CHECKS, TIMED = range(5), 1000, 20, 30
-ATOMS = {"fission": 10, "color": 10, "inverted": 10}
+SEEDS, CHECKS, TIMED = range(5), 20, 20
+ATOMS = {"fission": 10, "color": 10, "inverted": 12}  # we met no inverted gap among fewer atoms
+CALLS = {10: 1000, 12: 300}
 DESIGNERS = {
     "agent, revising": designers.AGENT,
     "genetic algorithm": designers.GENETIC,
@@ -40,10 +41,11 @@ def run(journal, designer, seed):
     """The key, the state and the result of each call."""
     kept = journal.path.with_name(f"{journal.path.stem}-{journal.section}-{designer}-{seed}.json")
     if not kept.exists():
+        calls = CALLS[journal.task.atoms]
         if designer == designers.BUILD:
-            keys = designers.build(journal, CALLS, seed, kept.with_suffix(""), "cpu")
+            keys = designers.build(journal, calls, seed, kept.with_suffix(""), "cpu")
         else:
-            keys = designers.search(designer, journal, CALLS, seed)
+            keys = designers.search(designer, journal, calls, seed)
         storage.write_text(kept, json.dumps(keys))
     keys = json.loads(kept.read_text())
     states, measured = zip(*journal.recall(keys), strict=True)
@@ -56,14 +58,13 @@ def with_interval(numbers):
 
 def compare_designers(truth, panel):
     """Prints the top ten's AUC and final mean. Returns the best value that any run met."""
-    met = {}
+    met, steps = {}, range(25, CALLS[truth.task.atoms] + 1, 25)
     for (name, designer), color in zip(DESIGNERS.items(), figures.COLORS, strict=False):
         found, curves = [], []
         for seed in SEEDS:
             keys, _, measured = run(truth, designer, seed)
             values = [each.get("value") for each in measured]
             found.append(measures.top_ten(keys, values))
-            steps = range(25, CALLS + 1, 25)
             curves.append([measures.top_ten(keys[:n], values[:n])["top_ten"] for n in steps])
             met |= {each["smiles"]: each for each in measured if "value" in each}
         panel.plot(steps, np.mean(curves, axis=0), color=color, label=name)
@@ -71,7 +72,7 @@ def compare_designers(truth, panel):
             steps, np.min(curves, 0), np.max(curves, 0), color=color, alpha=0.1, lw=0
         )
         cells = [with_interval([each[key] for each in found]) for key in ("top_ten_auc", "top_ten")]
-        print(f"| {name} | {' | '.join(cells)} | at 300 calls {np.mean(curves, 0)[11]:.3f} |")
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
     best = sorted(met.values(), key=lambda each: -each["value"])
     print(f"The best of {len(best):,}:", *best[:10], sep="\n")
     return best[0]["value"]
@@ -80,10 +81,11 @@ def compare_designers(truth, panel):
 def seconds_per_call(journals):
     """For each method on the same designs, with the agent's own thinking."""
     truth = journals["fci"]
-    states = run(truth, designers.AGENT, SEEDS[0])[1][:: CALLS // TIMED]
+    calls = CALLS[truth.task.atoms]
+    states = run(truth, designers.AGENT, SEEDS[0])[1][:: calls // TIMED]
     start = time.process_time()
-    designers.search(designers.AGENT, truth, CALLS, SEEDS[0])  # the journal has every answer
-    thinking, seconds = (time.process_time() - start) / CALLS, {}
+    designers.search(designers.AGENT, truth, calls, SEEDS[0])  # the journal has every answer
+    thinking, seconds = (time.process_time() - start) / calls, {}
     for method, journal in journals.items():
         journal.calculate(states[:1])
         start = time.process_time()
@@ -101,10 +103,11 @@ def true_value(journal, truth, seed, calls, checks):
 
 def compare_rewards(journals, best):
     seconds, truth = seconds_per_call(journals), journals["fci"]
-    budget, rows = CALLS * seconds["cis"], []
+    most, rows = CALLS[truth.task.atoms], []
+    budget = most * seconds["cis"] + CHECKS * seconds["fci"]
     for method, checks in ("cis", 1), ("cas", 1), ("fci", 1), ("cis", CHECKS), ("cas", CHECKS):
         left = budget - (checks > 1) * checks * seconds["fci"]
-        for calls in CALLS, min(round(left / seconds[method]), CALLS):
+        for calls in most, min(round(left / seconds[method]), most):
             values = [true_value(journals[method], truth, seed, calls, checks) for seed in SEEDS]
             rows.append((method, checks, calls, np.array(values)))
     best = max(best, *(values.max() for *_, values in rows))

@@ -8,6 +8,7 @@ from ase.calculators.calculator import CalculationFailed
 from ase.calculators.emt import EMT
 from ase.calculators.fd import calculate_numerical_forces
 from ase.optimize import BFGS
+from pyscf import ao2mo, fci, gto, scf
 from scipy.spatial.transform import Rotation
 from tblite.ase import TBLite
 
@@ -18,8 +19,9 @@ from tangled.core.seeding import numbered_keys
 from tangled.design.molecules.building import LENGTHS
 from tangled.design.molecules.chemistry import atoms_at, make_method
 from tangled.design.molecules.formulas import read_bag
+from tangled.design.molecules.names import structure_name
 from tangled.design.molecules.placement import DIRECTIONS, sites
-from tangled.design.molecules.task import COLLISION, MoleculeTask, structure_name
+from tangled.design.molecules.task import COLLISION, Goal, MoleculeTask
 
 KEYS = numbered_keys(0, np.arange(40))
 
@@ -27,7 +29,7 @@ KEYS = numbered_keys(0, np.arange(40))
 def task_for(formula, method="xtb", lengths=LENGTHS, dipole=0, gap=0, **electrons):
     bag = read_bag(formula, **electrons)
     weights = {"energy": 1, "dipole": dipole, "gap": gap}
-    return MoleculeTask(bag, make_method(method, bag), weights, lengths)
+    return MoleculeTask(bag, make_method(method, bag), Goal(weights, {}, False), lengths, None)
 
 
 def state_of(task, positions):
@@ -134,9 +136,76 @@ def test_hydrogen_has_its_textbook_values():
     )
 
 
-@pytest.mark.parametrize("method", ["hf", "fci"])
-def test_forces_and_dipoles_are_slopes_and_do_not_depend_on_the_origin(method):
-    task = task_for("H3", method, dipole=1, charge=1)
+SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
+TETRAHEDRON = [[0, 0, 0], [1, 1, 0], [1, 0, 1], [0, 1, 1]]
+TRIANGLE = [[0, 0, 0], [1, 0, 0], [0.5, 0.75**0.5, 0]]
+
+
+@pytest.mark.parametrize("size", [0.7, 1, 1.8])
+@pytest.mark.parametrize(
+    ("shape", "spin"), [(SQUARE, 0), (SQUARE, 2), (TETRAHEDRON, 0), (TRIANGLE, 1)]
+)
+def test_fci_finds_the_ground_state_of_symmetric_shapes(shape, spin, size):
+    positions, task = size * np.array(shape), task_for(f"H{len(shape)}", "fci", spin=spin)
+    atoms = gto.M(atom=[("H", each) for each in positions], spin=spin, verbose=0)
+    orbitals, count = scf.RHF(atoms).run().mo_coeff, len(shape)
+    integrals = orbitals.T @ scf.hf.get_hcore(atoms) @ orbitals, ao2mo.full(atoms, orbitals)
+    places, dense = fci.direct_spin1.pspace(*integrals, count, atoms.nelec, np=100)
+    energies, states = np.linalg.eigh(dense)
+    spins = [fci.spin_square(s[np.argsort(places)], count, atoms.nelec)[1] for s in states.T]
+    lowest = energies[np.isclose(spins, spin + 1, atol=0.01)][0] + atoms.energy_nuc()
+    found = task.measure(state_of(task, positions))[0]["energy"]
+    assert found == pytest.approx(lowest * units.Hartree, abs=1e-4)
+
+
+def test_a_basis_brings_its_core_potential():
+    task = task_for("HCl", "hf:basis=lanl2dz")
+    (found,) = task.relax(state_of(task, [[0, 0, 0], [0, 0, 1.3]]))
+    listed = [*zip(["Cl", "H"], found["positions"], strict=True)]
+    direct = scf.RHF(gto.M(atom=listed, basis="lanl2dz", ecp={"Cl": "lanl2dz"}, verbose=0))
+    assert found["energy"] == pytest.approx(direct.kernel() * units.Hartree, abs=1e-4)
+    assert np.linalg.norm(np.subtract(*found["positions"])) == pytest.approx(1.29, abs=0.01)
+
+
+def test_fci_relaxes_an_open_shell_without_a_word(capfd):
+    task = task_for("H2", "fci", charge=1)
+    (found,) = task.relax(state_of(task, [[0, 0, 0], [0, 0, 0.9]]))
+    assert np.linalg.norm(np.subtract(*found["positions"])) == pytest.approx(1.06, abs=0.01)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_property_is_scored_after_relaxation_and_each_molecule_is_listed_once(tmp_path):
+    options = {"scaffold": "*C(*)=O", "dipole_target": 2.5, "calls": 12, "baselines": True}
+    data = design_molecule("CH2O", tmp_path, **options).to_json()
+    assert data["after_relaxation"]
+    for design in [*data["designs"], *(run["best"] for run in data["runs"])]:
+        atoms = Atoms(design["symbols"], design["positions"], calculator=TBLite(verbosity=0))
+        dipole = np.linalg.norm(atoms.get_dipole_moment()) / units.Debye
+        value = -atoms.get_potential_energy() - abs(dipole - 2.5)
+        assert design["value"] == pytest.approx(value, abs=0.01)
+        assert np.abs(atoms.get_forces()).max() < 0.01 or not design["converged"]
+    listed = data["molecules"]
+    assert len({each["name"] for each in listed}) == len(listed) > 1
+    assert (listed[0]["smiles"], listed[0]["relative_energy"]) == ("C=O", 0)
+    assert [each["value"] for each in listed] == sorted((e["value"] for e in listed), reverse=True)
+    assert ase.io.read(tmp_path / "best-relaxed.xyz").info["smiles"] == "C=O"
+
+
+@pytest.mark.parametrize("name", ["part.xyz", "PART.XYZ"])
+def test_a_scaffold_keeps_its_shape(name, tmp_path):
+    part = in_bag_order("CH3OH")[:3]
+    ase.io.write(tmp_path / name, part, format="xyz")
+    found = design_molecule(
+        "CH3OH", tmp_path / "run", scaffold=tmp_path / name, calls=12, relax=False
+    )
+    for design in found.designs:
+        built = Atoms(design["symbols"], design["positions"])[:3]
+        assert built.get_all_distances() == pytest.approx(part.get_all_distances(), abs=1e-4)
+
+
+@pytest.mark.parametrize(("method", "charge"), [("hf", 1), ("fci", 1), ("hf", 0), ("fci", 0)])
+def test_forces_and_dipoles_are_slopes_and_do_not_depend_on_the_origin(method, charge):
+    task = task_for("H3", method, dipole=1, charge=charge)
     positions = np.array([[0, 0, 0], [0.8, 0, 0], [0.2, 1.3, 0]])
     atoms = atoms_at(task.bag, positions)
     atoms.calc = task.method.calculator()
@@ -210,6 +279,11 @@ def test_a_formula_is_a_bag_of_atoms(formula):
         ("H2 --dipole-weight nan", "weight must be"),
         ("H2 --energy-weight 0", "all weights are 0"),
         ("H2 --lengths 0.1", "lengths are"),
+        ("H2 --score later", "unknown score"),
+        ("H2 --checks 3", "--truth"),
+        ("H2O --scaffold *C", "whole molecule"),
+        ("H2O --scaffold O", "take atoms away"),
+        ("H2O --scaffold nothing.xyz", "nothing.xyz"),
     ],
 )
 def test_bad_input_is_refused_before_any_work(arguments, cause, cli, tmp_path):

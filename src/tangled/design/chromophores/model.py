@@ -3,7 +3,7 @@
 H = sum h_ij a_i^† a_j + sum_i V_ii n_i↑ n_i↓ + sum_{i<j} V_ij n_i n_j, in eV. No parameter is
 fitted here. Site energies and on-site repulsions are from Bedogni et al., JCTC 20, 902 (2024), the
 hopping from Zhang et al., JCP 134, 024114 (2011), and lengths follow bond orders as in Nishimoto
-and Forster, Theor. Chim. Acta 4, 155 (1966).
+and Forster, Theor. Chim. Acta 4, 155 (1966), with known lengths for small rings and for amines.
 """
 
 from dataclasses import dataclass

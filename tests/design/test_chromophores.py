@@ -1,0 +1,185 @@
+import numpy as np
+import pytest
+from pyscf import ao2mo, fci, gto, mcscf, scf, tdscf
+from rdkit import Chem
+
+from tangled import check_task, design_chromophore, levels
+from tangled.core.protocols import Env
+from tangled.core.seeding import numbered_keys
+from tangled.design.chromophores.methods import method_named
+from tangled.design.chromophores.model import build_model
+from tangled.design.chromophores.objectives import make_objective
+from tangled.design.chromophores.skeletons import read_skeleton, smiles_of
+from tangled.design.chromophores.task import ChromophoreTask
+from tangled.learn.gaussian_process import posterior_draws
+from tangled.studies.design.measures import top_ten
+
+PENTALENE = "C1=CC2=CC=CC2=C1"
+
+
+def field_of(smiles):
+    """PySCF's Hartree-Fock solution of our model."""
+    model, molecule = build_model(read_skeleton(smiles)), gto.M(verbose=0)
+    size, molecule.nelectron, molecule.incore_anyway = len(model.places), 2 * model.pairs, True
+    field, same = scf.RHF(molecule), np.eye(size)
+    field.get_hcore, field.get_ovlp = (lambda *_: model.one_body), (lambda *_: same)
+    field._eri = ao2mo.restore(8, np.einsum("ij,kl,ik->ijkl", same, same, model.repulsion), size)
+    filled = model.orbitals[:, : model.pairs]
+    return model, field.run(2 * filled @ filled.T, conv_tol=1e-12)
+
+
+def by_dense_matrix(field, orbitals, electrons):
+    """The energies of the singlets and of the triplets, above the lowest singlet."""
+    space = mcscf.CASCI(field, orbitals, electrons)
+    integrals = space.get_h1eff()[0], space.get_h2eff()
+    places, dense = fci.direct_spin1.pspace(*integrals, orbitals, electrons, np=10**4)
+    energies, states = np.linalg.eigh(dense)
+    states = states[np.argsort(places), :24].T.copy()
+    spins = np.array([fci.spin_square(each, orbitals, electrons)[1] for each in states]).round()
+    singlets, triplets = (energies[: len(spins)][spins == each] for each in (1, 3))
+    return singlets - singlets[0], triplets - singlets[0], states[spins == 1]
+
+
+@pytest.mark.parametrize(
+    "smiles",
+    ["C1=CC=C1", "c1ccccc1", "c1ncncn1", "c1cn[nH]c1", "C=C1C=CC=C1", "C=CC=CC=C", "Nc1ccnnc1"],
+)
+def test_full_ci_equals_a_dense_diagonalization(smiles):
+    model, field = field_of(smiles)
+    space = len(model.places), 2 * model.pairs
+    singlets, triplets, states = by_dense_matrix(field, *space)
+    density = field.mo_coeff @ fci.direct_spin1.trans_rdm1(*states[:2], *space) @ field.mo_coeff.T
+    dipole = density.diagonal() @ model.places / 0.529177
+    wanted = [
+        singlets[1],
+        triplets[0],
+        triplets[1],
+        2 / 3 * singlets[1] / 27.2114 * dipole @ dipole,
+    ]
+    (found,) = levels(smiles, full=True)
+    assert [found[key] for key in ("s1", "t1", "t2", "strength")] == pytest.approx(wanted, abs=1e-4)
+
+
+def test_the_approximations_equal_pyscf():
+    _, field = field_of("c1cc2[nH]ccc2[nH]1")
+    singlets, triplets, _ = by_dense_matrix(field, 6, 6)
+    (active,), (singles,) = (levels("c1cc2[nH]ccc2[nH]1", each) for each in ("cas", "CIS"))
+    assert (active["s1"], active["t1"]) == pytest.approx((singlets[1], triplets[0]), abs=1e-4)
+    for key, singlet in ("s1", True), ("t1", False):
+        wanted = tdscf.TDA(field).run(singlet=singlet, nstates=8).e[0]
+        assert singles[key] == pytest.approx(wanted, abs=1e-4)
+
+
+def test_levels_are_near_the_best_estimates_and_only_the_right_gap_is_inverted(cli):
+    """The estimates are from QUESTDB (P.-F. Loos and others)."""
+    known = {"c1ccc2ccccc2c1": (4.276, 3.15), "c1ccnnc1": (5.245, 4.341), "C=CC=C": (6.222, 3.362)}
+    found = cli("levels", *known, "--json").json
+    assert [(x["s1"], x["t1"]) for x in found] == [
+        pytest.approx(x, abs=0.3) for x in known.values()
+    ]
+    heptazine, pentalene = levels(["C1=NC2=NC=NC3=NC=NC(=N1)N23", PENTALENE])
+    assert heptazine["s1"] < heptazine["t1"]
+    assert pentalene["s1"] > pentalene["t1"]
+
+
+def test_levels_do_not_depend_on_how_a_molecule_is_written():
+    for smiles in PENTALENE, "Nc1ccnnc1", "C=C1N=CC=C1C=C":
+        ways = Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 4, 1, kekuleSmiles=True)
+        found = levels([f" {smiles}\n", *ways])
+        assert np.ptp([[each["s1"], each["t1"]] for each in found], axis=0).max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("smiles", "cause"),
+    [
+        ("c1ccoc1", "it has O"),
+        ("Cc1ccccc1", "saturated carbon"),
+        ("c1cc[nH+]cc1", "charge"),
+        ("[CH2]C=C", "radical"),
+        ("C=CC#N", "triple bond"),
+        ("C=C.C=C", "several molecules"),
+        ("C1=CC=CC=CC=C1", "ring of 8"),
+        ("C=C" * 8, "limit is 14"),
+        ("c1cccc1", "no valid SMILES"),
+        ("benzene", "no valid SMILES"),
+        ("C=C C=C", "not one SMILES"),
+    ],
+)
+def test_what_the_model_cannot_describe_is_refused_by_name(smiles, cause, cli):
+    status, out, err = cli("levels", "C=C", smiles)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert cause in err
+
+
+@pytest.mark.parametrize("scaffold", [None, "c1cc[nH]c1"])
+def test_every_design_obeys_the_rules_and_has_one_key(scaffold):
+    task = ChromophoreTask(method_named("cis"), make_objective("color", None), 10, scaffold)
+    check_task(task)
+    built = Env.playout(task, task.initial(60), numbered_keys(0, np.arange(60)))
+    generator = np.random.default_rng(0)
+    children = [task.offspring(built, [], mates, generator) for mates in (None, built[::-1])]
+    states = np.concatenate([built, *children])
+    names = [smiles_of(state[:-1]) for state in states]
+    keys = task.key(states).tolist()
+    assert 100 < len({*names}) == len({*keys}) == len({*zip(names, keys, strict=True)})
+    for molecule in map(Chem.MolFromSmiles, names):
+        rings = molecule.GetRingInfo().AtomRings()
+        assert 8 <= molecule.GetNumAtoms() <= 10
+        assert all(5 <= len(ring) <= 7 for ring in rings)
+        assert len(molecule.GetSubstructMatches(Chem.MolFromSmarts("[#7]~[#7]"))) <= 1
+        assert not molecule.HasSubstructMatch(Chem.MolFromSmarts("[NH]=*"))
+        assert not any(atom.GetNumRadicalElectrons() for atom in molecule.GetAtoms())
+        assert not scaffold or any(len(ring) == 5 for ring in rings)
+
+
+def test_the_command_lists_distinct_molecules_with_their_true_levels(cli, tmp_path):
+    words = "design chromophore --objective fission --atoms 8 --with cis --truth fci --seeds 2"
+    data = cli(
+        *words.split(), "--checks", 3, "--calls", 22, "--baselines", "--out", tmp_path, "--json"
+    ).json
+    assert {run["designer"] for run in data["runs"]} == {
+        "agent",
+        "random search",
+        "genetic algorithm",
+    }
+    assert {run["calls"] for run in data["runs"]} == {22}
+    cheap, _, checked = data["regret"]
+    assert checked["regret"] <= cheap["regret"]
+    names = [design["smiles"] for design in data["designs"]]
+    assert len({*names}) == 8
+    for design, true in zip(data["designs"], levels(names), strict=True):
+        assert (design["s1"], design["t1"]) == pytest.approx((true["s1"], true["t1"]))
+    stored = [*Chem.SDMolSupplier(str(tmp_path / "designs.sdf"))]
+    assert [each.GetProp("smiles") for each in stored] == names
+    assert (tmp_path / "designs.smi").read_text().split()[::2] == names
+    assert (tmp_path / "best.png").exists()
+
+
+@pytest.mark.parametrize("strategy", ["revise", "build"])
+def test_a_users_objective_and_more_calls_continue_a_run(strategy, tmp_path, user_module):
+    name = user_module("def low(smiles, levels):\n    return -levels['t1']")
+    options = {"atoms": 8, "strategy": strategy, "scaffold": "c1ccccc1"}
+    short, long = (
+        design_chromophore(f"{name}:low", tmp_path / "run", "cis", calls=calls, **options)
+        for calls in (12, 24)
+    )
+    steps = short.runs[0]["progress"]
+    assert long.runs[0]["progress"][: len(steps)] == steps
+    assert long.best["value"] == -long.best["t1"]
+
+
+def test_the_top_ten_count_each_design_once():
+    found = top_ten([1, 1, 2, 3], [1.0, 1.0, None, 3.0])
+    assert found == {"top_ten": 2, "top_ten_auc": 1.25}
+    assert top_ten([*range(12)], [*range(12)])["top_ten"] == 6.5
+
+
+def test_the_gaussian_process_is_sure_of_what_it_has_seen_and_not_of_the_rest():
+    generator = np.random.default_rng(0)
+    prints = generator.integers(0, 2, (60, 30)).astype(float)
+    outputs = prints @ generator.normal(size=(30, 1))
+    draws = posterior_draws(prints[:50], outputs[:50], prints, generator.normal(size=(200, 1)))[
+        ..., 0
+    ]
+    assert np.corrcoef(draws.mean(axis=0)[50:], outputs[50:, 0])[0, 1] > 0.8
+    assert draws.std(axis=0)[:50].max() < draws.std(axis=0)[50:].min()
