@@ -61,6 +61,20 @@ def user_module(tmp_path, monkeypatch):
     sys.modules.pop(name, None)
 
 
+@pytest.fixture
+def leap(tmp_path, monkeypatch):
+    from leap import TOKEN, Leap
+
+    with Leap() as server:
+        settings = {"DWAVE_API_ENDPOINT": server.url, "DWAVE_API_TOKEN": TOKEN, "no_proxy": "*"}
+        settings |= {"TANGLED_LEDGER": tmp_path / "ledger.sqlite", "XDG_CACHE_HOME": tmp_path}
+        for name, value in settings.items():
+            monkeypatch.setenv(name, str(value))
+        yield server
+        server.holding = False
+        server.shutdown()
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

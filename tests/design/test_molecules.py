@@ -61,7 +61,7 @@ def test_the_command_builds_ammonia_and_relaxes_it_to_the_reference(cli, tmp_pat
     others = [atoms.info["name"] for atoms in ase.io.read(tmp_path / "runners-up.xyz", ":")]
     assert others == [design["name"] for design in data["designs"][1:]]
     assert "NH3" not in others
-    assert (tmp_path / "report.html").read_text().count("<img") == 3
+    assert (tmp_path / "report.html").read_text().count("<img") == 4
 
 
 def test_sites_have_the_internal_coordinates_that_they_claim():

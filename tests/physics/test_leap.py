@@ -12,7 +12,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from dwave.system import DWaveSampler, EmbeddingComposite
-from leap import NAME, TOKEN, Leap
+from leap import NAME, TOKEN
 
 import tangled
 from tangled import TangledError, adjudicate, ledger_info, make_adjudicator
@@ -20,18 +20,6 @@ from tangled.game.notation import random_states
 from tangled.physics.hardware import leap as client
 
 STATE = "3223232"
-
-
-@pytest.fixture
-def leap(tmp_path, monkeypatch):
-    with Leap() as server:
-        settings = {"DWAVE_API_ENDPOINT": server.url, "DWAVE_API_TOKEN": TOKEN, "no_proxy": "*"}
-        settings |= {"TANGLED_LEDGER": tmp_path / "ledger.sqlite", "XDG_CACHE_HOME": tmp_path}
-        for name, value in settings.items():
-            monkeypatch.setenv(name, str(value))
-        yield server
-        server.holding = False
-        server.shutdown()
 
 
 def statuses():

@@ -1,6 +1,6 @@
-"""Whole games in Chromium, against a `tangled serve` that these tests start on a free port.
+"""The app in each browser that is installed, against a `tangled serve` on a free port.
 
-With TANGLED_SCREENSHOTS set to a folder, they leave pictures there.
+With TANGLED_SCREENSHOTS set to a folder, the tests leave pictures there.
 """
 
 import os
@@ -14,12 +14,24 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-import tangled
-
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
-expect.set_options(timeout=120_000)
+BROWSERS = {
+    "chromium": shutil.which("chromium"),
+    "firefox": shutil.which("firefox") or shutil.which("firefox-esr"),
+}
+PATIENCE = 25_000  # milliseconds
+expect.set_options(timeout=PATIENCE)
 HOSTILE = "<img src=x onerror=alert(1)>"
+COVERED_LABELS = """[...document.querySelectorAll(".edge:not(.behind) .tag")].flatMap((tag) => {
+  const box = tag.getBoundingClientRect();
+  const [x, y] = [box.x + 0.2 * box.width, box.y + box.height / 2];
+  const under = document.elementsFromPoint(x, y);
+  const seen = under.find((node) => node.matches(".tag, path")) === tag;
+  return seen && under[0] !== tag ? [[tag.parentNode.id, x, y]] : [];
+})"""
+NO_MOVES = """() => {
+  window.real = fetch;
+  window.fetch = (url, how) => (url.endsWith("move") ? Promise.reject() : real(url, how));
+}"""
 SCREENS = {
     "desktop": {"viewport": {"width": 1150, "height": 800}},
     "phone": {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True},
@@ -27,11 +39,8 @@ SCREENS = {
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    runs = tmp_path_factory.mktemp("runs")
-    tangled.tournament("diamond", {HOSTILE: "Random", "b": "Random"}, games=4, out=runs / "cup")
-    (runs / "cup" / "report.html").write_text("<h1>A report</h1><script>alert(1)</script>")
-    command = [sys.executable, "-m", "tangled", "serve", "--port", "0", "--runs", runs]
+def address(stored_runs):
+    command = [sys.executable, "-m", "tangled", "serve", "--port", "0", "--runs", stored_runs]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
@@ -41,24 +50,38 @@ def address(tmp_path_factory):
             server.kill()
 
 
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    if not (path := BROWSERS[request.param]):
+        pytest.skip(f"needs {request.param} on the PATH")
+    options = {"channel": "moz-firefox"} if request.param == "firefox" else {}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
+        yield playwright[request.param].launch(executable_path=path, **options)
 
 
 @pytest.fixture
 def page(browser, address, request):
     screen = getattr(request, "param", "desktop")
-    page, faults = browser.new_page(base_url=address, **SCREENS[screen]), []
-    page.set_default_timeout(120_000)
+    options = SCREENS[screen] | (
+        {"is_mobile": False} if browser.browser_type.name == "firefox" else {}
+    )
+    page, faults = browser.new_page(base_url=address, **options), []
+    page.set_default_timeout(PATIENCE)
+    page.screen, page.answers = screen, []  # for the questions that a test expects
+
+    def answer(dialog):
+        if not page.answers:
+            faults.append(dialog.message)
+        (dialog.accept if page.answers and page.answers.pop(0) else dialog.dismiss)()
+
     page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
-    page.screen = screen
+    page.on("dialog", answer)
+    page.on(
+        "request", lambda sent: sent.url.startswith((address, "data:")) or faults.append(sent.url)
+    )
     yield page
     page.close()
-    assert faults == []
+    assert faults == page.answers == []
 
 
 def settle(page):
@@ -145,53 +168,239 @@ def test_the_buckyball_turns(page):
     assert len(settle(page)) == 46
 
 
+def test_on_a_cage_each_label_is_its_own_edge_and_the_controls_are_in_sight(page):
+    page.goto("/#board=c60&opponent=friend")
+    settle(page)
+    expect(page.locator("#typed")).to_be_in_viewport()
+    covered = page.evaluate(COVERED_LABELS)
+    name, x, y = covered[0]
+    page.mouse.click(x, y)
+    assert settle(page) == [f"{name}G"]
+    page.goto("/#board=c60&opponent=friend&moves=" + "+".join(f"E{n}G" for n in range(90)))
+    expect(page.locator("#status")).to_contain_text("by an approximation")
+
+
+def test_redo_typed_moves_and_menus_that_ask_first(page):
+    page.goto("/#board=prism&opponent=Greedy")
+    settle(page)
+    assert page.locator("#opponent option").all_inner_texts()[::8] == ["Random", "Perfect[SE]"]
+    page.fill("#typed-move", "8g")
+    page.press("#typed-move", "Enter")
+    moves = settle(page)
+    assert (moves[0], len(moves)) == ("E8G", 2)
+    page.click("#undo")
+    assert settle(page) == []
+    page.click("#redo")
+    assert settle(page) == moves
+    page.answers += [False, True]
+    page.select_option("#board", "k3")
+    expect(page.locator("#board")).to_have_value("prism")
+    page.click("#to-runs")
+    page.reload()
+    page.click("#to-play")
+    assert settle(page) == moves
+    page.select_option("#board", "k3")
+    expect(page.locator("#about")).to_contain_text("k3")
+
+
+def test_a_game_waits_for_the_server_and_says_so(page):
+    page.goto("/#board=prism&opponent=Random")
+    settle(page)
+    page.evaluate(NO_MOVES)
+    page.locator("#E0 .tag").click()
+    expect(page.locator("#offline")).to_be_visible()
+    expect(page.locator("#waiting")).to_be_visible()
+    page.locator("#E1 .tag").click()
+    expect(page.locator("#advice")).to_contain_text("not played")
+    expect(page.locator("#moves")).to_have_text("E0G")
+    look(page, "offline")
+    page.evaluate("() => { window.fetch = real; }")
+    assert len(settle(page)) == 2
+    expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_a_forced_claim_is_explained(page):
+    page.goto("/#board=p3&rules=claim&opponent=Random&moves=E0G")
+    settle(page)
+    expect(page.locator("#advice")).to_contain_text("Random had to claim")
+    expect(page.locator("#status")).to_contain_text("must claim a vertex, since")
+
+
+def typed_edges(page):
+    page.wait_for_timeout(50)
+    expect(page.locator("#draw")).to_have_attribute("aria-busy", "false")
+    return page.input_value("#edges").splitlines()
+
+
+def tap(page, *names):
+    for name in names:
+        page.locator("#canvas g").filter(has_text=name).locator("path").click()
+        typed_edges(page)
+
+
 @pytest.mark.parametrize("page", SCREENS, indirect=True)
-def test_a_board_is_drawn_or_uploaded(page, tmp_path):
+def test_a_board_is_drawn(page):
     page.goto("/#page=draw")
     corners = [{"x": x, "y": y} for x, y in [(50, 180), (150, 40), (250, 180), (300, 60)]]
     for corner in [0, 1, 2, 3, 0, 1, 1, 2, 2, 0, 2, 3]:
         page.locator("#canvas").click(position=corners[corner])
+    expect(page.locator("#understood")).to_contain_text("4 vertices and 4 edges")
     look(page, "editor")
     page.get_by_text("Play on this board").click()
     settle(page)
     expect(page.locator("#about")).to_contain_text("4 vertices, 4 edges")
+
+
+def test_the_drawing_and_the_list_stay_in_step_and_names_reach_the_game(page):
+    page.goto("/#page=draw")
+    page.fill("#edges", "Ada,Bo\nBo,New York")
+    assert len(typed_edges(page)) == 2
+    page.locator("#canvas").click(position={"x": 20, "y": 20})
+    assert typed_edges(page) == ["Ada,Bo", "Bo,New York"]
+    tap(page, "0", "Ada")
+    assert typed_edges(page) == ["Ada Bo", 'Bo "New York"', "0 Ada"]
+    tap(page, "Bo")
+    page.click("#delete")
+    assert typed_edges(page) == ["0 Ada"]
+    page.click("#undo-edit")
+    assert len(typed_edges(page)) == 3
+    tap(page, "Bo")
+    page.click("#make-blue")
+    expect(page.locator("#canvas .blue")).to_have_text("Bo")
+    page.reload()
+    assert len(typed_edges(page)) == 3
+    expect(page.locator("#canvas .blue")).to_have_text("Bo")
+    look(page, "named-editor")
+    page.get_by_text("Play on this board").click()
+    settle(page)
+    expect(page.locator("#drawing .blue")).to_have_text("Bo")
+    page.goto(f"{page.url}&moves=E0G+E1P+E2G")
+    expect(page.locator("#ending")).to_contain_text("Bo (blue's)")
+    look(page, "named-ending")
     page.click("#to-draw")
-    for contents, shown in (
-        ("0 1\n1 1", "#error"),
-        (f'{{"name": "{HOSTILE}", "edges": [[0, 1]]}}', "#about"),
-    ):
-        (tmp_path / "board.txt").write_text(contents)
-        page.set_input_files("#upload", tmp_path / "board.txt")
-        page.get_by_text("Play on this board").click()
-        expect(page.locator(shown)).to_contain_text("self-loop" if shown == "#error" else HOSTILE)
+    page.click("#clear")
+    expect(page.locator("[name=blue]")).to_have_value("")
+
+
+def test_a_file_is_shown_asked_about_and_corrected(page, tmp_path):
+    page.goto("/#page=draw")
+    page.fill("[name=red]", "2")
+    (path := tmp_path / "board.txt").write_text("0 1 2\n1 2")
+    page.set_input_files("#upload", path)
+    expect(page.locator("[name=red]")).to_have_value("")
+    expect(page.locator("#understood")).to_contain_text("say which")
+    look(page, "ambiguous")
+    page.get_by_role("button", name="Use the format adjlist").click()
+    expect(page.locator("#understood")).to_contain_text("3 vertices and 3 edges")
+    path.write_text("0 1\n1 1")
+    page.set_input_files("#upload", path)
+    expect(page.locator("#understood")).to_contain_text("self-loop")
+    path.write_text(f'{{"name": "{HOSTILE}", "edges": [[0, 1]], "red": 1}}')
+    page.get_by_text("Play on this board").click()
+    expect(page.locator("#error")).to_contain_text("has changed since you chose it")
+    page.set_input_files("#upload", path)
+    expect(page.locator("#understood")).to_contain_text("Red owns 1")
+    page.get_by_text("Play on this board").click()
+    expect(page.locator("#about")).to_contain_text(HOSTILE)
+
+
+def open_run(page, name):
+    page.goto("/#page=runs")
+    page.get_by_role("link", name=re.compile(f"/{name}$")).click()
+    expect(page.locator("#run h2")).to_contain_text(name)
 
 
 @pytest.mark.parametrize("page", SCREENS, indirect=True)
-def test_a_tournament_game_is_replayed_and_a_report_opened(page):
+def test_runs_are_sorted_filtered_read_and_set_side_by_side(page):
     page.goto("/#page=runs")
-    page.get_by_text("Choose a game").click()
-    expect(page.get_by_role("button", name="Replay")).to_be_visible()
+    kinds = page.locator("#run-list td:nth-child(3)")
+    page.get_by_role("button", name="kind").click()
+    wanted = ["design"] * 2 + ["experiment"] * 2 + ["sweep", "tournament", "training"]
+    expect(kinds).to_have_text(wanted)
     look(page, "runs")
-    page.get_by_role("button", name="Replay").click()
-    assert settle(page) == []
-    for count in range(1, 6):
-        page.click("#forward")
-        assert len(settle(page)) == count
-    result = page.locator("#status").inner_text().lower().rstrip(".")
-    expect(page.locator("#replay-title")).to_contain_text(
-        f"{HOSTILE}. Blue: b. Recorded result: {result}"
-    )
+    page.select_option("#run-filter [name=kind]", "experiment")
+    expect(kinds).to_have_text(["experiment"] * 2)
+    for box in page.locator("#run-list input").all():
+        box.check()
+    page.click("#side-by-side")
+    expect(page.locator("#pair-view")).not_to_contain_text(re.compile("Comparing|Drawing"))
+    expect(page.locator("#pair-view section h2")).to_have_count(2)
+    look(page, "pair")
+    for name, heading in ("old-sweep", "points"), ("design", "Designs"), ("ground", "Standings"):
+        open_run(page, name)
+        expect(page.locator("#run img").first).to_be_visible()
+        expect(page.locator("#run-view")).to_contain_text(heading)
+        look(page, name)
+    expect(page.locator("#run pre")).to_contain_text("tangled experiment barbell")
+
+
+@pytest.mark.parametrize("page", SCREENS, indirect=True)
+def test_a_misjudged_game_is_found_and_replayed(page):
+    open_run(page, "ground")
+    page.get_by_text("Its games").click()
+    expect(page.locator("#games-count")).to_have_text("1 to 50 of 120")
+    page.check("[name=misjudged]")
+    expect(page.locator("#games-count")).not_to_contain_text(re.compile("120|Reading"))
+    page.select_option("[name=winner]", "red")
+    expect(page.locator("#game-list td:nth-child(4)", has_not_text="red")).to_have_count(0)
+    expect(page.locator("#game-list a").nth(1)).to_be_visible()
+    first, second = page.locator("#game-list a").all_inner_texts()[:2]
+    look(page, "games")
+    page.locator("#game-list a").first.click()
+    expect(page.locator("#replay-title")).to_contain_text(f"ground, {first.lower()}.")
+    page.click("#next-game")
+    expect(page.locator("#replay-title")).to_contain_text(f"ground, {second.lower()}.")
+    expect(page.locator("#astray")).to_contain_text("led Perfect[ground] astray")
+    page.get_by_text("Show that position").click()
+    before = settle(page)
+    expect(page.locator(".hinted")).to_have_count(1)
+    look(page, "astray")
+    page.click("#take-over")
+    expect(page.locator("#replay")).to_be_hidden()
+    page.go_back()
+    expect(page.locator("#replay")).to_be_visible()
+    assert settle(page) == before
+    page.locator("#slider").fill("7")
+    expect(page.locator("#ending")).to_contain_text("approximation says otherwise")
+    expect(page.locator("#ending")).to_contain_text("Approximation (ground)")
     look(page, "replay")
-    page.click("#to-runs")
-    page.get_by_text("Open the report").click()
-    expect(page.locator("h1")).to_have_text("A report")
+    page.go_back()
+    expect(page.locator("[name=misjudged]")).to_be_checked()
+    expect(page.locator("#game-list [aria-current=true]")).to_have_text(first)
+
+
+def test_names_stay_text_and_a_report_leads_back(page, stored_runs):
+    shutil.copytree(stored_runs / "cup", folder := stored_runs / "brief")
+    try:
+        open_run(page, "brief")
+        page.get_by_text("Open the report").click()
+        expect(page.locator("h1")).to_have_text("A report")
+        report = page.url
+        page.get_by_text("Back to this run").click()
+        page.get_by_text("Its games").click()
+        page.get_by_text("Game 2").first.click()
+        expect(page.locator("#replay-title")).to_contain_text(f"game 2. Red: {HOSTILE}. Blue: =b.")
+        expect(page.locator("#drawing")).to_contain_text("Cyrus")
+        (folder / "games.csv").write_text("red,blue,game,moves,winner")
+        page.click("#all-games")
+        expect(page.locator("#games-count")).to_contain_text("holds no games")
+    finally:
+        shutil.rmtree(folder)
+    page.reload()
+    expect(page.locator("#error")).to_contain_text("moved or deleted")
+    page.goto(report)
+    expect(page.get_by_role("link", name="Back to the runs")).to_be_visible()
     page.goto("/docs")
     look(page, "api")
 
 
-def test_a_bad_link_says_so_and_is_no_dead_end(page):
-    page.goto("/#board=prism&moves=E0G+E0G")
-    expect(page.locator("#error")).to_contain_text("not legal")
-    page.get_by_text("New game").click()
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [("moves=E0G+E0G", "not legal"), ("moves=E0G+E1", "damaged or cut short, in its moves")],
+)
+def test_a_bad_link_says_so_and_is_no_dead_end(page, fields, cause):
+    page.goto(f"/#board=prism&{fields}")
+    expect(page.locator("#error")).to_contain_text(cause)
+    page.get_by_role("button", name="New game").click()
     assert settle(page) == []
     expect(page.locator("#error")).to_be_hidden()

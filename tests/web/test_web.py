@@ -1,30 +1,24 @@
 """The web app's API, called inside this process."""
 
+import html
 import json
+import re
+import shlex
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urlparse
 
+import ase.io
 import networkx as nx
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 
 import tangled
 from tangled.studies.context import BoardContext
 from tangled.studies.play import service as play_service
-from tangled.web.app import create_app
-from tangled.web.board_registry import BoardRegistry
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def client(tmp_path):
-    with TestClient(
-        create_app(BoardRegistry(), tmp_path), base_url="http://127.0.0.1:8000"
-    ) as client:
-        yield client
 
 
 def post(client, route, **body):
@@ -75,6 +69,16 @@ def test_an_upload_is_read_as_a_file_is(client):
         board = client.post("/api/read-board?epsilon=0,2", content=contents).json()
         assert tangled.load_board(board) == tangled.load_board(path, epsilon=0.2)
         assert post(client, "setup", board=board)["opponents"]
+
+
+def test_an_upload_may_be_a_name_or_a_structure_but_never_a_path(client, tmp_path):
+    ase.io.write(path := tmp_path / "cage.traj", ase.io.read(ROOT / "examples" / "c70.xyz"))
+    board = client.post("/api/read-board?file_name=Cage.TRAJ", content=path.read_bytes()).json()
+    assert tangled.load_board(board) == tangled.load_board(path)
+    ring = client.post("/api/read-board", content="ring:8\n").json()
+    assert tangled.load_board(ring) == tangled.load_board("ring:8")
+    house = ROOT / "examples" / "house.csv"
+    assert client.post("/api/read-board", content=str(house)).status_code == 422
 
 
 @pytest.mark.parametrize(
@@ -140,27 +144,41 @@ def test_a_long_computation_blocks_no_other_player(client, monkeypatch):
         assert waiting.result()["exact"]
 
 
-def test_runs_are_listed_and_their_games_replayed(client, tmp_path):
-    played = tangled.tournament("k3", {"=a": "Random", "b": "Random"}, games=6, out=tmp_path / "t")
-    (tmp_path / "t" / "report.html").write_text("<p>hello")
-    (run,) = client.get("/api/runs").json()
-    base, record = f"/api/runs/{run['id']}", list(played.records())[2]
-    pairing = client.get(f"{base}/pairings").json()[0]
-    assert pairing["games"] == 3
-    game = client.get(f"{base}/game", params=pairing | {"number": 2}).json()
-    assert (" ".join(game["moves"]), game["winner"]) == (record["moves"], record["winner"])
-    report = client.get(f"{base}/report")
-    assert (report.text, report.headers["content-security-policy"][:7]) == ("<p>hello", "sandbox")
-    assert client.get(f"{base}/game", params=pairing | {"number": 3}).status_code == 404
-    assert client.get("/api/runs/t/report").status_code == 404
-    (tmp_path / "t" / "results.json").write_text("[]")
-    assert "is damaged" in client.get(f"{base}/game", params=pairing).json()["detail"]
-
-
-def test_the_api_page_lists_every_route_and_nothing_needs_the_internet(client):
-    page, schema = client.get("/docs").text, client.get("/openapi.json").json()
-    assert len(schema["paths"]) == 11
-    assert [path for path in schema["paths"] if path not in page] == []
+def test_the_api_page_has_examples_that_work_and_nothing_needs_the_internet(client, tmp_path):
+    for seed in 0, 1:
+        tangled.tournament(
+            "k3", ["Random", "Greedy"], games=9, seed=seed, out=tmp_path / f"k{seed}"
+        )
+    (tmp_path / "k0" / "report.html").write_text("<p>hello")
+    run, other = (each["id"] for each in client.get("/api/runs").json())
+    page, routes = client.get("/docs").text, set()
+    for call in re.findall(r"<pre>(.*?)</pre>", page):
+        _, address, *rest = shlex.split(html.unescape(call))
+        options = dict(zip(rest[::2], rest[1::2], strict=True))
+        body = options.get("-d", options.get("--data-binary"))
+        headers = dict([options["-H"].split(": ")] if "-H" in options else [])
+        real = address.replace("$RUN", run).replace("$OTHER", other)
+        answer = client.request("POST" if body else "GET", real, content=body, headers=headers)
+        assert answer.status_code == 200, answer.text
+        routes.add(urlparse(address).path.replace("$RUN", "{run}"))
+    assert routes == set(client.get("/openapi.json").json()["paths"])
     assert "128,000 bytes" in page
     texts = [page, *(path.read_text() for path in (ROOT / "src/tangled/web/static").iterdir())]
-    assert [t for t in texts if "://" in t.replace("http://www.w3.org/2000/svg", "")] == []
+    assert [t for t in texts if re.search(r"://(?!127.0.0.1|www.w3.org/2000/svg)", t)] == []
+
+
+def test_a_wrong_method_and_a_missing_content_type_are_named(client):
+    for answer, allowed in (client.get("/api/move"), "POST"), (client.post("/api/runs"), "GET"):
+        assert (answer.status_code, answer.headers["allow"]) == (405, allowed)
+        assert allowed in answer.json()["detail"]
+    for headers in {}, {"content-type": "application/x-www-form-urlencoded"}:
+        answer = client.post("/api/setup", content='{"board": "k3"}', headers=headers)
+        assert "Content-Type: application/json" in answer.json()["detail"]
+    assert client.get("/api/nothing").status_code == 404
+
+
+@pytest.mark.parametrize("board", ["barbell", "c60"])
+def test_every_opponent_has_its_place_by_strength(client, board):
+    setup = post(client, "setup", board=board)
+    assert sorted(setup["by_strength"]) == sorted(setup["opponents"])
+    assert setup["by_strength"][0] == "Random"

@@ -15,7 +15,7 @@ from typer.models import ArgumentInfo
 import tangled
 from tangled.cli.output import show_dry_run
 from tangled.core.errors import TangledError
-from tangled.core.numerals import parse_count, parse_number
+from tangled.core.numerals import parse_integer, parse_number
 from tangled.core.records import Record
 
 
@@ -102,7 +102,7 @@ def _with_number_parser(parameter: inspect.Parameter) -> inspect.Parameter:
     kinds = get_args(kind) or (kind,)
     if get_origin(kind) is list or not {int, float} & {*kinds}:
         return parameter
-    parse, info = parse_count if int in kinds else parse_number, copy.copy(info)
+    parse, info = parse_integer if int in kinds else parse_number, copy.copy(info)
     name = parameter.name.replace("_", "-")
 
     def number(given: Any) -> Any:

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import re
+import shlex
 import sys
 import threading
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ from tangled.cli.command import register
 from tangled.cli.start import STOPPED
 from tangled.core.errors import TangledError, file_fault
 from tangled.core.extras import NO_TORCH
+from tangled.core.invocation import invoked_as
 
 _SWITCHES = ("--json", "--unmerged", "--dry-run")  # of the commands that take a state
 
@@ -96,7 +98,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the terminal's set
     atexit.register(gc.freeze)  # a last collection of torch's and numba's objects takes a second
     try:
-        status = app(arguments, prog_name="tangled", standalone_mode=False)
+        with invoked_as(shlex.join(["tangled", *arguments])):
+            status = app(arguments, prog_name="tangled", standalone_mode=False)
         sys.stdout.flush()
     except TangledError as error:
         _fail(str(error))

@@ -55,3 +55,9 @@ def parse_count(word: str, name: str) -> int:
     if number is None or number < 0 or not number.is_integer():
         raise TangledError(f"{name} must be a whole number of 0 or more, not {shown(word)}")
     return int(number)
+
+
+def parse_integer(word: str, name: str) -> int:
+    """A count with a sign."""
+    signed = re.fullmatch(r"-(\d.*)", _plain(word))
+    return -parse_count(signed[1], name) if signed else parse_count(word, name)

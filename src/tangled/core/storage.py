@@ -21,6 +21,7 @@ import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from tangled.core.errors import TangledError
+from tangled.core.invocation import COMMAND
 from tangled.core.paths import user_path
 from tangled.core.records import Record
 
@@ -39,10 +40,12 @@ FORMAT_VERSIONS = {
     "ledger": 1,
     "journal": 1,
     "game": 1,
+    "command": 1,
 }
 # Defaults come in editions: presets, an experiment's agents, and the shipped networks. A run
 # records the edition that it began with, and keeps it.
 LATEST_EDITION = 2
+LOCK, LAST_COMMAND = ".lock", "command.json"
 TEMPORARY = ".*.????????.tmp"
 PICTURES = (".png", ".svg", ".pdf")
 FORMULA_STARTS = ("=", "+", "-", "@")
@@ -50,6 +53,7 @@ _RISKY = re.compile(r"[#;|\t{]|\([^)]*$|\[[^\]]*$")
 _REPAIRS = {
     "run.json": "restore it; or start the same command in a new folder, and copy its run.json here",
     "results.json": "run the same command again, which keeps the work and writes this file anew",
+    LAST_COMMAND: "remove this one file, which holds no result",
     "shard-*": "remove this one file, and the same command computes its part again",
     "*": "restore it from a copy, or keep its folder and use another",
 }
@@ -214,7 +218,7 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
     if not manifest.exists() and any(map(_could_be_results, folder.glob("*"))):
         raise TangledError(f"{folder} holds files that are not a run's: choose an empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / LOCK)
     try:
         lock.acquire(timeout=1)
     except Timeout:
@@ -226,7 +230,10 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
             write_json(manifest, stamped("run", identity | {"edition": LATEST_EDITION}))
         for leftover in folder.rglob(TEMPORARY):
             leftover.unlink(missing_ok=True)
+        last = stamped("command", {"command": COMMAND.get(), "finished": False})
+        write_json(folder / LAST_COMMAND, last)
         yield
+        write_json(folder / LAST_COMMAND, last | {"finished": True})
     finally:
         lock.release()
 

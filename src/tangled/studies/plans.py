@@ -10,7 +10,8 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, get_args
 import numpy as np
 
 from tangled.core.arguments import names_wrong_types
-from tangled.core.errors import TangledError
+from tangled.core.errors import TangledError, shown
+from tangled.core.invocation import invoked_as
 from tangled.core.progress import announce
 from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
@@ -60,7 +61,9 @@ def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Res
         plan = planner(*arguments, **options)
         for note in plan.notes:
             announce(note)
-        return plan.run()
+        words = [*map(shown, arguments), *(f"{name}={shown(x)}" for name, x in options.items())]
+        with invoked_as(f"tangled.{planner.__name__}({', '.join(words)})"):
+            return plan.run()
 
     signature = inspect.signature(planner)
     (result,) = get_args(signature.return_annotation)

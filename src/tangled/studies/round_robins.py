@@ -51,18 +51,23 @@ class Tournament(Result):
     game: Game = field(repr=False)
     seatings: list[Games] = field(repr=False)
     _about: Record = field(repr=False)
+    _approx: list[Games] | None = field(default=None, repr=False)  # as an approximation judges them
 
     def records(self) -> Iterator[Record]:
         """Every game, with its moves as players write them."""
         names, drawn = self.game.move_names(), self._about["referee"]["draws"] > 1
-        for games in self.seatings:
+        for place, games in enumerate(self.seatings):
             states = format_states(self.game.colors(games.final_states))
             owners = self.game.owners(games.final_states).tolist()
             for number, actions in enumerate(games.actions.tolist()):
                 moves, winner = " ".join(names[a] for a in actions), WINNERS[games.rewards[number]]
                 row = games.first, games.second, number, moves, states[number], *owners[number]
-                draw = {"referee_draw": int(games.referees[number])} if drawn else {}
-                yield dict(zip(_GAME_COLUMNS, (*row, winner), strict=True)) | draw
+                record: Record = dict(zip(_GAME_COLUMNS, (*row, winner), strict=True))
+                if drawn:
+                    record["referee_draw"] = int(games.referees[number])
+                if self._approx:
+                    record["approx_winner"] = WINNERS[self._approx[place].rewards[number]]
+                yield record
 
     _games = records
 

@@ -1,7 +1,6 @@
 """Stored runs, opened for their tables and figures."""
 
-import csv
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.learn.settings import CHECKPOINT
 from tangled.studies.results import PlainResult, Result
+from tangled.studies.stored_games import GAMES, read_games
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,8 @@ class StoredRun(Result):
     def to_json(self) -> Record:
         return self.data
 
-    def _games(self) -> Iterator[Record]:
-        if (path := self.folder / "games.csv").is_file():
-            with path.open(newline="", encoding="utf-8-sig") as file:
-                for row in csv.DictReader(file):
-                    numbers = (key for key in row if key.endswith(("game", "_vertex", "_draw")))
-                    yield row | {key: int(row[key]) for key in numbers}
+    def _games(self) -> list[Record]:
+        return read_games(path) if (path := self.folder / GAMES).is_file() else []
 
     def figures(self) -> dict[str, Any]:
         return super().figures() if self.data else {}
@@ -141,6 +137,13 @@ _MAIN_RESULTS: dict[str, tuple[str, Callable[[Record], Entries]]] = {
 }
 
 
+def main_results(run: StoredRun) -> tuple[str, list[Record]]:
+    """What a finished run measures, and each `item` with its `value`, `low` and `high`."""
+    measure, entries = _MAIN_RESULTS[run.kind]
+    keys = "item", "value", "low", "high"
+    return measure, [dict(zip(keys, entry, strict=True)) for entry in entries(run.data)]
+
+
 @names_wrong_types
 def compare_runs(runs: Iterable[str | Path | StoredRun]) -> RunComparison:
     """Set the main results of two or more stored runs side by side.
@@ -167,11 +170,7 @@ def compare_runs(runs: Iterable[str | Path | StoredRun]) -> RunComparison:
     if len(measures := {_MAIN_RESULTS[run.kind][0] for run in opened}) > 1:
         kinds = " and ".join(dict.fromkeys(run.kind for run in opened))
         raise TangledError(f"these runs are of kinds that measure different things: {kinds}")
-    rows = [
-        {"run": str(run.folder)} | dict(zip(("item", "value", "low", "high"), entry, strict=True))
-        for run in opened
-        for entry in _MAIN_RESULTS[run.kind][1](run.data)
-    ]
+    rows = [{"run": str(run.folder)} | row for run in opened for row in main_results(run)[1]]
     if not rows:
         raise TangledError("these runs have no gaps to compare: they need twins among their agents")
     return RunComparison(measures.pop(), rows, _about={})

@@ -28,13 +28,13 @@ def experiment_report(data: Record) -> str:
         ratings=experiments.ranked(data),
         adjudicators=roles.items(),
         cells=_cross_table(data["matches"]),
-        images=_images(experiments.experiment_figures(data)),
+        images=data_addresses(experiments.experiment_figures(data)),
     )
 
 
 def game_report(data: Record) -> str:
     """For the experiment on a user's own game."""
-    images, ratings = _images(experiments.game_figures(data)), experiments.ranked(data)
+    images, ratings = data_addresses(experiments.game_figures(data)), experiments.ranked(data)
     roles = [("Truth", data["referee"]), ("Approximation", data["other"])]
     page = _template("game.html")
     return page.render(data=data, images=images, ratings=ratings, adjudicators=roles)
@@ -58,7 +58,7 @@ def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]])
 
 def design_report(data: Record, drawn: dict[str, Figure]) -> str:
     """From the data in a design's results.json, and its figures by name."""
-    images = _images(drawn)
+    images = data_addresses(drawn)
     rewards = [(each["name"], each) for each in data["rewards"]]
     return _template("design.html").render(data=data, images=images, adjudicators=rewards)
 
@@ -66,7 +66,7 @@ def design_report(data: Record, drawn: dict[str, Figure]) -> str:
 def rivals_report(data: Record, drawn: dict[str, Figure]) -> str:
     """From the data in the results.json of a study of rivals, and its figures by name."""
     roles = [("Referee", data["referee"]), *((each["name"], each) for each in data["rivals"])]
-    images = _images(drawn)
+    images = data_addresses(drawn)
     return _template("rivals.html").render(data=data, images=images, adjudicators=roles)
 
 
@@ -102,7 +102,8 @@ def _cross_table(matches: list[Record]) -> dict[tuple[str, str], Record]:
     }
 
 
-def _images(drawn: dict[str, Figure]) -> dict[str, str]:
+def data_addresses(drawn: dict[str, Figure]) -> dict[str, str]:
+    """Each figure as text that an <img> can show."""
     return {name: _data_address(figure) for name, figure in drawn.items()}
 
 

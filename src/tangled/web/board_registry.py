@@ -5,17 +5,16 @@ from functools import lru_cache
 from typing import Any
 
 from tangled.core.errors import TangledError, unknown
-from tangled.core.text import as_text
 from tangled.game.board import Board, boards
 from tangled.game.formats.board_files import complete
 from tangled.game.formats.drafts import Draft
-from tangled.game.formats.graph_formats import read_draft
 from tangled.game.formats.graph_objects import from_object
 from tangled.studies.play.service import Busy, PlayService
 
 MOST_VERTICES, MOST_EDGES, MOST_ANNEAL_NS = 130, 200, 1000
 _PREPARED = "barbell", "prism", "moser", "diamond", "k3", "p3"
 _OTHER_BOARDS = 6
+_ADVICE = "use the command line for this board"
 
 
 class BoardRegistry:
@@ -30,14 +29,10 @@ class BoardRegistry:
     def board(self, source: str | dict[str, Any]) -> Board:
         """A text is only ever a named board, never a path."""
         if not isinstance(source, str):
-            return _within_limits(from_object(source), {})
+            return within_limits(from_object(source), {})
         if source.strip().lower() not in self.named:
             raise unknown("board", source, self.named)
         return self.named[source.strip().lower()]
-
-    def read_board(self, contents: bytes, settings: dict[str, str], *about_file: Any) -> Board:
-        """`about_file` is its name, its format and whether it has a header."""
-        return _within_limits(read_draft(as_text(contents, "the upload"), *about_file), settings)
 
     def service(self, board: Board, rules: str) -> PlayService:
         same = [each for each in self.named.values() if each == board]
@@ -52,13 +47,16 @@ class BoardRegistry:
                     service.move_of(service.agent(opponent), service.game.initial(1)[0], seed=0)
 
 
-def _within_limits(draft: Draft, settings: dict[str, str]) -> Board:
-    advice = "use the command line for this board"
+def require_few_edges(draft: Draft) -> None:
     if len(draft.edges) > MOST_EDGES:
-        raise TangledError(f"the web app takes at most {MOST_EDGES} edges: {advice}")
+        raise TangledError(f"the web app takes at most {MOST_EDGES} edges: {_ADVICE}")
+
+
+def within_limits(draft: Draft, settings: dict[str, str]) -> Board:
+    require_few_edges(draft)
     board = complete(draft, settings, "my board")
     if board.vertices > MOST_VERTICES or board.anneal_ns > MOST_ANNEAL_NS:
         raise TangledError(
-            f"the web app takes at most {MOST_VERTICES} vertices and {MOST_ANNEAL_NS} ns: {advice}"
+            f"the web app takes at most {MOST_VERTICES} vertices and {MOST_ANNEAL_NS} ns: {_ADVICE}"
         )
     return board

@@ -8,14 +8,17 @@ from fastapi.responses import JSONResponse
 
 MOST_BYTES = 128_000
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
+    ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
 
 
-def refusal(status: int, cause: str) -> JSONResponse:
-    return JSONResponse({"detail": cause.encode(errors="replace").decode()}, status)
+def refusal(status: int, cause: str, **more: str) -> JSONResponse:
+    texts = {"detail": cause, **more}
+    return JSONResponse({k: x.encode(errors="replace").decode() for k, x in texts.items()}, status)
 
 
 async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

@@ -1,4 +1,4 @@
-"""What the API takes and gives."""
+"""What the API takes and gives, for play."""
 
 from typing import Annotated, Literal
 
@@ -62,12 +62,24 @@ class Board(BaseModel):
     notes: list[str] = Field(description="What was assumed or renumbered.")
 
 
+class Reading(BaseModel):
+    """What a graph's file says, and the board that it makes or else its fault."""
+
+    vertices: list[str]
+    edges: list[tuple[int, int]]
+    stated: dict[str, str] = Field(description="The settings that the file itself gives.")
+    board: Board | None = None
+    places: list[list[float]] | None = None
+    fault: str | None = None
+
+
 class Setup(BaseModel):
     """How to draw a board, and who can play on it."""
 
     board: Board
     places: list[list[float]] = Field(description="Each vertex's x and y, and on a cage its z.")
-    opponents: list[str]
+    opponents: list[str] = Field(description="The default comes first.")
+    by_strength: list[str] = Field(description="The same, the weakest first.")
 
 
 class Position(BaseModel):
@@ -115,32 +127,3 @@ class Ending(BaseModel):
     verdicts: list[Verdict] = Field(
         description="The quantum one, which decides; the classical one."
     )
-
-
-class Run(BaseModel):
-    """A stored run, and which of its parts can be shown."""
-
-    id: str
-    name: str
-    report: bool
-    games: bool
-
-
-class Pairing(BaseModel):
-    """Two agents in their seats."""
-
-    red: str
-    blue: str
-    games: int
-
-
-class RecordedGame(BaseModel):
-    """One game of a tournament."""
-
-    board: Board
-    rules: str
-    moves: list[str]
-    red: str
-    blue: str
-    winner: str
-    referee: str

@@ -123,6 +123,13 @@ def complete(draft: Draft, changes: dict[str, Any], name: str) -> Board:
     return dataclasses.replace(board, notes=tuple(notes), ids=other, **settings, **assumed)
 
 
+def graph_of(draft: Draft) -> tuple[tuple[str, ...], tuple, dict[str, Any]]:
+    """The vertices' names, the edges, and the settings that it states, be it a board or not."""
+    ids, edges = _numbered(draft, [])
+    labels = _labels(draft, ids, [])
+    return labels, edges, _resolve(draft.settings, ids, labels)
+
+
 def _numbered(draft: Draft, notes: list[str]) -> tuple[tuple[str, ...], tuple]:
     """The vertices' ids in their order, and the edges by those numbers."""
     pairs = [(written(first), written(second)) for first, second in draft.edges]

@@ -99,7 +99,8 @@ def read_with_ase(path: Path) -> Draft:
     import ase.io
 
     try:
-        frames = ase.io.read(path, index=":2", do_not_split_by_at_sign=True)
+        kind = ase.io.formats.filetype(path.name.lower(), read=False)  # never by its contents
+        frames = ase.io.read(path, ":2", kind, do_not_split_by_at_sign=True)
         atoms = frames[0]
     except Exception as error:  # its readers raise many kinds
         raise TangledError(f"ASE cannot read it ({error!r}): save it as XYZ") from None

@@ -112,10 +112,10 @@ def design_chromophore(
     methods = [method] if truth is None else [method, truth]
     tasks: list = [ChromophoreTask(method_named(each), goal, atoms, scaffold) for each in methods]
 
-    def finish(data: Record, ranked: Ranked) -> None:
-        lines = [f"{each['smiles']} design-{n}\n" for n, each in enumerate(data["designs"], 1)]
+    def finish(data: Record, designs: list[Record], ranked: Ranked) -> None:
+        lines = [f"{each['smiles']} design-{n}\n" for n, each in enumerate(designs, 1)]
         storage.write_text(folder / "designs.smi", "".join(lines))
-        storage.write_text(folder / "designs.sdf", sdf_of(data["designs"]))
+        storage.write_text(folder / "designs.sdf", sdf_of(designs))
 
     about: Record = {"subject": "a chromophore", "objective": goal.description}
     about |= {"atoms": atoms, "scaffold": tasks[0].scaffold}

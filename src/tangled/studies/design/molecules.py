@@ -124,8 +124,8 @@ def design_molecule(
     tasks: list = [MoleculeTask(bag, each, goal, _lengths(lengths), placed) for each in methods]
     runs, task = DesignStudy(tasks, effort, folder, checked_compute(workers, device)), tasks[-1]
 
-    def finish(data: Record, ranked: Ranked) -> None:
-        designs, states = data["designs"], ranked(max(_LEAST_RELAXED, 2 * keep))
+    def finish(data: Record, designs: list[Record], ranked: Ranked) -> None:
+        states = ranked(max(_LEAST_RELAXED, 2 * keep))
         _write_molecules(folder, "", bag, designs)
         _write_steps(folder / "building.traj", bag, designs[0])
         results = _relaxed(runs, states) if relax and "forces" in task.method.properties else []

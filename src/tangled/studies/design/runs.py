@@ -31,7 +31,7 @@ _SEEDS_FOR_REGRET = 5
 _TIE = 1e-9  # symmetric copies of a design differ by rounding
 
 Ranked = Callable[[int], np.ndarray]  # the states of the best designs, of up to so many families
-Finish = Callable[[Record, Ranked], None]
+Finish = Callable[[Record, list[Record], Ranked], None]
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ class DesignStudy:
     compute: Compute
 
     def plan(self, about: Record, finish: Finish) -> Plan[Designs]:
-        """`finish` may add to the results, and write files."""
+        """`finish` may add to `about` and to the designs, and write files."""
         require_count("workers", self.compute.workers, most=1024)
         if len(self.tasks) > 1 and self.tasks[0].identity == self.tasks[1].identity:
             raise TangledError("the truth is the reward that the agent has: name another, or none")
@@ -153,8 +153,8 @@ class DesignStudy:
             about["strategy"], about["failures"] = self.strategy, dict(failures.most_common())
             path = self.folder / "report.html"
             found = Designs(designs, records, regret, optimum, path, _about=about)
+            finish(about, designs, lambda n: np.array([state for state, _ in self._best(runs, n)]))
             data = found.to_json()
-            finish(data, lambda count: np.array([state for state, _ in self._best(runs, count)]))
             drawn = FIGURES[found.kind](data)
             for name, figure in drawn.items():
                 figures.save(figure, self.folder / f"{name}.png")
@@ -298,6 +298,4 @@ def design_task(
         raise TangledError("the truth has other states or moves than the task: change only reward")
     about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
     compute = checked_compute(workers, device)
-    return DesignStudy(tasks, effort, user_path(out), compute).plan(
-        about, lambda data, ranked: None
-    )
+    return DesignStudy(tasks, effort, user_path(out), compute).plan(about, lambda *_: None)

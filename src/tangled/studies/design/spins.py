@@ -88,10 +88,8 @@ def design_spins(
             f"{goal.judges[0].name} cannot depart from itself: name another one with --classical"
         )
 
-    def finish(data: Record, ranked: Ranked) -> None:
-        rows = (
-            dict(zip(board.labels, row, strict=True)) for row in data["designs"][0]["correlations"]
-        )
+    def finish(data: Record, designs: list[Record], ranked: Ranked) -> None:
+        rows = (dict(zip(board.labels, row, strict=True)) for row in designs[0]["correlations"])
         storage.write_csv(folder / "correlations.csv", rows, board.labels)
 
     about: Record = {"subject": f"a spin system on {board.name}", "objective": goal.description}

@@ -1,7 +1,7 @@
 """The paper's experiment: how much weaker are agents whose reward is an approximation?"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -280,7 +280,7 @@ class _Experiment:
             result = Experiment(
                 folder / "report.html",
                 comparison,
-                played,
+                replace(played, _approx=reached.by_approx),
                 trained[0],
                 gaps(played, ratings, specs, true_reward, reached, own),
                 gap_by_training(histories, self.training.settings.checks.baseline_games),

@@ -25,8 +25,8 @@ class Reached:
         self._seatings, self._players = played.seatings, played.ratings.players
         finals = np.concatenate([games.final_states for games in self._seatings])
         self._ends = np.unique(finals, axis=0, return_inverse=True)[1]
-        said = judged_by([approx], played.game, self._seatings, workers)
-        pairs = zip(said, self._seatings, strict=True)
+        self.by_approx = judged_by([approx], played.game, self._seatings, workers)
+        pairs = zip(self.by_approx, self._seatings, strict=True)
         self._wrong = np.concatenate([theirs.rewards != true.rewards for theirs, true in pairs])
 
     def wrong(self, *players: str) -> np.ndarray:

@@ -6,7 +6,7 @@ Threads may share one. Its opponents come from a fixed list, so no name here loa
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
-from tangled.core.seeding import fold, numbered_keys, seed_from
+from tangled.core.seeding import digest, fold, numbered_keys, seed_from
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.board import Board
 from tangled.game.env import Game
@@ -22,16 +22,22 @@ from tangled.game.tables.selection import Memoized, uses_table, without_table
 from tangled.physics.exact.schrodinger import WORK_PER_SECOND
 from tangled.search.agents import SearchAgent
 from tangled.search.endgame import EndgameAgent
+from tangled.search.solver import Solution
 from tangled.search.tree import search
 from tangled.studies.agents.agent_specs import parse_agent
 from tangled.studies.agents.stored_networks import find_shipped
 from tangled.studies.context import BoardContext
 
 MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE = 2**20 * 40, 30 * 10**6  # amplitudes times nanoseconds
+MOST_SECONDS_FOR_STATE = MOST_WORK_FOR_STATE / WORK_PER_SECOND
 _MOST_TABLED_EDGES = 15
 _QUICK_SECONDS = 2  # a slower verdict is only as precise as its winner needs
 _ADVICE_WITH_TABLE, _ADVICE_TIMES_EDGES, _ADVICE_WITH_NETWORK = 5000, 27_000, 200  # rollouts
 _PATIENCE = 1.0  # seconds
+_ORDER_WITH_TABLE = ["Random", "MCTS[10,SE]", "Greedy", "MCTS[100,SA]", "MCTS[100,SE]"]
+_ORDER_WITH_TABLE += ["Greedy[4,SE]", "AZ[100,SA]", "AZ[100,SE]", "Perfect[SE]"]
+_ORDER_WITHOUT_TABLE = ["Random", "MCTS[10,surrogate]", "MCTS[100,SA]", "MCTS[100,surrogate]"]
+_ORDER_WITHOUT_TABLE += ["Greedy", "Greedy[4,surrogate]", "AZ[100,SA]", "AZ[100,surrogate]"]
 
 
 class Busy(Exception):
@@ -51,18 +57,30 @@ class PlayService:
 
     @cached_property
     def _tabled(self) -> bool:
-        if len(self.board.edges) > _MOST_TABLED_EDGES or self._quantum != "SE":
-            return False
-        seconds = MOST_WORK_FOR_TABLE / WORK_PER_SECOND
-        return uses_table(self._context.adjudicator("SE"), seconds=seconds)
+        return self._quantum == "SE" and self._has_table(self._context.adjudicator("SE"))
 
     @cached_property
     def _solvable(self) -> bool:
+        return self._tabled and self._can_solve(self._context.adjudicator("SE"))
+
+    def _has_table(self, judge: Adjudicator) -> bool:
+        seconds, simulated = MOST_WORK_FOR_TABLE / WORK_PER_SECOND, judge.innermost
+        few_edges = len(self.board.edges) <= _MOST_TABLED_EDGES
+        return few_edges and uses_table(simulated, seconds=seconds)
+
+    def _can_solve(self, judge: Adjudicator) -> bool:
         try:
-            self._context.require_solvable(self._context.adjudicator(self._quantum))
+            self._context.require_solvable(judge)
         except TangledError:
             return False
-        return self._tabled
+        return self._has_table(judge)
+
+    def solutions(self, judges: list[Adjudicator]) -> list[Solution]:
+        """The game solved under each of these rewards, or none if one would take too long."""
+        if not all(map(self._can_solve, judges)):
+            return []
+        solve = self._context.solution
+        return [self._once(digest(each.identity), partial(solve, each)) for each in judges]
 
     @cached_property
     def opponents(self) -> list[str]:
@@ -78,6 +96,12 @@ class PlayService:
             *greedy,
             "Random",
         ]
+
+    @property
+    def by_strength(self) -> list[str]:
+        """The opponents, the weakest first, as docs/play.md measures them."""
+        order = _ORDER_WITH_TABLE if self._tabled else _ORDER_WITHOUT_TABLE
+        return [name for name in order if name in self.opponents]
 
     def _once(self, name: str, make: Callable[[], Any]) -> Any:
         if name not in self._ready:
@@ -153,32 +177,33 @@ class PlayService:
         best = np.arange(len(values)) == found.actions[0]
         return values, best, "an estimate by " + name.replace("100", str(rollouts))
 
-    @cached_property
-    def _referee(self) -> Adjudicator:
-        judge = self._context.adjudicator(self._quantum)
-        return (
-            judge if judge.capabilities.seconds_per_state < _QUICK_SECONDS else without_table(judge)
-        )
-
     def explain(self, state: np.ndarray, referee: Adjudicator | None = None) -> Record:
         """The `verdicts` on a finished game: the referee's, then the classical one."""
+        judges = referee or self._referee, self._context.adjudicator("SA")
+        return self.ending([self.verdict(judge, state) for judge in judges])
+
+    @cached_property
+    def _referee(self) -> Adjudicator:
+        return for_one_game(self._context.adjudicator(self._quantum))
+
+    def ending(self, verdicts: list[Record]) -> Record:
+        """The first of the `verdicts` decides."""
+        winner = verdicts[0]["winner"]
+        return {"winner": winner, "boundary": self.board.boundary, "verdicts": verdicts}
+
+    def verdict(self, judge: Adjudicator, state: np.ndarray) -> Record:
         states = state[None]
         if not self.game.done(states)[0]:
             raise TangledError("the game is not over: color every edge first")
-        owners, verdicts = self.game.owners(states), []
-        for judge in (
-            referee or self._referee,
-            self._context.adjudicator("SA"),
-        ):
-            (found,) = judge.judge(self.game.colors(states), owners).to_json()
-            rows = found["correlations"] and [found["correlations"][owner] for owner in owners[0]]
-            verdicts.append(
-                judge.about()
-                | {key: found[key] for key in ("score", "error", "winner")}
-                | dict(zip(("with_red", "with_blue"), rows or (None, None), strict=True))
-            )
-        return {
-            "winner": verdicts[0]["winner"],
-            "boundary": self.board.boundary,
-            "verdicts": verdicts,
-        }
+        owners = self.game.owners(states)
+        (found,) = judge.judge(self.game.colors(states), owners).to_json()
+        rows = found["correlations"] and [found["correlations"][owner] for owner in owners[0]]
+        return (
+            judge.about()
+            | {key: found[key] for key in ("score", "error", "winner")}
+            | dict(zip(("with_red", "with_blue"), rows or (None, None), strict=True))
+        )
+
+
+def for_one_game(judge: Adjudicator) -> Adjudicator:
+    return judge if judge.capabilities.seconds_per_state < _QUICK_SECONDS else without_table(judge)

@@ -33,10 +33,15 @@ export function signed(number, decimals = 2) {
   return Number(digits) ? (number < 0 ? "−" : "+") + digits : digits;
 }
 
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
+
 export function showError(error) {
   $("error").hidden = !error;
-  $("error").textContent = error ? `Sorry: ${error.message}` : "";
+  $("error").replaceChildren(error ? `Sorry: ${error.message}` : "");
 }
+
+// Thrown to end work for a page that is no longer shown.
+export class Superseded extends Error {}
 
 // A handler whose failure is shown on the page. A form's own submission is stopped.
 export const guarded = (work) => async (event) => {
@@ -45,34 +50,32 @@ export const guarded = (work) => async (event) => {
   try {
     await work(event);
   } catch (error) {
-    showError(error);
+    if (!(error instanceof Superseded)) showError(error);
   }
 };
 
-export async function ask(route, body) {
-  const isFile = body instanceof Blob;
-  const request = body && {
-    method: "POST",
-    headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
-    body: isFile ? body : JSON.stringify(body),
-  };
-  for (;;) {
-    const response = await fetch(`api/${route}`, request).catch(() => {
-      throw new Error("the server does not answer. Start it again with: tangled serve");
-    });
-    if (response.status === 503) continue; // the server has already waited a second
-    const answer = await response.json().catch(() => ({ detail: response.statusText }));
-    if (!response.ok) throw new Error(answer.detail);
-    return answer;
+// `options` are values, or pairs of a value and its text.
+export function fill(select, options, chosen) {
+  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+  if (String([...select.options].map((option) => [option.value, option.text])) !== String(pairs)) {
+    select.replaceChildren(...pairs.map(([value, text]) => html("option", { value }, text)));
   }
+  select.value = chosen;
 }
 
 // All that the page shows is in its address, so any link restores it.
 export const address = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-export const link = (fields) =>
-  `#${new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined))}`;
+export const query = (fields) =>
+  new URLSearchParams(Object.entries(fields).filter(([, value]) => value !== undefined && value !== ""));
+
+export const link = (fields) => `#${query(fields)}`;
+
+// Change the address, with no new step for Back.
+export const amend = (changes) => history.replaceState(null, "", link({ ...address(), ...changes }));
 
 export function boardField({ notes, ...board }) {
   return JSON.stringify(board);
 }
+
+export const vertexName = (board, vertex) => board.labels?.[vertex] ?? String(vertex);

@@ -1,11 +1,20 @@
 // A board as a picture that can be played on. A cage has three coordinates, and turns.
 
-import { set, svg } from "./dom.js";
+import { set, svg, vertexName } from "./dom.js";
 
 export const COLORS = { Z: "gray", G: "green", P: "purple" };
 const RADIUS = 100;
+const LONGEST_NAME = 12;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const between = (a, b, share) => a.map((start, axis) => start + share * (b[axis] - start));
+
+export const shortened = (name) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name);
+
+// A square for red's vertex, a diamond for blue's, and else a circle.
+export const outline = (owner, r) => ({
+  red: `M${-r} ${-r}H${r}V${r}H${-r}Z`,
+  blue: `M0 ${-1.35 * r}L${1.35 * r} 0L0 ${1.35 * r}L${-1.35 * r} 0Z`,
+})[owner] ?? `M0 ${r}A${r} ${r} 0 1 1 0.01 ${r}Z`;
 
 export class Drawing {
   // `choose` gets "E3" or "V2", and a color's letter if one was typed.
@@ -14,6 +23,12 @@ export class Drawing {
     root.addEventListener("pointerdown", (event) => {
       this.grip = this.isCage ? [event.clientX, event.clientY] : null;
       this.dragged = false;
+    });
+    root.addEventListener("click", (event) => {
+      // A label or a vertex comes before the wide, unseen border of an edge that lies over it.
+      const under = event.detail ? document.elementsFromPoint(event.clientX, event.clientY) : [];
+      const part = (under.find((node) => node.matches(".tag, .vertex path")) ?? event.target).closest("g");
+      if (part && !this.dragged) this.choose(part.id);
     });
     addEventListener("pointerup", () => (this.grip = null));
     addEventListener("pointermove", (event) => {
@@ -44,9 +59,16 @@ export class Drawing {
     this.edges = board.edges.map((_, edge) => this.part(`E${edge}`,
       ["halo", "stroke", "core"].map((name) => svg("line", { class: name })),
       svg("circle", { class: "tag", r: 1.5 * this.unit }), svg("text")));
-    this.vertices = places.map((_, vertex) => this.part(`V${vertex}`, svg("path"), svg("text")));
+    const names = places.map((_, vertex) => shortened(vertexName(board, vertex)));
+    const longest = Math.max(...names.map((name) => name.length));
+    const beside = Boolean(board.labels) && longest > 2; // they would not fit inside
+    this.vertices = names.map((name, vertex) => {
+      const at = beside ? { class: "name", y: (places[vertex][1] > 0 ? -4 : 4) * this.unit } : {};
+      return this.part(`V${vertex}`, svg("path"), svg("text", at, name));
+    });
+    const margins = beside ? [Math.max(3, longest / 2), 5.5] : [3, 3];
     const reach = (axis) =>
-      RADIUS * (this.isCage ? 1 : Math.max(0.2, ...places.map((p) => Math.abs(p[axis])))) + 3 * this.unit;
+      RADIUS * (this.isCage ? 1 : Math.max(0.2, ...places.map((p) => Math.abs(p[axis])))) + margins[axis] * this.unit;
     set(this.root, {
       viewBox: [-reach(0), -reach(1), 2 * reach(0), 2 * reach(1)].join(" "),
       class: this.isCage ? "cage" : "",
@@ -64,7 +86,6 @@ export class Drawing {
   part(name, ...children) {
     const node = svg("g", { id: name, role: "button" }, ...children);
     set(node, {
-      click: () => this.dragged || this.choose(name),
       focus: () => node.matches(":focus-visible") && node.classList.contains("behind") && this.face(name),
       keydown: (event) => {
         const letter = event.key.toUpperCase();
@@ -79,7 +100,7 @@ export class Drawing {
 
   show(position, lastMove = "", hints = []) {
     const isOf = (node) => (move) => move.replace(/[ZGP]$/, "") === node.id;
-    const mark = (node, kinds, label, text) => {
+    const mark = (node, kinds, label) => {
       const free = position.legal.some(isOf(node));
       const extras = { free, last: isOf(node)(lastMove), hinted: hints.some(isOf(node)) };
       set(node, {
@@ -88,22 +109,18 @@ export class Drawing {
         "aria-label": label,
         "aria-disabled": !free,
       });
-      node.lastChild.textContent = text;
     };
     this.edges.forEach((node, edge) => {
       const letter = " ZGP"[position.state[edge]].trim();
-      const label = `Edge ${edge}, ${this.board.edges[edge].join(" to ")}, ${COLORS[letter] ?? "uncolored"}`;
-      mark(node, ["edge", letter], label, letter || edge);
+      const ends = this.board.edges[edge].map((end) => vertexName(this.board, end));
+      mark(node, ["edge", letter], `Edge ${edge}, ${ends.join(" to ")}, ${COLORS[letter] ?? "uncolored"}`);
+      node.lastChild.textContent = letter || edge;
     });
     this.vertices.forEach((node, vertex) => {
       const owner = ["red", "blue"].find((seat) => position[`${seat}_vertex`] === vertex);
       const r = this.unit * (owner ? 2.1 : this.isCage ? 1.4 : 1.8);
-      const outlines = {
-        red: `M${-r} ${-r}H${r}V${r}H${-r}Z`,
-        blue: `M0 ${-1.35 * r}L${1.35 * r} 0L0 ${1.35 * r}L${-1.35 * r} 0Z`,
-      };
-      set(node.firstChild, { d: outlines[owner] ?? `M0 ${r}A${r} ${r} 0 1 1 0.01 ${r}Z` });
-      mark(node, ["vertex", owner ?? ""], `Vertex ${vertex}${owner ? `, ${owner}'s` : ""}`, vertex);
+      set(node.firstChild, { d: outline(owner, r) });
+      mark(node, ["vertex", owner ?? ""], `Vertex ${vertexName(this.board, vertex)}${owner ? `, ${owner}'s` : ""}`);
     });
     this.place();
   }

@@ -1,18 +1,21 @@
 // Shows the page that the address names.
 
 import { $, address, guarded } from "./dom.js";
-import "./editor.js";
+import { showEditor } from "./editor.js";
 import { showGame } from "./game.js";
-import { showRuns } from "./runs.js";
+import { showGames } from "./game_list.js";
+import { showRuns } from "./run_list.js";
+import { showPair, showRun } from "./run_page.js";
+import { supersede } from "./server.js";
 
-const PAGES = { play: showGame, draw: () => {}, runs: showRuns };
+const PAGES = { play: showGame, draw: showEditor, runs: showRuns, run: showRun, pair: showPair, games: showGames };
 
 const route = guarded(async () => {
   const page = Object.hasOwn(PAGES, address().page) ? address().page : "play";
-  for (const name of Object.keys(PAGES)) {
-    $(name).hidden = name !== page;
-    $(`to-${name}`).ariaCurrent = name === page ? "page" : null;
-  }
+  const tab = page === "draw" || (page === "play" && !address().run) ? page : "runs";
+  supersede();
+  for (const name of Object.keys(PAGES)) $(name).hidden = name !== page;
+  for (const name of ["play", "draw", "runs"]) $(`to-${name}`).ariaCurrent = name === tab ? "page" : null;
   await PAGES[page]();
 });
 

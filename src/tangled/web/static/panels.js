@@ -1,6 +1,6 @@
 // The explanations beside the board: each move's value, and why a game ended as it did.
 
-import { html, signed, svg, table } from "./dom.js";
+import { html, signed, svg, table, vertexName } from "./dom.js";
 import { COLORS } from "./drawing.js";
 
 export const RESULTS = { red: "Red wins", blue: "Blue wins", draw: "A draw" };
@@ -18,9 +18,10 @@ export function analysisPanel(advice, board, mover, play) {
   };
   const edges = board.edges.flatMap((ends, edge) =>
     `E${edge}Z` in advice.values
-      ? [[`E${edge} (${ends.join("–")})`, ...Object.keys(COLORS).map((c) => cell(`E${edge}${c}`))]]
+      ? [[`E${edge} (${ends.map((end) => vertexName(board, end)).join("–")})`, ...Object.keys(COLORS).map((c) => cell(`E${edge}${c}`))]]
       : []);
   const claims = Object.keys(advice.values).filter((move) => move[0] === "V");
+  const claim = (move) => (board.labels ? `${move} (${board.labels[move.slice(1)]})` : move);
   const scale = advice.exact ? "Exact values" : "Values from −1 (a loss) to +1 (a win)";
   const colors = Object.entries(COLORS).map(([letter, color]) => `${letter} ${color}`);
   return [
@@ -28,38 +29,50 @@ export function analysisPanel(advice, board, mover, play) {
     html("p", { class: "note" }, `${scale}: ${advice.source}. `,
       alike ? "No move is better than another." : `★ marks ${advice.exact ? "the best" : "its choice"}.`),
     html("div", { class: "scroll" },
-      claims.length ? table("Claim a vertex", ["vertex", "value"], claims.map((m) => [m, cell(m)])) : [],
+      claims.length ? table("Claim a vertex", ["vertex", "value"], claims.map((m) => [claim(m), cell(m)])) : [],
       edges.length ? table("Color an edge", ["edge", ...colors], edges) : []),
   ];
 }
 
-export function endingPanel(ending, position) {
-  const [quantum, classical] = ending.verdicts;
-  const exact = quantum.name === "SE";
-  const names = [exact ? "Quantum" : "Quantum, approximated", "Classical"];
-  const agreement = quantum.winner === classical.winner
-    ? "The classical approximation agrees."
-    : `The classical approximation says otherwise: ${RESULTS[classical.winner].toLowerCase()}.`;
+const isSurrogate = ({ name }) => name.startsWith("surrogate");
+
+export const headline = ({ winner, verdicts }) =>
+  `${RESULTS[winner]}${isSurrogate(verdicts[0]) ? ", by an approximation of the quantum anneal" : ""}.`;
+
+// The first verdict decides. A run's game has the run's own, which may be only as recorded.
+export function endingPanel(ending, position, board, ofRun) {
+  const [referee, other] = ending.verdicts;
+  const names = ofRun
+    ? ["Referee", "Approximation"]
+    : [isSurrogate(referee) ? "Quantum, approximated" : "Quantum", "Classical"];
+  const subject = ofRun ? "The run's approximation" : "The classical approximation";
+  const agreement = other?.winner === referee.winner
+    ? `${subject} agrees.`
+    : other && `${subject} says otherwise: ${RESULTS[other.winner].toLowerCase()}.`;
   // The surrogate's stated error leaves out that of its model, so it would look like precision.
-  const margin = (verdict) => (verdict === quantum && !exact ? "" : ` ± ${verdict.error.toFixed(3)}`);
-  const verdicts = ending.verdicts.map((verdict, n) =>
-    [names[n], signed(verdict.score, 3) + margin(verdict), RESULTS[verdict.winner]]);
-  const owners = { [position.red_vertex]: " (red's)", [position.blue_vertex]: " (blue's)" };
-  const rows = quantum.with_red.map((red, vertex) =>
-    [`${vertex}${owners[vertex] ?? ""}`, bar(red, "red"), bar(quantum.with_blue[vertex], "blue")]);
-  const sum = (numbers) => signed(numbers.reduce((total, each) => total + each), 3);
-  rows.push(["sum", sum(quantum.with_red), sum(quantum.with_blue)]);
+  const margin = (verdict) => (isSurrogate(verdict) || verdict.error === null ? "" : ` ± ${verdict.error.toFixed(3)}`);
+  const score = (verdict) => (verdict.score === null ? "as recorded" : signed(verdict.score, 3) + margin(verdict));
+  const note = ({ name, description, recorded_because: cause }, n) =>
+    `${names[n]} (${name}): ${description}. ${cause ? `Its verdict is the recorded one, since ${cause}. ` : ""}`;
   return [
     html("h2", {}, "Why"),
-    html("p", { class: "finding" }, html("b", {}, `${RESULTS[ending.winner]}. `), agreement),
-    gauge(ending, exact ? "quantum" : quantum.name),
-    table(`A score within ±${ending.boundary} is a draw.`, ["verdict", "score", "result"], verdicts),
-    html("p", { class: "note" },
-      ending.verdicts.map((verdict, n) => `${names[n]} (${verdict.name}): ${verdict.description}. `)),
-    html("div", { class: "scroll", tabindex: 0 },
-      table("Correlations: +1 always agrees, −1 always opposes. The score is red's sum less blue's.",
-        ["vertex", "with red", "with blue"], rows)),
+    html("p", { class: "finding" }, html("b", {}, `${headline(ending)} `), agreement ?? ""),
+    referee.score === null ? "" : gauge(ending),
+    table(`A score within ±${ending.boundary} is a draw.`, ["verdict", "score", "result"],
+      ending.verdicts.map((verdict, n) => [names[n], score(verdict), RESULTS[verdict.winner]])),
+    html("p", { class: "note" }, ending.verdicts.map(note)),
+    referee.with_red ? correlations(referee, position, board) : "",
   ];
+}
+
+function correlations({ with_red, with_blue }, position, board) {
+  const owners = { [position.red_vertex]: " (red's)", [position.blue_vertex]: " (blue's)" };
+  const rows = with_red.map((red, vertex) =>
+    [`${vertexName(board, vertex)}${owners[vertex] ?? ""}`, bar(red, "red"), bar(with_blue[vertex], "blue")]);
+  const sum = (numbers) => signed(numbers.reduce((total, each) => total + each), 3);
+  return html("div", { class: "scroll", tabindex: 0 },
+    table("Correlations: +1 always agrees, −1 always opposes. The score is red's sum less blue's.",
+      ["vertex", "with red", "with blue"], [...rows, ["sum", sum(with_red), sum(with_blue)]]));
 }
 
 function bar(value, seat) {
@@ -69,19 +82,20 @@ function bar(value, seat) {
   return [html("span", {}, signed(value)), picture];
 }
 
-function gauge({ boundary, verdicts }, referee) {
+function gauge({ boundary, verdicts: all }) {
+  const verdicts = all.filter(({ score }) => score !== null);
   const reach = 1.5 * Math.max(2 * boundary, ...verdicts.map(({ score }) => Math.abs(score)));
   const at = (score) => (180 * score) / reach;
   const edge = Math.max(at(boundary), 0.6);
   const band = (name, x, width) => svg("rect", { class: name, x, width, y: -10, height: 20 });
-  const marker = ({ score }, name, side) => [
+  const marker = ({ score, name }, side) => [
     svg("path", { d: `M${at(score)} ${8 * side}l-5 ${9 * side}h10z` }),
-    svg("text", { x: at(score), y: 26 * side }, `${name} ${signed(score)}`),
+    svg("text", { x: at(score), y: 26 * side }, `${name.split(":")[0]} ${signed(score)}`),
   ];
   const label = "Each score against the draw boundary, as the table below lists them";
   return svg("svg", { class: "gauge", viewBox: "-180 -36 360 72", role: "img", "aria-label": label },
     band("blue", -180, 180), band("red", 0, 180), band("draw", -edge, 2 * edge),
     svg("text", { x: -148 }, "blue wins"), svg("text", { x: 150 }, "red wins"),
     edge > 15 ? svg("text", {}, "draw") : [],
-    marker(verdicts[0], referee, -1), marker(verdicts[1], "classical", 1));
+    verdicts.map((verdict, n) => marker(verdict, n ? 1 : -1)));
 }

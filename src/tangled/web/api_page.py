@@ -1,0 +1,71 @@
+"""The page that explains the API. FastAPI's own would load its scripts from the internet."""
+
+import json
+import shlex
+from typing import Any
+
+import jinja2
+
+from tangled.core.records import Record
+from tangled.studies.play.service import MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE
+from tangled.web.board_registry import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES
+from tangled.web.guards import MOST_BYTES
+
+LIMITS = f"""\
+A request holds at most {MOST_BYTES:,} bytes, and a board at most {MOST_VERTICES} vertices, \
+{MOST_EDGES} edges and {MOST_ANNEAL_NS} ns. An opponent has at most 100 rollouts, and an analysis \
+5,000. A game is simulated exactly while 2^vertices times the nanoseconds is at most \
+{MOST_WORK_FOR_STATE:,}, and by the surrogate beyond. A board gets a table while that, times its \
+symmetry classes, is at most {MOST_WORK_FOR_TABLE:,}.
+
+No request can import code, read a path or spend QPU time. Other origins and host names get 403. \
+Bad input gets 422, with its cause in `detail`. While another request prepares the same board, the \
+answer is 503: ask again."""
+_GAME = "red=Random&blue=Greedy&number=0"
+# For each route: what follows its path, and its body.
+_EXAMPLES: dict[str, tuple[str, Any]] = {
+    "/api/read-board": ("?red=b", "a-b b-c c-a"),
+    "/api/read-graph": ("", "a-b c-d"),
+    "/api/setup": ("", {"board": {"edges": [[0, 1], [1, 2]], "red": 0, "blue": 2}}),
+    "/api/position": ("", {"board": "prism", "rules": "claim", "moves": ["V2", "E7G"]}),
+    "/api/move": ("", {"board": "prism", "moves": ["E0G"], "opponent": "Greedy", "seed": 1}),
+    "/api/analysis": ("", {"board": "k3", "moves": ["E0G"]}),
+    "/api/verdict": ("", {"board": "p3", "moves": ["E0G", "E1P"]}),
+    "/api/runs/{run}/file": ("?name=ratings.csv", None),
+    "/api/runs/{run}/comparison": ("?other=$OTHER", None),
+    "/api/runs/{run}/games": ("?as_red=Random&winner=blue", None),
+    "/api/runs/{run}/game": (f"?{_GAME}", None),
+    "/api/runs/{run}/verdict": (f"?{_GAME}", None),
+}
+_WORKED_GAME = [
+    ("See the triangle, and who can play on it.", "setup", {}),
+    (
+        "As red, color edge 0 green, and see the moves that are left.",
+        "position",
+        {"moves": ["E0G"]},
+    ),
+    ("Ask an agent for blue's move.", "move", {"moves": ["E0G"], "opponent": "Perfect[SE]"}),
+    ("Add its move, say E1P, and ask what yours are worth.", "analysis", {"moves": ["E0G", "E1P"]}),
+    ("Color the last edge, and see who won.", "verdict", {"moves": ["E0G", "E1P", "E2Z"]}),
+]
+
+
+def api_page(schema: Record, server: str) -> str:
+    """From the OpenAPI `schema`, with calls to the address `server`."""
+    examples = {
+        path: _curl(server + path.replace("{run}", "$RUN"), *_EXAMPLES.get(path, ("", None)))
+        for path in schema["paths"]
+    }
+    game = [
+        (words, _curl(f"{server}/api/{route}", "", {"board": "k3"} | body))
+        for words, route, body in _WORKED_GAME
+    ]
+    pages = jinja2.Environment(loader=jinja2.PackageLoader("tangled.web", "."), autoescape=True)
+    return pages.get_template("api.html").render(schema, examples=examples, game=game)
+
+
+def _curl(address: str, query: str, body: Any) -> str:
+    call = f'curl "{address}{query}"'
+    if isinstance(body, dict):
+        return f"{call} -H 'Content-Type: application/json' -d {shlex.quote(json.dumps(body))}"
+    return call if body is None else f"{call} --data-binary {shlex.quote(body)}"
