@@ -33,6 +33,7 @@ from tangled.learn import presets
 from tangled.learn.settings import STORED_NAMES
 from tangled.physics.classical.ground import GroundStates
 from tangled.physics.surrogate import model as surrogate
+from tangled.studies.run_summaries import progress_of
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -57,6 +58,11 @@ def test_every_version_of_every_format_has_a_sample(tmp_path):
     found = {(record["format"], record["version"]) for record in records}
     versions = storage.FORMAT_VERSIONS.items()
     assert found == {(f"tangled-{kind}", n + 1) for kind, last in versions for n in range(last)}
+
+
+def test_a_stored_command_is_read(samples):
+    command = "tangled tournament k3 Random Greedy --out runs/k3"
+    assert progress_of(samples) == {"state": "stopped", "command": command}
 
 
 def test_stored_calculations_of_a_design_are_used(samples, monkeypatch):

@@ -21,13 +21,15 @@ BROWSERS = {
 PATIENCE = 25_000  # milliseconds
 expect.set_options(timeout=PATIENCE)
 HOSTILE = "<img src=x onerror=alert(1)>"
-COVERED_LABELS = """[...document.querySelectorAll(".edge:not(.behind) .tag")].flatMap((tag) => {
-  const box = tag.getBoundingClientRect();
-  const [x, y] = [box.x + 0.2 * box.width, box.y + box.height / 2];
-  const under = document.elementsFromPoint(x, y);
-  const seen = under.find((node) => node.matches(".tag, path")) === tag;
-  return seen && under[0] !== tag ? [[tag.parentNode.id, x, y]] : [];
-})"""
+COVERED_LABELS = """[...document.querySelectorAll(".edge:not(.behind) .tag")].flatMap((tag) =>
+  [0, 1, 2, 3, 4, 5].flatMap((turn) => {
+    const { x: left, y: top, width } = tag.getBoundingClientRect();
+    const at = (start, part) => Math.round(start + width * (0.5 + 0.35 * part));
+    const [x, y] = [at(left, Math.cos(turn)), at(top, Math.sin(turn))];
+    const under = document.elementsFromPoint(x, y);
+    const seen = under.find((node) => node.matches(".tag, path")) === tag;
+    return seen && under[0] !== tag ? [[tag.parentNode.id, x, y]] : [];
+  }))"""
 NO_MOVES = """() => {
   window.real = fetch;
   window.fetch = (url, how) => (url.endsWith("move") ? Promise.reject() : real(url, how));
@@ -172,7 +174,10 @@ def test_on_a_cage_each_label_is_its_own_edge_and_the_controls_are_in_sight(page
     page.goto("/#board=c60&opponent=friend")
     settle(page)
     expect(page.locator("#typed")).to_be_in_viewport()
-    covered = page.evaluate(COVERED_LABELS)
+    for _ in range(8):
+        page.press("#drawing", "ArrowLeft")
+        if covered := page.evaluate(COVERED_LABELS):
+            break
     name, x, y = covered[0]
     page.mouse.click(x, y)
     assert settle(page) == [f"{name}G"]
@@ -306,7 +311,7 @@ def test_a_file_is_shown_asked_about_and_corrected(page, tmp_path):
 
 def open_run(page, name):
     page.goto("/#page=runs")
-    page.get_by_role("link", name=re.compile(f"/{name}$")).click()
+    page.get_by_role("link", name=re.compile(rf"\d.{name}$")).click()
     expect(page.locator("#run h2")).to_contain_text(name)
 
 
@@ -323,8 +328,9 @@ def test_runs_are_sorted_filtered_read_and_set_side_by_side(page):
     for box in page.locator("#run-list input").all():
         box.check()
     page.click("#side-by-side")
-    expect(page.locator("#pair-view")).not_to_contain_text(re.compile("Comparing|Drawing"))
     expect(page.locator("#pair-view section h2")).to_have_count(2)
+    expect(page.locator("#pair-view")).not_to_contain_text(re.compile("Comparing|Drawing"))
+    expect(page.locator("#pair-view > div").first).to_contain_text("true reward gains")
     look(page, "pair")
     for name, heading in ("old-sweep", "points"), ("design", "Designs"), ("ground", "Standings"):
         open_run(page, name)
@@ -362,7 +368,7 @@ def test_a_misjudged_game_is_found_and_replayed(page):
     assert settle(page) == before
     page.locator("#slider").fill("7")
     expect(page.locator("#ending")).to_contain_text("approximation says otherwise")
-    expect(page.locator("#ending")).to_contain_text("Approximation (ground)")
+    expect(page.locator("#ending")).to_contain_text("Approximation (GS)")
     look(page, "replay")
     page.go_back()
     expect(page.locator("[name=misjudged]")).to_be_checked()

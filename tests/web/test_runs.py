@@ -54,9 +54,9 @@ def test_every_kind_of_run_is_listed_with_its_state(client, runs, stored_runs):
     }
     assert "is damaged" in found["design"]["fault"]
     ground, gap = found["ground"], tangled.load_run(runs / "ground").data["gaps"][0]
-    assert (ground["board"], ground["rewards"]) == ("barbell", ["SE", "ground"])
+    assert (ground["board"], ground["rewards"]) == ("barbell", ["SE", "GS"])
     assert ground["result"]["value"] == gap["elo"]
-    assert ground["command"].startswith("tangled experiment barbell --approx ground --agent 'Perf")
+    assert ground["command"].startswith("tangled experiment barbell --approx ground --agents 'Perf")
     assert found["cup"]["command"].startswith("tangled.tournament(")
 
 
@@ -106,7 +106,7 @@ def test_a_replay_is_judged_as_its_run_was_and_blames_the_right_move(client, run
     for game in games[:4]:
         ending = ending_of(client, "ground", game)
         found = [(v["name"], v["winner"], v["recorded_because"]) for v in ending["verdicts"]]
-        assert found == [("SE", "red", None), ("ground", game["approx_winner"], None)]
+        assert found == [("SE", "red", None), ("GS", game["approx_winner"], None)]
         moves = get(
             client, "ground", "/game", red=game["red"], blue=game["blue"], number=game["game"]
         )["moves"]

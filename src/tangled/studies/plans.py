@@ -5,6 +5,7 @@ import inspect
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, get_args
 
 import numpy as np
@@ -61,7 +62,7 @@ def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Res
         plan = planner(*arguments, **options)
         for note in plan.notes:
             announce(note)
-        words = [*map(shown, arguments), *(f"{name}={shown(x)}" for name, x in options.items())]
+        words = [*map(_as_code, arguments), *(f"{k}={_as_code(x)}" for k, x in options.items())]
         with invoked_as(f"tangled.{planner.__name__}({', '.join(words)})"):
             return plan.run()
 
@@ -70,6 +71,10 @@ def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Res
     vars(run)["__signature__"] = signature.replace(return_annotation=result)
     _planners[run] = names_wrong_types(planner)
     return run
+
+
+def _as_code(argument: Any) -> str:
+    return repr(str(argument)) if isinstance(argument, str | Path) else shown(argument)
 
 
 def plan_of(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Plan:

@@ -51,7 +51,7 @@ def boards(registry: Registry) -> Any:
 
 @api.post("/read-board", response_model=schemas.Board, openapi_extra=_FILE)
 def read_board(upload: Annotated[Upload, Depends(_upload)]) -> Any:
-    """A board from the contents of a graph's file. `format` and `header` settle any doubt."""
+    """A board from the contents of a graph's file. Its format and header settle any doubt."""
     return upload.board().to_json()
 
 

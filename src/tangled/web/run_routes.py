@@ -65,7 +65,7 @@ def figures(run: str, store: Store) -> dict[str, str]:
 
 @api.get("/runs/{run}/file", response_class=FileResponse)
 def file(run: str, name: str, store: Store) -> Response:
-    """One of the `files` that a run lists."""
+    """One of the files that a run lists."""
     return FileResponse(store.file(run, name), headers=_FILE_POLICY, filename=name)
 
 

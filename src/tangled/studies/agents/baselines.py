@@ -22,7 +22,7 @@ def _mcts(request: AgentRequest, count: str, reward: str) -> AgentSpec:
 
     calls = terminal_leaves(request.context.unrewarded, rollouts, guided=False) / 2
     kind = f"MCTS[{rollouts}]"
-    return AgentSpec(request.name, build, kind, request.own_reward(reward), judge, calls)
+    return AgentSpec(request.name, build, kind, request.reward_like(judge), judge, calls)
 
 
 def _perfect(request: AgentRequest, reward: str) -> AgentSpec:
@@ -33,7 +33,7 @@ def _perfect(request: AgentRequest, reward: str) -> AgentSpec:
         solution = request.context.solution(judge)
         return PerfectAgent(solution), {"kind": "Perfect", "reward": judge.identity}
 
-    own = request.own_reward(reward)
+    own = request.reward_like(judge)
     return AgentSpec(request.name, build, "Perfect", own, judge, instant=True)
 
 

@@ -56,6 +56,11 @@ class AgentRequest:
     def own_reward(self, source: str) -> NamedReward | None:
         return self.rewards.get(name_key(source.strip()))
 
+    def reward_like(self, judge: Adjudicator) -> NamedReward | None:
+        """The experiment's own, however its name was spelt."""
+        rewards = self.rewards.values()
+        return next((each for each in rewards if each.adjudicator.identity == judge.identity), None)
+
     def judge(self, source: str) -> Adjudicator:
         own = self.own_reward(source)
         return own.adjudicator if own else self.context.adjudicator(source.strip())

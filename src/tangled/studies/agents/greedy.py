@@ -73,7 +73,7 @@ def _parse(request: AgentRequest, count: str | None, reward: str | None) -> Agen
     # Its first solved move has that many edges left in one seat, and one fewer in the other.
     calls = 2 * 3 ** (min(edges, len(judge.board.edges)) - 1)
     kind = f"Greedy[{edges}]"
-    return AgentSpec(request.name, build, kind, request.own_reward(reward), judge, calls)
+    return AgentSpec(request.name, build, kind, request.reward_like(judge), judge, calls)
 
 
 GREEDY = AgentKind("Greedy", r"(?:\[([^,]*),(.*\S.*)\])?", "Greedy, Greedy[4,SA]", _parse)

@@ -66,7 +66,7 @@ export class Drawing {
       const at = beside ? { class: "name", y: (places[vertex][1] > 0 ? -4 : 4) * this.unit } : {};
       return this.part(`V${vertex}`, svg("path"), svg("text", at, name));
     });
-    const margins = beside ? [Math.max(3, longest / 2), 5.5] : [3, 3];
+    const margins = beside ? [Math.max(3, 0.6 * longest), 5.5] : [3, 3];
     const reach = (axis) =>
       RADIUS * (this.isCage ? 1 : Math.max(0.2, ...places.map((p) => Math.abs(p[axis])))) + margins[axis] * this.unit;
     set(this.root, {

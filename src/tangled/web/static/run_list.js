@@ -10,7 +10,7 @@ let picked = [];
 
 export function withInterval({ value, low, high }) {
   if (value === null) return "";
-  return rounded(value) + (low === null || high === null ? "" : ` (${rounded(low)} to ${rounded(high)})`);
+  return rounded(value) + (low === null || high === null || low === high ? "" : ` (${rounded(low)} to ${rounded(high)})`);
 }
 
 export const dateOf = ({ date }) =>

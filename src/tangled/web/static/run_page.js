@@ -47,6 +47,7 @@ function storedTable(run, { file, rows: [headings = [], ...rows], total }) {
 function sections(run) {
   const known = Object.keys(TABLES);
   const rank = ({ file }) => (known.includes(file) ? known.indexOf(file) : known.length);
+  const tables = run.tables.toSorted((a, b) => rank(a) - rank(b)).map((each) => storedTable(run, each));
   const facts = [run.kind, run.board, run.rewards.join(", "), run.state, dateOf(run)].filter(Boolean);
   const links = [
     run.games && html("a", { href: link({ page: "games", run: run.id }) }, "Its games"),
@@ -62,8 +63,9 @@ function sections(run) {
       : html("p", { class: "note" }, "This run did not record its command. Its run.json has its settings."),
     run.state === "stopped" ? html("p", {}, "It stopped before its end. The same command goes on with it.") : [],
     html("p", { class: "row" }, links.filter(Boolean)),
+    tables.slice(0, 1),
     run.fault ? [] : later("Drawing its figures…", ask(runRoute(run.id, "/figures")).then(pictures)),
-    run.tables.toSorted((a, b) => rank(a) - rank(b)).map((each) => storedTable(run, each)),
+    tables.slice(1),
     run.parts.length ? [html("h3", {}, "The runs inside it"), sortedTable(RUN_COLUMNS, run.parts)] : [],
     html("h3", {}, "Files"),
     html("p", { class: "row" }, run.files.map((name) => download(run, name))),

@@ -35,6 +35,7 @@ export function sortedTable(columns, rows, order = "", onSort = () => {}) {
 }
 
 export function rounded(number) {
-  const digits = Math.abs(number) < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: Math.abs(number) < 10 ? 3 : 1 };
-  return number.toLocaleString("en", digits);
+  const size = Math.abs(number);
+  if (size && size < 0.001) return number.toExponential(1);
+  return number.toLocaleString("en", { maximumFractionDigits: size < 0.1 ? 4 : size < 10 ? 3 : 1 });
 }
