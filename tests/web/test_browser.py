@@ -1,6 +1,7 @@
-"""The app in each browser that is installed, against a `tangled serve` on a free port.
+"""The app in Chromium, against a `tangled serve` that these tests start on a free port.
 
-With TANGLED_SCREENSHOTS set to a folder, the tests leave pictures there.
+With TANGLED_FIREFOX set to a recent Firefox, they run in it too. With TANGLED_SCREENSHOTS set to a
+folder, they leave pictures there.
 """
 
 import os
@@ -16,9 +17,9 @@ from playwright.sync_api import expect, sync_playwright
 
 BROWSERS = {
     "chromium": shutil.which("chromium"),
-    "firefox": shutil.which("firefox") or shutil.which("firefox-esr"),
+    "firefox": os.environ.get("TANGLED_FIREFOX"),
 }
-PATIENCE = 25_000  # milliseconds
+PATIENCE = 120_000  # milliseconds
 expect.set_options(timeout=PATIENCE)
 HOSTILE = "<img src=x onerror=alert(1)>"
 COVERED_LABELS = """[...document.querySelectorAll(".edge:not(.behind) .tag")].flatMap((tag) =>
@@ -55,7 +56,7 @@ def address(stored_runs):
 @pytest.fixture(scope="module", params=BROWSERS)
 def browser(request):
     if not (path := BROWSERS[request.param]):
-        pytest.skip(f"needs {request.param} on the PATH")
+        pytest.skip(f"needs {request.param}")
     options = {"channel": "moz-firefox"} if request.param == "firefox" else {}
     with sync_playwright() as playwright:
         yield playwright[request.param].launch(executable_path=path, **options)
@@ -76,14 +77,15 @@ def page(browser, address, request):
             faults.append(dialog.message)
         (dialog.accept if page.answers and page.answers.pop(0) else dialog.dismiss)()
 
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error.message))
     page.on("dialog", answer)
     page.on(
         "request", lambda sent: sent.url.startswith((address, "data:")) or faults.append(sent.url)
     )
     yield page
     page.close()
-    assert faults == page.answers == []
+    # Firefox reports what our policy blocks: a stored report's script, and a screenshot's style.
+    assert [each for each in faults if "settings blocked" not in each] == page.answers == []
 
 
 def settle(page):

@@ -19,8 +19,8 @@ A request holds at most {MOST_BYTES:,} bytes, and a board at most {MOST_VERTICES
 symmetry classes, is at most {MOST_WORK_FOR_TABLE:,}.
 
 No request can import code, read a path or spend QPU time. Other origins and host names get 403. \
-Bad input gets 422, with its cause in the key detail. While another request prepares the same board, the \
-answer is 503: ask again."""
+Bad input gets 422, with its cause in the key detail. While another request prepares the same \
+board, the answer is 503: ask again."""
 _GAME = "red=Random&blue=Greedy&number=0"
 # For each route: what follows its path, and its body.
 _EXAMPLES: dict[str, tuple[str, Any]] = {
