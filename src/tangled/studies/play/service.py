@@ -34,8 +34,8 @@ _MOST_TABLED_EDGES = 15
 _QUICK_SECONDS = 2  # a slower verdict is only as precise as its winner needs
 _ADVICE_WITH_TABLE, _ADVICE_TIMES_EDGES, _ADVICE_WITH_NETWORK = 5000, 27_000, 200  # rollouts
 _PATIENCE = 1.0  # seconds
-_ORDER_WITH_TABLE = ["Random", "MCTS[10,SE]", "Greedy", "MCTS[100,SA]", "MCTS[100,SE]"]
-_ORDER_WITH_TABLE += ["Greedy[4,SE]", "AZ[100,SA]", "AZ[100,SE]", "Perfect[SE]"]
+_ORDER_WITH_TABLE = ["Random", "MCTS[10,SE]", "MCTS[100,SA]", "MCTS[100,SE]", "Greedy"]
+_ORDER_WITH_TABLE += ["AZ[100,SA]", "Greedy[4,SE]", "AZ[100,SE]", "Perfect[SE]"]
 _ORDER_WITHOUT_TABLE = ["Random", "MCTS[10,surrogate]", "MCTS[100,SA]", "MCTS[100,surrogate]"]
 _ORDER_WITHOUT_TABLE += ["Greedy", "Greedy[4,surrogate]", "AZ[100,SA]", "AZ[100,surrogate]"]
 
