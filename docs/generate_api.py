@@ -14,7 +14,7 @@ SECTIONS = {
     "Boards and states": "boards load_board Board draw Game",
     "Judging": "adjudicate table compare spectrum make_adjudicator",
     "Agents": "make_agent tournament elo games_needed train solve audit",
-    "Design": "design_spins design_molecule design_task Task check_task",
+    "Design": "design_spins design_molecule design_chromophore levels design_task Task check_task",
     "Your own game": "TwoPlayerGame game_experiment",
     "Stored runs": "load_run compare_runs",
     "Resources": "dry_run qpu_budget ledger_info cache_info Cluster TangledError",

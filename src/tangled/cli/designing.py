@@ -38,7 +38,7 @@ def _print_numbers(designs: list[Record], name: str, columns: dict[str, str]) ->
         [each[name] or each["name"], *("" if each[k] is None else f"{each[k]:.4f}" for k in keys)]
         for each in designs
     ]
-    print_table([heading, *map(columns.get, keys)], rows)
+    print_table([heading, *(columns[key] for key in keys)], rows)
 
 
 class Levels(Command):

@@ -225,6 +225,7 @@ class _Maker:
         return made
 
 
-_Game, _Spins, _Molecule, _Task = map(_Maker, (env, spins_env, molecule_env, task_env))
+_Game, _Spins = _Maker(env), _Maker(spins_env)
+_Molecule, _Task = _Maker(molecule_env), _Maker(task_env)
 for _name in ("Game", "Spins", "Molecule", "Task"):
     gymnasium.register(f"tangled/{_name}-v0", f"{__name__}:_{_name}")

@@ -1,6 +1,7 @@
 """Conjugated molecules as structural formulas."""
 
 import io
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.image import imread
@@ -17,7 +18,8 @@ def gallery(designs: list[Record]) -> Figure:
     figure, panels = grid(len(shown), 4, 2.3)
     for rank, (panel, design) in enumerate(zip(panels, shown, strict=False), 1):
         drawing = rdMolDraw2D.MolDraw2DCairo(500, 440)
-        drawing.drawOptions().bondLineWidth, drawing.drawOptions().fixedBondLength = 3, 70
+        options: Any = drawing.drawOptions()
+        options.bondLineWidth, options.fixedBondLength = 3, 70
         rdMolDraw2D.PrepareAndDrawMolecule(drawing, Chem.MolFromSmiles(design["smiles"]))
         drawing.FinishDrawing()
         panel.imshow(imread(io.BytesIO(drawing.GetDrawingText())))

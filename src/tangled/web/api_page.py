@@ -37,7 +37,7 @@ _EXAMPLES: dict[str, tuple[str, Any]] = {
     "/api/runs/{run}/game": (f"?{_GAME}", None),
     "/api/runs/{run}/verdict": (f"?{_GAME}", None),
 }
-_WORKED_GAME = [
+_WORKED_GAME: list[tuple[str, str, Record]] = [
     ("See the triangle, and who can play on it.", "setup", {}),
     (
         "As red, color edge 0 green, and see the moves that are left.",

@@ -68,7 +68,7 @@ class RunStore:
 
     def _folders(self) -> dict[str, _Folder]:
         """Breadth first, so that the limit cuts off the deepest. A link to a folder is followed."""
-        found, seen = {}, set()
+        found, seen = {}, set[Path]()
         left = deque([_Folder(self._folder, None, None)] if self._folder.exists() else [])
         while left and len(seen) < _MOST_FOLDERS:
             path, parent, _ = left.popleft()
@@ -91,7 +91,8 @@ class RunStore:
     def _entry(self, key: str, folder: _Folder) -> Record:
         path, fault = folder.path, folder.fault
         name = _printable(path.relative_to(self._folder.parent).as_posix())
-        entry = {"id": key, "name": name, "parent": folder.parent, "report": False, "games": False}
+        entry: Record = {"id": key, "name": name, "parent": folder.parent}
+        entry |= {"report": False, "games": False}
         if fault is None:
             try:
                 entry |= {"report": _is_own(path / REPORT), "games": _is_own(path / GAMES)}

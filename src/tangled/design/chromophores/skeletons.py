@@ -85,9 +85,8 @@ def smiles_of(graph: np.ndarray) -> str:
         for kind in kinds:
             molecule.AddAtom(Chem.Atom("C" if kind == CARBON else "N"))
         for bond in bonds.tolist():
-            molecule.AddBond(
-                *bond, Chem.BondType.DOUBLE if bond in doubles else Chem.BondType.SINGLE
-            )
+            order = Chem.BondType.DOUBLE if bond in doubles else Chem.BondType.SINGLE
+            molecule.AddBond(bond[0], bond[1], order)
         Chem.SanitizeMol(molecule)
         names.append(Chem.MolToSmiles(molecule))
     return min(names)

@@ -14,8 +14,8 @@ def smiles_of(graph: nx.Graph, charge: int) -> str | None:
         molecule = Chem.RWMol()
         for _, element in graph.nodes(data="element"):
             molecule.GetAtomWithIdx(molecule.AddAtom(Chem.Atom(element))).SetNoImplicit(True)
-        for bond in graph.edges:
-            molecule.AddBond(*bond, Chem.BondType.SINGLE)
+        for first, second in graph.edges:
+            molecule.AddBond(first, second, Chem.BondType.SINGLE)
         with rdBase.BlockLogs(), suppress(ValueError, RuntimeError, IndexError):
             rdDetermineBonds.DetermineBondOrders(molecule, charge, charged, embedChiral=False)
             if Chem.GetFormalCharge(molecule) == charge:

@@ -92,7 +92,8 @@ def read_edges(rows: list[Row], header: bool | None) -> Draft:
     )
     if not table.by_heading and table.headings[:1] == [""] and len(table.headings) > 2:
         table.places = {"first": 1, "second": 2}  # pandas leaves its index without a heading
-    notes, hint = [], ""
+    notes: list[str] = []
+    hint = ""
     if header is None and not table.by_heading and len(table.rows) > 1:
         notes, hint = _settle_first_row(table)
     edges = _edges(table)

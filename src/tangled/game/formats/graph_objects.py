@@ -157,7 +157,11 @@ def _from_list(edges: Any) -> Draft:
 
 def _is_square(rows: list) -> bool:
     shaped = all(isinstance(r, list | tuple | np.ndarray) and len(r) == len(rows) for r in rows)
-    return shaped and all(isinstance(x, numbers.Real) and abs(x) < 1e300 for r in rows for x in r)
+    return shaped and all(_is_finite(cell) for row in rows for cell in row)
+
+
+def _is_finite(cell: Any) -> bool:
+    return bool(isinstance(cell, numbers.Real)) and abs(cell) < 1e300
 
 
 def _edge(edge: Any) -> tuple[tuple[Any, Any], dict]:

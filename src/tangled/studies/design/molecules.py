@@ -104,11 +104,7 @@ def design_molecule(
         raise TangledError("the calculator must be a name such as xtb, or an ASE calculator")
     folder, wanted = user_path(out), {"dipole": dipole_target, "gap": gap_target}
     targets = _numbers("target", {name: x for name, x in wanted.items() if x is not None})
-    given = {"energy": energy_weight, "dipole": dipole_weight, "gap": gap_weight}
-    weights = {name: x or float(name in targets) for name, x in _numbers("weight", given).items()}
-    if not any(weights.values()):
-        raise TangledError("all weights are 0, so any molecule would do: give one a weight")
-
+    weights = _weights(energy_weight, dipole_weight, gap_weight, targets)
     require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
     from tangled.design.molecules.chemistry import make_method
     from tangled.design.molecules.formulas import read_bag
@@ -141,6 +137,35 @@ def design_molecule(
     return runs.plan(about | asdict(goal) | {"lengths": task.lengths.tolist()}, finish)
 
 
+def molecule_task(
+    formula: str,
+    calculator: Any = "xtb",
+    charge: int = 0,
+    spin: int | None = None,
+    energy_weight: float = 1.0,
+    dipole_weight: float = 0.0,
+    gap_weight: float = 0.0,
+    lengths: str | Sequence[float] = LENGTHS,
+) -> "MoleculeTask":
+    """For others' agents. It scores a design as it is built."""
+    require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
+    from tangled.design.molecules.chemistry import make_method
+    from tangled.design.molecules.formulas import read_bag
+    from tangled.design.molecules.task import Goal, MoleculeTask
+
+    bag = read_bag(formula, charge, spin)
+    goal = Goal(_weights(energy_weight, dipole_weight, gap_weight, {}), {}, after_relaxation=False)
+    return MoleculeTask(bag, make_method(calculator, bag), goal, _lengths(lengths), None)
+
+
+def _weights(energy: float, dipole: float, gap: float, targets: Record) -> dict[str, float]:
+    given = _numbers("weight", {"energy": energy, "dipole": dipole, "gap": gap})
+    weights = {name: weight or float(name in targets) for name, weight in given.items()}
+    if not any(weights.values()):
+        raise TangledError("all weights are 0, so any molecule would do: give one a weight")
+    return weights
+
+
 def _scores_relaxed(score: str | None, usual: bool, folder: Path) -> bool:
     if score is None:  # a run that has begun goes on as it was
         begun = storage.stored_run(folder).get("task")
@@ -171,7 +196,7 @@ def _distinct(task: "MoleculeTask", states: np.ndarray, results: list[Record]) -
 
 def _numbers(kind: str, given: dict[str, Any]) -> dict[str, float]:
     for name, number in given.items():
-        if not isinstance(number, numbers.Real) or not abs(number) <= 1e6:
+        if not isinstance(number, numbers.Real) or not abs(number) <= 1e6:  # type: ignore[operator]
             raise TangledError(f"the {name}'s {kind} must be from -1e6 to 1e6, not {number!r}")
     return {name: float(number) for name, number in given.items()}
 
