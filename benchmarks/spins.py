@@ -1,6 +1,6 @@
 """Does `design spins` beat random search, and annealing over designs, call for call?
 
-    python benchmarks/spins.py runs/spins [petersen] [heawood]
+    python benchmarks/spins.py runs/spins [target] [departure]
 
 It goes on where it stopped, and draws progress.png in that folder.
 """
@@ -8,6 +8,7 @@ It goes on where it stopped, and draws progress.png in that folder.
 import shelve
 import sys
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -74,29 +75,26 @@ def summary(runs, optimum):
     return f"optimum at {np.median(calls):.0f}" if value >= goal else f"{value:.3f}"
 
 
-def main(out, names):
+def main(out, objectives):
     out.mkdir(parents=True, exist_ok=True)
     boards = {
         "petersen": tangled.load_board("petersen"),
         "heawood": replace(heawood(), name="heawood"),
     }
-    figure, panels = figures.new_figure(3 * len(names), 2, rows=len(names))
+    figure, panels = figures.new_figure(3 * len(objectives), 2, rows=len(objectives))
     print("| board | objective | calls | agent | random search | annealing |")
-    for name in names:
-        judge = exact(boards[name], out)
-        for objective in ("target", "departure"):
-            for calls in BUDGETS[::-1]:
-                runs, optimum = study(boards[name], judge, objective, calls, out)
-                designers = dict.fromkeys(run["designer"] for run in runs)
-                cells = [
-                    summary([r for r in runs if r["designer"] == d], optimum) for d in designers
-                ]
-                print("|", " | ".join([name, objective, f"{calls:,}", *cells]), "|", flush=True)
-                if calls == BUDGETS[-1]:
-                    designs.draw_progress(panels[0], runs, optimum)
-                    panels.pop(0).set_title(f"{name}, {objective}")
+    judges = {name: exact(board, out) for name, board in boards.items()}
+    for objective, name in product(objectives, boards):
+        for calls in BUDGETS[::-1]:
+            runs, optimum = study(boards[name], judges[name], objective, calls, out)
+            designers = dict.fromkeys(run["designer"] for run in runs)
+            cells = [summary([r for r in runs if r["designer"] == d], optimum) for d in designers]
+            print("|", " | ".join([name, objective, f"{calls:,}", *cells]), "|", flush=True)
+            if calls == BUDGETS[-1]:
+                designs.draw_progress(panels[0], runs, optimum)
+                panels.pop(0).set_title(f"{name}, {objective}")
     figures.save(figure, out / "progress.png")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["petersen", "heawood"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["target", "departure"])

@@ -175,7 +175,7 @@ def test_fci_relaxes_an_open_shell_without_a_word(capfd):
 
 
 def test_a_property_is_scored_after_relaxation_and_each_molecule_is_listed_once(tmp_path):
-    options = {"scaffold": "*C(*)=O", "dipole_target": 2.5, "calls": 12, "baselines": True}
+    options = {"scaffold": "*C=O", "dipole_target": 2.5, "calls": 12, "baselines": True}
     data = design_molecule("CH2O", tmp_path, **options).to_json()
     assert data["after_relaxation"]
     for design in [*data["designs"], *(run["best"] for run in data["runs"])]:

@@ -195,7 +195,7 @@ def test_schedules_load_however_they_were_saved(contents, tmp_path):
         ("0,5,0\n1,nan,8\n", "finite"),
         ("0,5,0\n1,-1,8\n", "negative"),
         ("0,0,5\n1,8,0\n", "column order"),
-        ("s,A (MHz),B (MHz)\n0,5000,0\n1,0,8000\n", "GHz"),
+        ("s,A,B\n0,5000,0\n1,0,8000\n", "GHz"),
         ("0,5,0\n1,x,8\n", "line 2"),
     ],
 )

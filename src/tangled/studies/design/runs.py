@@ -111,10 +111,10 @@ class DesignStudy:
 
     @cached_property
     def strategy(self) -> str:
-        """By default the better one, but a folder whose agents have trained keeps them."""
-        task, trained = self.tasks[-1], (self.folder / "training").is_dir()
-        revises = isinstance(task, RevisedTask) and task.best_revised and not trained
-        return self.effort.strategy or (REVISE if revises else BUILD)
+        """By default the better one, but a run that has begun keeps its own."""
+        task, begun = self.tasks[-1], storage.stored_run(self.folder)
+        better = REVISE if isinstance(task, RevisedTask) and task.best_revised else BUILD
+        return self.effort.strategy or (begun.get("strategy") or BUILD if begun else better)
 
     def _designers(self, task: MeasuredTask) -> list[str]:
         compared = self.effort.baselines and task is self.tasks[-1]
@@ -135,6 +135,7 @@ class DesignStudy:
 
         identity: Record = {"kind": "design", "task": self.tasks[-1].identity}
         identity["approximation"] = self.tasks[0].identity if self.tasks[1:] else None
+        identity["strategy"] = None if self.strategy == BUILD else self.strategy
         with storage.run_folder(self.folder, identity):
             runs = list(self._runs())
             records = [self._summary(run) for run in runs]

@@ -3,6 +3,8 @@
 import { $, Superseded } from "./dom.js";
 
 const PAUSE = 1000; // milliseconds
+const SILENCE = "The server does not answer. If it has stopped, start it again with: tangled serve.";
+const FAULT = "The server failed at a request, and its terminal shows why.";
 let shown = 0; // counts what the page has set out to show
 
 // Answers to all earlier requests are now of no use.
@@ -20,6 +22,7 @@ export async function ask(route, body) {
     const answer = await response?.json().catch(() => undefined);
     const failed = answer === undefined || (response.status >= 500 && response.status !== 503);
     $("offline").hidden = !failed || askedFor !== shown;
+    $("offline-cause").textContent = response ? FAULT : SILENCE;
     if (askedFor !== shown) throw new Superseded();
     if (failed) await new Promise((resume) => setTimeout(resume, PAUSE));
     else if (response.ok) return answer;
