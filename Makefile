@@ -13,8 +13,9 @@ run: $(VENV)/.product
 play: $(VENV)/.web
 	$(BIN)/tangled serve --open
 
+# Two processes already fill two cores, and further threads would only spin.
 test: $(VENV)/.extras
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .

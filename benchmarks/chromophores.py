@@ -60,6 +60,8 @@ def compare_designers(truth, panel):
     """Prints the top ten's AUC and final mean. Returns the best value that any run met."""
     met, steps = {}, range(25, CALLS[truth.task.atoms] + 1, 25)
     for (name, designer), color in zip(DESIGNERS.items(), figures.COLORS, strict=False):
+        if designer == designers.BUILD and truth.task.atoms > 10:  # calls are dear there
+            continue
         found, curves = [], []
         for seed in SEEDS:
             keys, _, measured = run(truth, designer, seed)
@@ -125,7 +127,7 @@ def main(out, objectives):
         compare_rewards(journals, compare_designers(journals["fci"], panel))
         panel.set(title=objective, xlabel="calls of FCI", ylim=(0, None))
     panels[0].set_ylabel("mean of the ten best")
-    panels[-1].legend(frameon=False, fontsize=8, loc="lower right")
+    panels[0].legend(frameon=False, fontsize=8, loc="lower right")
     figures.save(figure, out / "top-ten.png")
 
 

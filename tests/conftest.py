@@ -9,6 +9,7 @@ from hypothesis import settings
 
 from tangled.cli.main import main
 from tangled.learn import presets
+from tangled.search import agents
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -44,6 +45,13 @@ def small_presets(monkeypatch):
         few = {"games": 40, "rollouts": 12, "probe_games": 16, "iterations": 2}
         small = preset.changed(**few, gating_games=min(preset.checks.gating_games, 20))
         monkeypatch.setitem(presets._PRESETS, name, small)
+
+
+@pytest.fixture
+def brief_searches(monkeypatch):
+    """Agents keep their names but take three rollouts, for tests of a study's files."""
+    whole = agents.search
+    monkeypatch.setattr(agents, "search", lambda *given: whole(*given[:4], 3, *given[5:]))
 
 
 @pytest.fixture

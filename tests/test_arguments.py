@@ -16,6 +16,7 @@ GOOD = {
     "audit": {"board": "k3", "agent": "Random"},
     "calibrate": {"board": "k3", "file": "scores.csv"},
     "compare_runs": {"runs": ["a", "b"]},
+    "design_chromophore": {"objective": "color"},
     "design_molecule": {"formula": "H2O"},
     "design_task": {"task": "examples.my_task:Wire"},
     "check_task": {"task": "examples.my_task:Wire"},
@@ -26,6 +27,7 @@ GOOD = {
         for name, code in {"game": "Arrows", "truth": "truth", "approx": "approx"}.items()
     },
     "games_needed": {"gap": 5},
+    "levels": {"smiles": "C=C"},
     "load_board": {"source": "k3"},
     "load_run": {"folder": "a"},
     "make_agent": {"board": "k3", "agent": "Random"},

@@ -6,11 +6,13 @@ TANGLED_FUZZ sets how many each parser gets.
 
 import json
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import networkx as nx
 import pytest
+from fastapi.testclient import TestClient
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,7 +29,8 @@ from tangled.studies.agents.agent_specs import parse_agent
 from tangled.studies.context import BoardContext
 from tangled.studies.experiments.grids import read_axes
 from tangled.studies.play.saved_games import SavedGame
-from tangled.web.run_store import RunStore
+from tangled.web.app import create_app
+from tangled.web.board_registry import BoardRegistry
 
 pytestmark = pytest.mark.filterwarnings("error")
 SAMPLES = Path(__file__).parent / "samples" / "v1"
@@ -137,6 +140,12 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz")
 
 
+@pytest.fixture(scope="module")
+def client(folder):
+    with TestClient(create_app(BoardRegistry(), folder), base_url="http://127.0.0.1") as client:
+        yield client
+
+
 @pytest.mark.parametrize("kind", TEXTS)
 @often
 @given(st.data())
@@ -166,17 +175,19 @@ def test_a_file_gives_a_value_or_a_clear_error(kind, folder, data):
 
 @often
 @given(st.sampled_from(["results.json", "games.csv"]), st.data())
-def test_a_run_is_replayed_or_reported_as_damaged(folder, damaged, data):
+def test_a_run_is_replayed_or_reported_as_damaged(folder, client, damaged, data):
     for name in ("results.json", "games.csv"):
         text = (SAMPLES / "tournament" / name).read_text()
         (folder / name).write_bytes(
             data.draw(contents([text])) if name == damaged else text.encode()
         )
-    store = RunStore(folder)
-    (run,) = store.runs()
-    with suppress(tangled.TangledError):
-        for pairing in store.pairings(run["id"]):
-            assert store.game(run["id"], pairing["red"], pairing["blue"], 0)["board"]["edges"]
+    shutil.copy(SAMPLES / "tournament" / "run.json", folder)
+    (run,) = client.get("/api/runs").json()
+    game = {"red": "Random", "blue": "MCTS[3,GS]"}
+    for route in "", "/pairings", "/games", "/game", "/verdict":
+        answer = client.get(f"/api/runs/{run['id']}{route}", params=game)
+        assert answer.status_code == 200 or answer.json()["detail"]
+        assert answer.status_code in (200, 404, 422)
 
 
 @often

@@ -93,6 +93,7 @@ def counts(data):
     )
 
 
+@pytest.mark.usefixtures("brief_searches")
 @pytest.mark.parametrize("name", released.RUNS)
 def test_a_finished_run_opens_and_an_unfinished_one_goes_on(name, cli, runs, tiny_presets):
     finished, unfinished = Path("finished", name), Path("unfinished", name)

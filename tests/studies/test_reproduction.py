@@ -20,6 +20,7 @@ def test_the_published_tables_add_up_as_the_paper_says():
         assert [m["wins"] + m["losses"] + m["draws"] for m in matches] == [9984] * 36
 
 
+@pytest.mark.usefixtures("brief_searches")
 def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_presets, monkeypatch):
     monkeypatch.setattr(appendix_a, "_SEQUENCES", 100)
     command = ["reproduce", "--out", tmp_path, "--games", 2, "--iterations", 1, "--workers", 1]
