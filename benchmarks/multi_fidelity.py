@@ -2,7 +2,8 @@
 
 python benchmarks/multi_fidelity.py DIR [SEED...] writes a table and a plot, and goes on where it
 stopped. A call is one distinct state, whatever its symmetry class. Strength is the mean result of
-AZ[100] against Perfect[SE].
+AZ[100] against Perfect[SE]. Training adds much noise to that, so a second panel has the exact
+result of perfect play under each corrected reward.
 """
 
 import importlib
@@ -21,6 +22,7 @@ from tangled.views import figures
 
 BOARD, GAMES, AIM = "moser", 2000, 0.8
 STAGES, CALLS = (1, 2, 4, 8, 16, 30, 50), (10, 30, 100, 1000)
+SOLVED_CALLS, SOLVED_SEEDS = (10, 30, 100, 300, 1000), range(5)
 OPTIONS = {"settings": {"probe_games": 0}}  # so that no call is spent on a learning curve
 asked = np.zeros(3**11, dtype=bool)
 
@@ -97,10 +99,25 @@ def one_seed(folder, seed):
         yield from ({"seed": seed, "method": method} | row for row in json.loads(kept.read_text()))
 
 
+def solved_result(reward):
+    found = tangled.bounds(BOARD, approx=reward).to_json()
+    return np.mean([found[seat]["uniform"]["vs_perfect"] for seat in ("red", "blue")])
+
+
+def draw_solved(panel):
+    rewards = [[f"corrected:calls={n},seed={seed}" for seed in SOLVED_SEEDS] for n in SOLVED_CALLS]
+    cheap = solved_result("sa")
+    closed = 1 - np.array([[*map(solved_result, row)] for row in rewards]) / cheap
+    print(f"With perfect play the gap is {cheap:.4f}, and of it is closed:", closed.round(2))
+    panel.plot(SOLVED_CALLS, closed.mean(axis=1), "o-", color=figures.COLORS[0], ms=4)
+    panel.plot(SOLVED_CALLS, closed, "_", color=figures.COLORS[0])
+    panel.set(title="Perfect play under corrected")
+
+
 def draw(curves, path):
     cheap, true = curves.pop("sa")[:, 0, 1].mean(), curves["truth alone"][:, -1, 2].mean()
     print(f"The gap runs from {cheap:.4f} to {true:.4f}.")
-    figure, (panel,) = figures.new_figure(3.8, width=7.5)
+    figure, (panel, solved) = figures.new_figure(3.8, 2)
     for (method, points), color in zip(curves.items(), figures.COLORS, strict=False):
         calls, closed = points[..., 0], (points[..., 1:] - cheap) / (true - cheap)
         means = np.column_stack([calls.mean(axis=0), closed.mean(axis=0)])
@@ -110,10 +127,12 @@ def draw(curves, path):
         if np.isfinite(closed).all():
             label = f"{method}, if the truth is free in play"
             panel.plot(means[:, 0], means[:, 2], "--", color=color, label=label, linewidth=1)
-    panel.axhline(AIM, color="black", linewidth=0.6, linestyle=":")
-    panel.set(xscale="log", ylim=(-1, 1.15), xlabel="distinct states asked of the truth")
-    panel.set(ylabel="share of the gap closed", title="Lines are means, and ticks single seeds")
-    panel.legend(frameon=False, loc="lower left")
+    draw_solved(solved)
+    for each in panel, solved:
+        each.axhline(AIM, color="black", linewidth=0.6, linestyle=":")
+        each.set(xscale="log", ylim=(-2, 1.4), xlabel="distinct states asked of the truth")
+    panel.set(ylabel="share of the gap closed", title="Trained networks")
+    solved.legend(*panel.get_legend_handles_labels(), frameon=False, loc="lower right", fontsize=8)
     figures.save(figure, path)
 
 
@@ -128,4 +147,4 @@ def main(folder, seeds):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [int(word) for word in sys.argv[2:]] or [0, 1, 2])
+    main(Path(sys.argv[1]), [int(word) for word in sys.argv[2:]] or [0, 1])

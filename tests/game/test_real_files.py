@@ -14,6 +14,7 @@ import tangled
 from tangled import TangledError, load_board
 from tangled.arena.match_files import read_matches, write_matches
 from tangled.arena.matches import Match
+from tangled.core.text import as_text
 from tangled.design.spins.targets import read_target
 from tangled.physics.schedule import load_schedule
 
@@ -168,3 +169,14 @@ def test_an_agent_that_remembers_follows_its_plan_in_every_game(tmp_path, monkey
     for game in games:
         own = game["moves"].split()[game["red"] == "Random" :: 2]
         assert "GPZG".startswith("".join(move[-1] for move in own))
+
+
+@pytest.mark.parametrize("symbol", ["\u2212", "\u2192", "\u00b1", "\u2264", "\u03b5", "\u20ac"])
+def test_utf8_with_a_few_symbols_is_never_taken_for_another_encoding(symbol):
+    for text in f"state,score\n222,0.013\n233,{symbol}1.52\n312,1.75\n", f"a{symbol}b\nb{symbol}c":
+        assert as_text(text.encode(), "a file") == text
+
+
+def test_a_name_with_a_period_after_it_is_the_same_vertex():
+    board = tangled.load_board([("a", "b"), ("b", "c"), ("c", "a.")])
+    assert (board.vertices, "a. is a" in " ".join(board.notes)) == (3, True)

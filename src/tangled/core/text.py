@@ -30,7 +30,9 @@ def read_text(path: str | Path, most_bytes: int = MOST_BYTES) -> str:
 
 def as_text(data: bytes, name: str) -> str:
     allowed = _ENCODINGS + _WITH_ZERO_BYTES * (0 in data)
-    found = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=_ANY_MESS).best()
+    ranked = charset_normalizer.from_bytes(data, cp_isolation=allowed, threshold=_ANY_MESS)
+    # Nearly any bytes are Windows-1252, and in a table its letters can look likelier than symbols.
+    found = min(ranked, key=lambda match: match.encoding == "cp1252", default=None)
     if found is None:
         raise TangledError(f"{name} is not a text file: save it as CSV or plain text, in UTF-8")
     return str(found).translate(_UNSEEN_AND_CURLY)

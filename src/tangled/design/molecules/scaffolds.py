@@ -50,7 +50,7 @@ def _atoms(source: Any) -> Atoms:
     contents = read_text(path)
     try:
         kind = ase.io.formats.filetype(path.name.lower(), read=False)
-        return ase.io.read(io.StringIO(contents.rstrip()), 0, kind)
+        return ase.io.read(io.StringIO(contents.rstrip(), newline=None), 0, kind)
     except Exception as error:  # each of ASE's readers fails in its own way
         raise TangledError(
             f"ASE cannot read {path} ({shown(str(error))}): save it as XYZ"

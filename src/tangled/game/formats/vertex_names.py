@@ -31,8 +31,9 @@ def written(vertex: object) -> str:
 
 
 def name_key(vertex: object) -> str:
-    """Equal for spellings that usually mean one vertex: `A` and `a`, or `01` and `1`."""
+    """Equal for spellings that usually mean one vertex: `A`, `a` and `a.`, or `01` and `1`."""
     name = unicodedata.normalize("NFKC", written(vertex)).casefold()
+    name = name.removesuffix(".") or name
     return name if (number := whole_number(name)) is None else str(number)
 
 
