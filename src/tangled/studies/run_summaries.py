@@ -43,7 +43,7 @@ def _is_held(folder: Path) -> bool:
     if (folder / storage.LOCK).is_file() and not (folder / storage.LOCK).is_symlink():
         with _probing, suppress(OSError):
             try:
-                with FileLock(folder / storage.LOCK, blocking=False):
+                with FileLock(folder / storage.LOCK, timeout=0):
                     return False
             except Timeout:
                 return True
