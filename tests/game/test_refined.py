@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from tangled import Game, TangledError, adjudicate, compare, load_board, tournament
+from tangled.core import cache
 from tangled.game.notation import COUPLINGS, format_states
 from tangled.game.tables import refined
 from tangled.physics.exact import coarse
@@ -60,7 +61,6 @@ def test_a_class_is_simulated_once_for_all_runs(runs, monkeypatch):
 
 def test_the_answers_stay_within_the_caches_cap(empty_cache, monkeypatch):
     monkeypatch.setattr(refined, "_LEAST_STORED_SPINS", 2)
-    monkeypatch.setattr("tangled.core.cache._SMALL_ENTRIES_A_TRIM", 1)
     monkeypatch.setenv("TANGLED_CACHE_MB", "0.01")
     Game(BOARD, "se").adjudicator.judge(STATES)
     assert 0 < sum(path.stat().st_size for path in empty_cache.glob("anneals/*")) <= 10_000
@@ -92,3 +92,11 @@ def test_compare_takes_its_states_from_an_agent_a_run_or_a_file(cli, tmp_path):
         compare(load_board("c20", blue=3), "gs", "sa", states=tmp_path / "run")
     with pytest.raises(TangledError, match="holds no games"):
         compare("c20", "gs", "sa", states=tmp_path)
+
+
+def test_small_entries_seldom_list_a_large_cache(empty_cache, monkeypatch):
+    trims = []
+    monkeypatch.setattr(cache, "trim_cache", trims.append)
+    for number in range(300):
+        cache.write_table({"number": number}, {"correlations": np.eye(14)}, "anneals")
+    assert len(trims) <= 1

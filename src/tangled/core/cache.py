@@ -28,7 +28,7 @@ from tangled.core.storage import (
 )
 
 _DEFAULT_CAP_MB = 2000
-_SMALL_ENTRIES_A_TRIM = 32
+_TRIMS_TO_FILL, _LEAST_ENTRY_BYTES = 100, 1000
 _SECONDS_TO_WRITE = 60
 _ENTRIES = (
     "tables/table-*.safetensors",
@@ -103,8 +103,11 @@ def write_table(identity: Record, arrays: Arrays, section: str = "tables") -> No
         return
     with suppress(OSError):  # a full or read-only cache costs time, not the result
         save_arrays(_table_path(identity, section), "table", identity, arrays)
-    # Listing thousands of small entries takes longer than making one, so only some of them trim.
-    if section == "tables" or int(digest(identity), 16) % _SMALL_ENTRIES_A_TRIM == 0:
+    # Listing thousands of small entries takes far longer than making one. So an entry trims with a
+    # chance in proportion to its size, and the cache passes its cap by about a hundredth.
+    size = _LEAST_ENTRY_BYTES + sum(array.nbytes for array in arrays.values())
+    entries_a_trim = max(cache_cap() // _TRIMS_TO_FILL // size, 1)
+    if section == "tables" or int(digest(identity), 16) % entries_a_trim == 0:
         trim_cache(cache_cap())
 
 
