@@ -21,8 +21,8 @@ from tangled.core import storage
 from tangled.views import figures
 
 BOARD, GAMES, AIM = "moser", 2000, 0.8
-STAGES, CALLS = (1, 2, 4, 8, 16, 30, 50), (10, 30, 100, 1000)
-SOLVED_CALLS, SOLVED_SEEDS = (10, 30, 100, 300, 1000), range(5)
+STAGES, CALLS = (1, 2, 4, 8, 16, 30, 50), (10, 30, 100, 1000, 10_000)
+SOLVED_SEEDS = range(5)
 OPTIONS = {"settings": {"probe_games": 0}}  # so that no call is spent on a learning curve
 asked = np.zeros(3**11, dtype=bool)
 
@@ -105,12 +105,12 @@ def solved_result(reward):
 
 
 def draw_solved(panel):
-    rewards = [[f"corrected:calls={n},seed={seed}" for seed in SOLVED_SEEDS] for n in SOLVED_CALLS]
+    rewards = [[f"corrected:calls={n},seed={seed}" for seed in SOLVED_SEEDS] for n in CALLS]
     cheap = solved_result("sa")
     closed = 1 - np.array([[*map(solved_result, row)] for row in rewards]) / cheap
     print(f"With perfect play the gap is {cheap:.4f}, and of it is closed:", closed.round(2))
-    panel.plot(SOLVED_CALLS, closed.mean(axis=1), "o-", color=figures.COLORS[0], ms=4)
-    panel.plot(SOLVED_CALLS, closed, "_", color=figures.COLORS[0])
+    panel.plot(CALLS, closed.mean(axis=1), "o-", color=figures.COLORS[0], ms=4)
+    panel.plot(CALLS, closed, "_", color=figures.COLORS[0])
     panel.set(title="Perfect play under corrected")
 
 
@@ -130,9 +130,9 @@ def draw(curves, path):
     draw_solved(solved)
     for each in panel, solved:
         each.axhline(AIM, color="black", linewidth=0.6, linestyle=":")
-        each.set(xscale="log", ylim=(-2, 1.4), xlabel="distinct states asked of the truth")
+        each.set(xscale="log", ylim=(-2.6, 1.4), xlabel="distinct states asked of the truth")
     panel.set(ylabel="share of the gap closed", title="Trained networks")
-    solved.legend(*panel.get_legend_handles_labels(), frameon=False, loc="lower right", fontsize=8)
+    solved.legend(*panel.get_legend_handles_labels(), frameon=False, loc="lower right", fontsize=7)
     figures.save(figure, path)
 
 

@@ -15,12 +15,14 @@ import numpy as np
 from cases import heawood
 
 import tangled
+from tangled.core.intervals import mean_interval
 from tangled.game.notation import random_states
 from tangled.physics.simulator import Correlations
 from tangled.physics.symmetry import _fix_gauge, automorphisms
 from tangled.views import designs, figures
 
 SEEDS, BUDGETS = range(5), (200, 2000)
+MORE_SEEDS = range(20)  # for few calls on Heawood, where five targets leave the order open
 
 
 class OnceAClass:
@@ -54,10 +56,10 @@ def exact(board, out):
     return judge
 
 
-def study(board, judge, objective, calls, out):
+def study(board, judge, objective, calls, out, seeds=SEEDS):
     """The runs of all seeds, and the optimum where it is known."""
     runs = []
-    for seed in SEEDS:
+    for seed in seeds:
         state = random_states(board, 1, seed)
         target = judge.judge(state).correlations[0] if objective == "target" else None
         folder = out / f"{board.name}-{objective}-{seed}"
@@ -73,6 +75,17 @@ def summary(runs, optimum):
     goal = np.inf if optimum is None else optimum - 1e-4  # the simulator's accuracy
     calls = [min((c for c, v in run["progress"] if v >= goal), default=np.inf) for run in runs]
     return f"optimum at {np.median(calls):.0f}" if value >= goal else f"{value:.3f}"
+
+
+def lead_over_annealing(board, judge, out):
+    runs, _ = study(board, judge, "target", BUDGETS[0], out, MORE_SEEDS)
+    agent, annealing = (
+        np.array([run["progress"][-1][1] for run in runs if run["designer"] == designer])
+        for designer in ("agent", "annealing")
+    )
+    leads = agent - annealing
+    print(f"Means {agent.mean():.3f} and {annealing.mean():.3f}; lead {mean_interval(leads)}")
+    print(f"The agent leads on {(leads > 1e-3).sum()}, and trails on {(leads < -1e-3).sum()}.")
 
 
 def main(out, objectives):
@@ -94,6 +107,8 @@ def main(out, objectives):
                 designs.draw_progress(panels[0], runs, optimum)
                 panels.pop(0).set_title(f"{name}, {objective}")
     figures.save(figure, out / "progress.png")
+    if "target" in objectives:
+        lead_over_annealing(boards["heawood"], judges["heawood"], out)
 
 
 if __name__ == "__main__":

@@ -42,3 +42,7 @@ def test_a_family_gives_its_graph_with_owners_far_apart(name, graph, distance):
 def test_a_wrong_size_or_name_is_refused(name, cause):
     with pytest.raises(TangledError, match=cause):
         load_board(name)
+
+
+def test_the_challenge_is_a_ladder_with_a_short_anneal():
+    assert load_board("challenge") == load_board("ladder:7", anneal_ns=5)

@@ -62,7 +62,7 @@ def test_named_boards_survive_a_trip_through_json(tmp_path):
     for board in tangled.boards():
         (tmp_path / "b.json").write_text(json.dumps([board.to_json()], indent=1))
         assert load_board(tmp_path / "b.json") == board
-    assert len(tangled.boards()) == 10
+    assert len(tangled.boards()) == 11
 
 
 @pytest.mark.parametrize(

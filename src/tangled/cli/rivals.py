@@ -14,7 +14,7 @@ from tangled.core.spec import split_values
 class Rivals(o.OnCluster, Study):
     """Measure what each classical reward costs and loses, on boards of growing size.
 
-    It takes under an hour on two cores, and writes DIR/report.html.
+    It takes about an hour on two cores, and writes DIR/report.html.
 
     \b
     Example:

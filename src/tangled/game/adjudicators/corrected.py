@@ -17,7 +17,7 @@ from tangled.game.notation import COUPLINGS, random_states
 from tangled.physics.correction import Correction
 from tangled.physics.simulator import Signs
 
-_USUAL_CALLS, _MOST_PAIRS = 300, 5 * 10**6
+_USUAL_CALLS, _MOST_PAIRS = 1000, 5 * 10**6
 
 
 class Corrected(Simulated):
