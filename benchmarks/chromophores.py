@@ -21,7 +21,7 @@ from tangled.studies.design import designers, measures
 from tangled.views import figures
 
 SEEDS, CHECKS, TIMED = range(5), 20, 20
-ATOMS = {"fission": 10, "color": 10, "inverted": 12}  # we met no inverted gap among fewer atoms
+ATOMS = {"fission": 10, "color": 10, "inverted": 12}
 CALLS = {10: 1000, 12: 300}
 DESIGNERS = {
     "agent, revising": designers.AGENT,
