@@ -13,9 +13,11 @@ run: $(VENV)/.product
 play: $(VENV)/.web
 	$(BIN)/tangled serve --open
 
+# Most installed modules are never imported, so the tests make bytecode as they go, and keep it.
 # Two processes already fill two cores, and further threads would only spin.
+test: PIP += --no-compile
 test: $(VENV)/.extras
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .
@@ -47,7 +49,6 @@ $(VENV)/.web: $(VENV)/.product
 	$(PIP) --editable '.[web]'
 	@touch $@
 
-# The peers bring many packages that are never imported, so their bytecode is not made ahead.
 $(VENV)/.extras: $(VENV)/.product
-	$(PIP) --no-compile --editable '.[dev,bench]'
+	$(PIP) --editable '.[dev,bench]'
 	@touch $@
