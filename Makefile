@@ -25,7 +25,7 @@ lint: $(VENV)/.extras
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.extras
+bench: $(VENV)/.peers
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 install: $(VENV)/.product
@@ -50,5 +50,9 @@ $(VENV)/.web: $(VENV)/.product
 	@touch $@
 
 $(VENV)/.extras: $(VENV)/.product
+	$(PIP) --editable '.[dev]'
+	@touch $@
+
+$(VENV)/.peers: $(VENV)/.extras
 	$(PIP) --editable '.[dev,bench]'
 	@touch $@

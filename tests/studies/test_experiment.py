@@ -25,6 +25,7 @@ def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):
     assert len(result.tournament.matches) == 36
 
 
+@pytest.mark.usefixtures("brief_searches")
 def test_the_files_agree_and_a_second_run_changes_nothing(cli, tmp_path, small_presets):
     command = [
         "experiment",
