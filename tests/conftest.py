@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -13,6 +14,7 @@ from tangled.search import agents
 
 settings.register_profile("quick", max_examples=25, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+gc.set_threshold(20_000)  # with every library loaded, each full collection is slow
 
 
 @pytest.fixture(autouse=True, scope="session")
