@@ -9,7 +9,7 @@ from functools import cache
 from itertools import combinations, islice
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
+from scipy.linalg import eig_banded
 
 from tangled.core.errors import TangledError
 from tangled.core.kernels import kernel
@@ -18,7 +18,8 @@ from tangled.design.chromophores.model import Model
 SINGLET, TRIPLET = 1, -1  # the sign of C under exchange of the spins
 _RESIDUAL = 2e-4  # eV: an eigenvalue lies at least this near, and usually far nearer
 _LEAST_WEIGHT = 1e-18  # rounding alone gives a state about 1e-30
-_MOST_STEPS, _STEPS_BETWEEN_CHECKS, _STRIP = 2000, 6, 16
+_MOST_STEPS = 2000
+_STEPS_PER_DECADE = 6  # a residual seldom falls faster, so an earlier check would be wasted
 
 
 @cache
@@ -48,42 +49,43 @@ class FullCI:
         The first vector has a pure spin. So each state's spin is checked by its weight in that
         vector: a quintet, which only rounding can bring in, has none.
         """
-        alphas, betas = [], []
-        for _, alpha, beta in islice(self._lanczos(spin), _MOST_STEPS):
+        alphas, betas, next_check = [], [], 4 * _STEPS_PER_DECADE
+        for _, _, alpha, beta in islice(self._lanczos(spin), _MOST_STEPS):
             alphas.append(alpha)
             betas.append(beta)
             exhausted = beta < 1e-7
-            if exhausted or not len(alphas) % _STEPS_BETWEEN_CHECKS:
-                energies, states = _ritz_pairs(alphas, betas[:-1], count)
-                if exhausted or (
-                    len(energies) == count and all(abs(beta * states[-1]) < _RESIDUAL)
-                ):
+            if exhausted or len(alphas) >= next_check:
+                energies, states = _ritz_pairs(alphas, betas, count)
+                excess = abs(beta * states[-1]).max() / _RESIDUAL
+                if exhausted or (len(energies) == count and excess < 1):
                     return energies, states
+                next_check = len(alphas) + _STEPS_PER_DECADE * np.log10(max(excess, 3))
         raise TangledError("full configuration interaction did not converge")
 
     def vectors(self, spin: int, states: np.ndarray) -> np.ndarray:
         """[K, S, S], for `states` [steps, K]. The basis is made again, since it is not stored."""
         found = np.zeros((states.shape[1], *self._diagonal.shape))
-        for weights, (vector, _, _) in zip(states, self._lanczos(spin), strict=False):
+        for weights, (vector, norm, _, _) in zip(states, self._lanczos(spin), strict=False):
             for total, weight in zip(found, weights, strict=True):
-                _add(total.reshape(-1), weight, vector.reshape(-1))
+                _add(total.reshape(-1), weight / norm, vector.reshape(-1))
         return found / np.linalg.norm(found, axis=(1, 2), keepdims=True)
 
     def transition_dipole(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """[2] in e Å, between two singlets [S, S]."""
         return 2 * np.einsum("ab,ab->a", first, second) @ self._occupied @ self._model.places
 
-    def _lanczos(self, spin: int) -> Iterator[tuple[np.ndarray, float, float]]:
-        """Each vector [S, S], with its diagonal element and the one that leads to the next."""
+    def _lanczos(self, spin: int) -> Iterator[tuple[np.ndarray, float, float, float]]:
+        """Each vector [S, S] with its norm, its diagonal element and the one that leads on.
+
+        Dividing a vector by its norm would take one more pass over memory.
+        """
         vector = self._start(spin)
-        before, hopped, beta = np.zeros_like(vector), np.empty_like(vector), 0.0
+        before, norm, overlap = np.zeros_like(vector), 1.0, 0.0
         while True:
-            alpha = _hop(*self._hops, self._diagonal, vector, hopped)
-            _next_vector(hopped, spin, vector, alpha, before, beta)
-            beta = float(np.sqrt(np.vdot(before, before)))
-            yield vector, alpha, beta
-            before *= 1 / beta
-            vector, before = before, vector
+            alpha = _hop(*self._hops, self._diagonal, vector, norm, before, overlap)
+            beta = _add_transpose(before, spin, vector, alpha / norm)
+            yield vector, norm, alpha, beta
+            vector, before, norm, overlap = before, vector, beta, beta / norm
 
     def _start(self, spin: int) -> np.ndarray:
         """Near the Hartree-Fock state, but with the orbitals mixed, so that no symmetry is kept."""
@@ -105,8 +107,7 @@ class FullCI:
 
 def _ritz_pairs(alphas: list, betas: list, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Without states of another spin, or the copies that a long Lanczos run makes."""
-    last = min(len(alphas), 4 * count + 4) - 1
-    energies, states = eigh_tridiagonal(alphas, betas, select="i", select_range=(0, last))
+    energies, states = eig_banded([alphas, betas], lower=True, check_finite=False)
     kept = np.flatnonzero(states[0] ** 2 > _LEAST_WEIGHT)
     kept = kept[np.diff(energies[kept], prepend=-np.inf) > 1e-6][:count]
     return energies[kept], states[:, kept]
@@ -141,14 +142,16 @@ def _hop(
     values: np.ndarray,
     diagonal: np.ndarray,
     vector: np.ndarray,
+    norm: float,
     half: np.ndarray,
+    overlap: float,
 ) -> float:
-    """Write T C + D * C / 2 into `half`, and return the energy of C."""
-    energy, size = 0.0, len(vector)
+    """Make `half` T C + (D * C - overlap `half`) / 2, for C = vector / norm. Return C's energy."""
+    energy, size, values, scale = 0.0, len(vector), values / norm, 0.5 / norm
     for row in range(size):
         total, own, place, end = half[row], vector[row], starts[row], starts[row + 1]
         for at in range(size):
-            total[at] = 0.5 * diagonal[row, at] * own[at]
+            total[at] = scale * diagonal[row, at] * own[at] - 0.5 * overlap * total[at]
         while place + 4 <= end:  # four rows a pass keep `total` out of the way
             a, b = vector[columns[place]], vector[columns[place + 1]]
             c, d = vector[columns[place + 2]], vector[columns[place + 3]]
@@ -160,7 +163,7 @@ def _hop(
             _add(total, values[rest], vector[columns[rest]])
         for at in range(size):
             energy += total[at] * own[at]
-    return 2 * energy
+    return 2 * energy / norm
 
 
 @kernel(fastmath=True, nogil=True)
@@ -169,23 +172,15 @@ def _add(total: np.ndarray, weight: float, vector: np.ndarray) -> None:
         total[at] += weight * vector[at]
 
 
-@kernel(nogil=True)
-def _next_vector(
-    half: np.ndarray, spin: int, vector: np.ndarray, alpha: float, before: np.ndarray, beta: float
-) -> None:
-    """Write (H - alpha) C - beta `before` into `before`. Its symmetry holds to the last bit."""
-    size = len(vector)
-    columns = np.empty((_STRIP, size))
-    for top in range(0, size, _STRIP):
-        first = min(top, max(size - _STRIP, 0))  # a whole strip unrolls, and fills a cache line
-        for at in range(size):
-            piece = half[at, first:]
-            if size >= _STRIP:
-                for place in range(_STRIP):
-                    columns[place, at] = piece[place]
-            else:
-                columns[:size, at] = piece
-        for row in range(top, min(top + _STRIP, size)):
-            total, own, across, down = before[row], vector[row], half[row], columns[row - first]
-            for at in range(size):
-                total[at] = (across[at] + spin * down[at]) - (alpha * own[at] + beta * total[at])
+@kernel(fastmath=True, nogil=True)
+def _add_transpose(half: np.ndarray, spin: int, vector: np.ndarray, weight: float) -> float:
+    """Add spin `half`.T - weight `vector`, symmetric to the last bit, and return the norm."""
+    squares = 0.0
+    for row in range(len(vector)):
+        across, down, own = half[row], half[:, row], vector[row]
+        for at in range(row + 1):
+            value = across[at] + spin * down[at] - weight * own[at]
+            across[at], down[at] = value, spin * value
+            squares += 2 * value**2
+        squares -= across[row] ** 2
+    return np.sqrt(squares)
