@@ -1,8 +1,9 @@
-"""Compiled functions, kept on disk where that is possible."""
+"""Compiled functions, kept on disk where that is possible, and arrays that suit them."""
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
 
 from tangled.core.progress import note
@@ -22,3 +23,10 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return njit(**options)(function)
 
     return compiled
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """They start on a cache line."""
+    memory: np.ndarray = np.zeros(int(np.prod(shape)) + 16, dtype=dtype)
+    start = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[start : start + len(memory) - 16].reshape(shape)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import eig_banded
 
 from tangled.core.errors import TangledError
-from tangled.core.kernels import kernel
+from tangled.core.kernels import aligned_zeros, kernel
 from tangled.design.chromophores.model import Model
 
 SINGLET, TRIPLET = 1, -1  # the sign of C under exchange of the spins
@@ -39,7 +39,8 @@ class FullCI:
         self._hops = hops(occupied, model.one_body)
         alone = occupied @ (model.one_body.diagonal() - repulsion.diagonal() / 2)
         alone += (occupied @ repulsion * occupied).sum(axis=1) / 2
-        self._diagonal = occupied @ repulsion @ occupied.T
+        self._diagonal = aligned_zeros((len(occupied),) * 2, float)
+        np.matmul(occupied @ repulsion, occupied.T, out=self._diagonal)
         self._diagonal += alone
         self._diagonal += alone[:, None]
 
@@ -79,30 +80,29 @@ class FullCI:
 
         Dividing a vector by its norm would take one more pass over memory.
         """
-        vector = self._start(spin)
-        before, norm, overlap = np.zeros_like(vector), 1.0, 0.0
+        vector, before = (aligned_zeros(self._diagonal.shape, float) for _ in range(2))
+        np.outer(*self._starting_strings(spin), out=vector)
+        norm, overlap = _add_transpose(vector, spin, before, 0.0), 0.0
         while True:
             alpha = _hop(*self._hops, self._diagonal, vector, norm, before, overlap)
             beta = _add_transpose(before, spin, vector, alpha / norm)
             yield vector, norm, alpha, beta
             vector, before, norm, overlap = before, vector, beta, beta / norm
 
-    def _start(self, spin: int) -> np.ndarray:
-        """Near the Hartree-Fock state, but with the orbitals mixed, so that no symmetry is kept."""
+    def _starting_strings(self, spin: int) -> list[np.ndarray]:
+        """[S] for each spin: near Hartree-Fock, but with mixed orbitals, which keep no symmetry."""
         model, generator = self._model, np.random.default_rng(0)
         filled, empty = np.split(model.orbitals, [model.pairs], axis=1)
         gaps = np.subtract.outer(model.energies[model.pairs :], model.energies[: model.pairs])
         nearness = (gaps.min() / gaps) ** 3
         orbitals = filled + empty @ (0.4 * nearness * generator.uniform(0.5, 1.5, gaps.shape))
-        other = orbitals.copy()
-        if spin == TRIPLET:  # the two strings differ in one orbital
-            mixing = nearness[0] * generator.uniform(0.5, 1.5, model.pairs)
-            orbitals[:, :-1] -= np.outer(orbitals[:, -1], mixing[:-1] / mixing[-1])
-            other = orbitals.copy()
-            other[:, -1] = empty @ (nearness[:, -1] * generator.uniform(0.5, 1.5, len(gaps)))
-        start = np.outer(*(np.linalg.det(each[self._filled]) for each in (orbitals, other)))
-        start += spin * start.T.copy()
-        return start / np.linalg.norm(start)
+        if spin == SINGLET:
+            return [np.linalg.det(orbitals[self._filled])] * 2
+        mixing = nearness[0] * generator.uniform(0.5, 1.5, model.pairs)
+        orbitals[:, :-1] -= np.outer(orbitals[:, -1], mixing[:-1] / mixing[-1])
+        other = orbitals.copy()  # the two strings of a triplet differ in one orbital
+        other[:, -1] = empty @ (nearness[:, -1] * generator.uniform(0.5, 1.5, len(gaps)))
+        return [np.linalg.det(each[self._filled]) for each in (orbitals, other)]
 
 
 def _ritz_pairs(alphas: list, betas: list, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -8,9 +8,10 @@ from itertools import pairwise, tee
 import numpy as np
 
 from tangled.core.errors import TangledError
+from tangled.core.kernels import aligned_zeros
 from tangled.core.workers import slices
 from tangled.physics.exact import coarse
-from tangled.physics.exact.split_steps import LANES, aligned_zeros, evolve_side_by_side
+from tangled.physics.exact.split_steps import LANES, evolve_side_by_side
 from tangled.physics.schedule import Schedule
 from tangled.physics.simulator import Graph, configurations
 

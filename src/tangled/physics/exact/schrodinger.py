@@ -10,9 +10,9 @@ import numpy as np
 
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, duration, memory_size, require_number
+from tangled.core.kernels import aligned_zeros
 from tangled.core.progress import announce, progress
 from tangled.physics.exact import coarse, evolution
-from tangled.physics.exact.split_steps import aligned_zeros
 from tangled.physics.schedule import Schedule, default_schedule, integral
 from tangled.physics.simulator import (
     SIMULATED,

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import njit, types
 from numba.extending import intrinsic, models, register_model
 
-from tangled.core.kernels import kernel
+from tangled.core.kernels import aligned_zeros, kernel
 
 LANES, LANE_SPINS = 8, 3
 LEAST_SPINS = 6  # three in the lanes, two in the rows, and the pinned one
@@ -348,10 +348,3 @@ def empty_state(spins: int, dtype: type) -> np.ndarray:
     bits = spins - 1 - LANE_SPINS
     inner = min(bits - 1, BLOCK_BITS if bits <= BLOCK_BITS + 3 else BLOCK_BITS + 3)
     return aligned_zeros((2 ** (bits - inner), 2**inner + COLUMNS, 2, LANES), dtype)
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """They start on a cache line."""
-    memory: np.ndarray = np.zeros(int(np.prod(shape)) + 16, dtype=dtype)
-    start = -memory.ctypes.data % 64 // memory.itemsize
-    return memory[start : start + len(memory) - 16].reshape(shape)
