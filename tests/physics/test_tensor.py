@@ -9,7 +9,8 @@ from tangled.physics.schedule import Schedule
 from tangled.physics.simulator import coupled_parts
 from tangled.physics.tensor.mps import TensorNetwork, _threaded
 
-ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")]
+# Each takes seconds, so benchmarks/approximations.py checks the rest.
+ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")][::2]
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['state']}-{row['anneal_ns']}")
