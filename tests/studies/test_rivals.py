@@ -13,6 +13,7 @@ from tangled.game.adjudicators.contract import decide
 from tangled.studies.agents.greedy import with_endgame
 from tangled.studies.rivals import endgames, findings, study
 from tangled.studies.rivals.trials import Effort, loss_record
+from tangled.studies.stored_runs import main_results
 
 
 @settings(max_examples=10)
@@ -94,6 +95,8 @@ def test_the_whole_study_searches_confirms_and_resumes(cli, tmp_path, monkeypatc
         top["board"],
         top["anneal_ns"],
     ]
+    (main,) = main_results(tangled.load_run(tmp_path))[1]
+    assert main["value"] == min(row["elo"] for row in data["confirmation"])
     assert "quick version" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "fresh seeds" in cli(*command, "--out", tmp_path).out
     assert json.loads((tmp_path / "results.json").read_bytes())["rows"] == data["rows"]

@@ -95,6 +95,18 @@ def _points(data: Record) -> Entries:
     return [_elo(", ".join(f"{x}={row[x]}" for x in data["axes"]), row) for row in data["points"]]
 
 
+def _best_rivals(data: Record) -> Entries:
+    """After a search, only its confirmation counts: its own maximum is biased upward."""
+    return [
+        (
+            f"{row['board']}, {row['anneal_ns']:g} ns, best rival",
+            *(row[f"best_{key}"] for key in ("elo", "elo_low", "elo_high")),
+        )
+        for row in ([data["hardest"]] if data["hardest"] else data["verdicts"])
+        if row["best_rival"]
+    ]
+
+
 def _designers(data: Record) -> Entries:
     best = [(run, run["progress"][-1][1]) for run in data["runs"] if run["progress"]]
     return [(f"{r['designer']}, {r['reward']}, seed {r['seed']}", x, None, None) for r, x in best]
@@ -113,14 +125,7 @@ _MAIN_RESULTS: dict[str, tuple[str, Callable[[Record], Entries]]] = {
             for gap in t["gaps"]
         ],
     ),
-    "rivals": (
-        _GAINED,
-        lambda data: [
-            _elo(f"{row['rival']}, {row['spins']} spins, {row['anneal_ns']:g} ns", row)
-            for row in data["sizes"]
-            if row["openings"]
-        ],
-    ),
+    "rivals": (_GAINED, _best_rivals),
     "tournament": ("Elo", lambda data: [_elo(row["player"], row) for row in data["ratings"]]),
     "training": (
         "mean result against Random, without search",

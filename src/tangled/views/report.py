@@ -78,7 +78,7 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format}
+    environment.filters |= {"count": "{:,}".format, "percent": "{:z.1%}".format}
     return environment.get_template(name)
 
 

@@ -1,6 +1,6 @@
 """Figures of the study of rivals."""
 
-from itertools import cycle
+from itertools import cycle, product
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -20,10 +20,12 @@ def rival_figures(data: Record) -> dict[str, Figure]:
 def _growth(by_time: dict[float, list[Record]], rivals: list[str]) -> Figure:
     count, looks = len(by_time), styles(rivals)
     figure, panels = new_figure(6.8, count, width=3 + 3 * count, rows=2)
-    lines = {method: cycle(["-", "--", "-.", ":"]) for method in looks}
+    lines = {method: cycle(product(["full", "none"], ["-", "--", "-.", ":"])) for method in looks}
     for rival in rivals:
+        fill, line = next(lines[method_of(rival)])
         style: Record = looks[method_of(rival)] | {
-            "ls": next(lines[method_of(rival)]),
+            "ls": line,
+            "fillstyle": fill,
             "ms": 4,
             "lw": 1.1,
         }
