@@ -100,7 +100,9 @@ def _best_rivals(data: Record) -> Entries:
     return [
         (
             f"{row['board']}, {row['anneal_ns']:g} ns, best rival",
-            *(row[f"best_{key}"] for key in ("elo", "elo_low", "elo_high")),
+            row["best_elo"],
+            row["best_elo_low"],
+            row["best_elo_high"],
         )
         for row in ([data["hardest"]] if data["hardest"] else data["verdicts"])
         if row["best_rival"]

@@ -81,7 +81,8 @@ class FullCI:
         Dividing a vector by its norm would take one more pass over memory.
         """
         vector, before = (aligned_zeros(self._diagonal.shape, float) for _ in range(2))
-        np.outer(*self._starting_strings(spin), out=vector)
+        up, down = self._starting_strings(spin)
+        np.outer(up, down, out=vector)
         norm, overlap = _add_transpose(vector, spin, before, 0.0), 0.0
         while True:
             alpha = _hop(*self._hops, self._diagonal, vector, norm, before, overlap)
