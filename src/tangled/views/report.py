@@ -2,6 +2,7 @@
 
 import base64
 import io
+from pathlib import Path
 
 import jinja2
 from matplotlib.figure import Figure
@@ -40,8 +41,8 @@ def game_report(data: Record) -> str:
     return page.render(data=data, images=images, ratings=ratings, adjudicators=roles)
 
 
-def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]]) -> str:
-    """From the data in a reproduction's results.json, and each figure's board, caption and self."""
+def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, str]]) -> str:
+    """From the data in a reproduction's results.json, and each figure's board, caption and image."""
     roles = {each["name"]: each for each in data["approximations"]}
     roles |= {f"Referee of Table {each['table']}": each["referee"] for each in data["tournaments"]}
     return _template("reproduction.html").render(
@@ -49,24 +50,22 @@ def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, Figure]])
         adjudicators=roles.items(),
         cells={each["table"]: _cross_table(each["matches"]) for each in data["tournaments"]},
         figures=[
-            {"number": number, "board": board, "caption": caption, "image": _data_address(figure)}
-            for number, (board, caption, figure) in drawn.items()
+            {"number": number, "board": board, "caption": caption, "image": image}
+            for number, (board, caption, image) in drawn.items()
         ],
         gaps=_data_address(figures.paper_gap_chart(data["tournaments"][:3], data["referee"])),
     )
 
 
-def design_report(data: Record, drawn: dict[str, Figure]) -> str:
-    """From the data in a design's results.json, and its figures by name."""
-    images = data_addresses(drawn)
+def design_report(data: Record, images: dict[str, str]) -> str:
+    """From the data in a design's results.json, and its images by name."""
     rewards = [(each["name"], each) for each in data["rewards"]]
     return _template("design.html").render(data=data, images=images, adjudicators=rewards)
 
 
-def rivals_report(data: Record, drawn: dict[str, Figure]) -> str:
-    """From the data in the results.json of a study of rivals, and its figures by name."""
+def rivals_report(data: Record, images: dict[str, str]) -> str:
+    """From the data in the results.json of a study of rivals, and its images by name."""
     roles = [("Referee", data["referee"]), *((each["name"], each) for each in data["rivals"])]
-    images = data_addresses(drawn)
     return _template("rivals.html").render(data=data, images=images, adjudicators=roles)
 
 
@@ -107,7 +106,17 @@ def data_addresses(drawn: dict[str, Figure]) -> dict[str, str]:
     return {name: _data_address(figure) for name, figure in drawn.items()}
 
 
+def saved_image(figure: Figure, path: Path) -> str:
+    """Save a PNG file, and give it as such text, since drawing it again takes a second."""
+    figures.save(figure, path)
+    return _png_address(path.read_bytes())
+
+
 def _data_address(figure: Figure) -> str:
     image = io.BytesIO()
     figure.savefig(image, format="png", metadata={"Software": None})
-    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
+    return _png_address(image.getvalue())
+
+
+def _png_address(image: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(image).decode()

@@ -130,7 +130,7 @@ class DesignStudy:
         return Step(text, demands, {"iterations": len(own), "games": max(own)})
 
     def _run(self, about: Record, finish: Finish) -> Designs:
-        from tangled.views import figures, report
+        from tangled.views import report
         from tangled.views.catalog import FIGURES
 
         identity: Record = {"kind": "design", "task": self.tasks[-1].identity}
@@ -156,13 +156,14 @@ class DesignStudy:
             found = Designs(designs, records, regret, optimum, path, _about=about)
             finish(about, designs, lambda n: np.array([state for state, _ in self._best(runs, n)]))
             data = found.to_json()
-            drawn = FIGURES[found.kind](data)
-            for name, figure in drawn.items():
-                figures.save(figure, self.folder / f"{name}.png")
+            images = {
+                name: report.saved_image(figure, self.folder / f"{name}.png")
+                for name, figure in FIGURES[found.kind](data).items()
+            }
             storage.write_results(self.folder, data)
             columns = [k for k, v in designs[0].items() if isinstance(v, str | float)]
             storage.write_csv(self.folder / "designs.csv", designs, columns)
-            storage.write_text(path, report.design_report(data, drawn))
+            storage.write_text(path, report.design_report(data, images))
         return found
 
     def journal(self, task: MeasuredTask, section: str | None = None) -> Journal:

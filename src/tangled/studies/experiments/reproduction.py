@@ -231,7 +231,7 @@ def _tournament(number: int, data: Record, folder: str) -> Record:
 
 
 def _write(folder: Path, data: Record) -> None:
-    from tangled.views import figures, paper_figures, report
+    from tangled.views import paper_figures, report
 
     for each in data["corruption"]:
         rows = [
@@ -246,9 +246,10 @@ def _write(folder: Path, data: Record) -> None:
         for part, ending in ("matches", ""), ("ratings", "_elo"):
             rows = [row | {"referee": each["referee"]["name"]} for row in each[part]]
             storage.write_csv(folder / f"table{each['table']}{ending}.csv", rows, list(rows[0]))
-    drawn = paper_figures.draw_all(data["examples"])
-    for number, (_, _, figure) in drawn.items():
-        figures.save(figure, folder / f"figure{number}.png")
+    drawn = {
+        number: (board, caption, report.saved_image(figure, folder / f"figure{number}.png"))
+        for number, (board, caption, figure) in paper_figures.draw_all(data["examples"]).items()
+    }
     stored = {key: value for key, value in data.items() if key != "report"}
     storage.write_results(folder, stored)
     storage.write_text(Path(data["report"]), report.reproduction_report(data, drawn))

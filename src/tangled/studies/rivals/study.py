@@ -224,14 +224,15 @@ def _with_fresh_seeds(board: Board, sources: Sequence[Any], seed: int) -> tuple[
 
 
 def _write(folder: Path, data: Record) -> None:
-    from tangled.views import figures, report
+    from tangled.views import report
     from tangled.views.rivals import rival_figures
 
     for name in ("rows", "sizes", "trends", "verdicts", "search", "confirmation"):
         if rows := data[name]:
             storage.write_csv(folder / f"{name}.csv", rows, list(rows[0]))
-    drawn = rival_figures(data)
-    for name, figure in drawn.items():
-        figures.save(figure, folder / f"{name}.png")
+    images = {
+        name: report.saved_image(figure, folder / f"{name}.png")
+        for name, figure in rival_figures(data).items()
+    }
     storage.write_results(folder, {key: value for key, value in data.items() if key != "report"})
-    storage.write_text(Path(data["report"]), report.rivals_report(data, drawn))
+    storage.write_text(Path(data["report"]), report.rivals_report(data, images))
