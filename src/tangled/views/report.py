@@ -42,7 +42,7 @@ def game_report(data: Record) -> str:
 
 
 def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, str]]) -> str:
-    """From the data in a reproduction's results.json, and each figure's board, caption and image."""
+    """From a reproduction's results.json, and each figure's board, caption and image."""
     roles = {each["name"]: each for each in data["approximations"]}
     roles |= {f"Referee of Table {each['table']}": each["referee"] for each in data["tournaments"]}
     return _template("reproduction.html").render(
