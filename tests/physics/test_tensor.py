@@ -9,7 +9,7 @@ from tangled.physics.schedule import Schedule
 from tangled.physics.simulator import coupled_parts
 from tangled.physics.tensor.mps import TensorNetwork, _threaded
 
-# Each takes seconds, so benchmarks/approximations.py checks the rest.
+# Each takes seconds, so half are tested. benchmarks/approximations.py prints the worst of all.
 ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")][::2]
 
 

@@ -78,12 +78,12 @@ class RunComparison(PlainResult):
 Entries = Iterable[tuple[str, Any, Any, Any]]  # an item, its value, and the ends of its interval
 
 
-def _elo(item: str, row: Record) -> tuple[str, Any, Any, Any]:
+def _elo(item: str, row: Record, key: str = "elo") -> tuple[str, Any, Any, Any]:
     return (
         item,
-        row["elo"],
-        row.get("low", row.get("elo_low")),
-        row.get("high", row.get("elo_high")),
+        row[key],
+        row.get("low", row.get(f"{key}_low")),
+        row.get("high", row.get(f"{key}_high")),
     )
 
 
@@ -98,12 +98,7 @@ def _points(data: Record) -> Entries:
 def _best_rivals(data: Record) -> Entries:
     """After a search, only its confirmation counts: its own maximum is biased upward."""
     return [
-        (
-            f"{row['board']}, {row['anneal_ns']:g} ns, best rival",
-            row["best_elo"],
-            row["best_elo_low"],
-            row["best_elo_high"],
-        )
+        _elo(f"{row['board']}, {row['anneal_ns']:g} ns, best rival", row, "best_elo")
         for row in ([data["hardest"]] if data["hardest"] else data["verdicts"])
         if row["best_rival"]
     ]

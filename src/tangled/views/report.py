@@ -106,6 +106,11 @@ def data_addresses(drawn: dict[str, Figure]) -> dict[str, str]:
     return {name: _data_address(figure) for name, figure in drawn.items()}
 
 
+def saved_images(drawn: dict[str, Figure], folder: Path) -> dict[str, str]:
+    """As `data_addresses`, and each figure is also saved under its name."""
+    return {name: saved_image(figure, folder / f"{name}.png") for name, figure in drawn.items()}
+
+
 def saved_image(figure: Figure, path: Path) -> str:
     """Save a PNG file, and give it as such text, since drawing it again takes a second."""
     figures.save(figure, path)

@@ -156,10 +156,7 @@ class DesignStudy:
             found = Designs(designs, records, regret, optimum, path, _about=about)
             finish(about, designs, lambda n: np.array([state for state, _ in self._best(runs, n)]))
             data = found.to_json()
-            images = {
-                name: report.saved_image(figure, self.folder / f"{name}.png")
-                for name, figure in FIGURES[found.kind](data).items()
-            }
+            images = report.saved_images(FIGURES[found.kind](data), self.folder)
             storage.write_results(self.folder, data)
             columns = [k for k, v in designs[0].items() if isinstance(v, str | float)]
             storage.write_csv(self.folder / "designs.csv", designs, columns)

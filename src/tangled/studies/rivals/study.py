@@ -230,9 +230,6 @@ def _write(folder: Path, data: Record) -> None:
     for name in ("rows", "sizes", "trends", "verdicts", "search", "confirmation"):
         if rows := data[name]:
             storage.write_csv(folder / f"{name}.csv", rows, list(rows[0]))
-    images = {
-        name: report.saved_image(figure, folder / f"{name}.png")
-        for name, figure in rival_figures(data).items()
-    }
+    images = report.saved_images(rival_figures(data), folder)
     storage.write_results(folder, {key: value for key, value in data.items() if key != "report"})
     storage.write_text(Path(data["report"]), report.rivals_report(data, images))
