@@ -13,9 +13,9 @@ from cases import KEPT, cubic, dense_states, heawood, kept_verdicts, rms
 
 import tangled
 from tangled.core.seeding import digest
-from tangled.core.workers import run_shards
 from tangled.game.formats.states import terminal_states
 from tangled.game.notation import random_states
+from tangled.store.shards import run_shards
 
 DATA = Path(__file__).parents[1] / "tests" / "data"
 BONDS = 8, 16, 32

@@ -6,7 +6,7 @@ import networkx as nx
 import numpy as np
 
 import tangled
-from tangled.studies.judging import judge_resumably
+from tangled.game.judging import judge_resumably
 
 KEPT = Path(__file__).parents[1] / "runs" / "benchmarks"  # delete it to compute them again
 

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tangled.core import storage
 from tangled.core.intervals import mean_interval
-from tangled.design.chromophores.methods import method_named
-from tangled.design.chromophores.objectives import make_objective
-from tangled.design.chromophores.task import ChromophoreTask
+from tangled.design.designers import designers, measures
 from tangled.design.journal import Journal
-from tangled.design.task import values_of
-from tangled.studies.design import designers, measures
+from tangled.design.tasks.chromophores.methods import method_named
+from tangled.design.tasks.chromophores.objectives import make_objective
+from tangled.design.tasks.chromophores.task import ChromophoreTask
+from tangled.design.tasks.task import values_of
+from tangled.store.files import save_figure, write_text
 from tangled.views import figures
 
 SEEDS, CHECKS, TIMED = range(5), 20, 20
@@ -46,7 +46,7 @@ def run(journal, designer, seed):
             keys = designers.build(journal, calls, seed, kept.with_suffix(""), "cpu")
         else:
             keys = designers.search(designer, journal, calls, seed)
-        storage.write_text(kept, json.dumps(keys))
+        write_text(kept, json.dumps(keys))
     keys = json.loads(kept.read_text())
     states, measured = zip(*journal.recall(keys), strict=True)
     return keys, np.array(states), list(measured)
@@ -128,7 +128,7 @@ def main(out, objectives):
         panel.set(title=objective, xlabel="calls of FCI", ylim=(0, None))
     panels[0].set_ylabel("mean of the ten best")
     panels[0].legend(frameon=False, fontsize=8, loc="lower right")
-    figures.save(figure, out / "top-ten.png")
+    save_figure(figure, out / "top-ten.png")
 
 
 if __name__ == "__main__":

@@ -8,12 +8,12 @@ import numpy as np
 from timing import Row
 
 import tangled
+from tangled.agents.greedy import GreedyAgent, with_endgame
+from tangled.agents.stored_networks import SHIPPED
 from tangled.arena.episodes import play
 from tangled.arena.matches import round_robin
 from tangled.core.seeding import numbered_keys
 from tangled.core.workers import available_cores
-from tangled.studies.agents.greedy import GreedyAgent, with_endgame
-from tangled.studies.agents.stored_networks import SHIPPED
 
 GAMES, SEED = 400, 2026
 C70 = Path(__file__).parents[1] / "examples" / "c70.xyz"

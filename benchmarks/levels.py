@@ -9,8 +9,8 @@ from pyscf import fci
 from timing import Row, command, race, ratio_row
 
 import tangled
-from tangled.design.chromophores.model import build_model
-from tangled.design.chromophores.skeletons import read_skeleton
+from tangled.design.tasks.chromophores.model import build_model
+from tangled.design.tasks.chromophores.skeletons import read_skeleton
 
 SEEN = {  # when the rules for bond lengths were chosen
     "benzene": ("c1ccccc1", 5.045, 4.159),

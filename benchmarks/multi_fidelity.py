@@ -17,7 +17,7 @@ import numpy as np
 
 import tangled
 from tangled.arena.matches import round_robin
-from tangled.core import storage
+from tangled.store.files import save_figure, write_csv, write_text
 from tangled.views import figures
 
 BOARD, GAMES, AIM = "moser", 2000, 0.8
@@ -95,7 +95,7 @@ def one_seed(folder, seed):
     for (method, calls), job in jobs.items():
         kept = folder / f"{method}-{calls}.json".replace(" ", "-")
         if not kept.exists():
-            storage.write_text(kept, json.dumps([*job(kept.with_suffix(""), seed)]))
+            write_text(kept, json.dumps([*job(kept.with_suffix(""), seed)]))
         yield from ({"seed": seed, "method": method} | row for row in json.loads(kept.read_text()))
 
 
@@ -133,12 +133,12 @@ def draw(curves, path):
         each.set(xscale="log", ylim=(-2.6, 1.4), xlabel="distinct states asked of the truth")
     panel.set(ylabel="share of the gap closed", title="Trained networks")
     solved.legend(*panel.get_legend_handles_labels(), frameon=False, loc="lower right", fontsize=7)
-    figures.save(figure, path)
+    save_figure(figure, path)
 
 
 def main(folder, seeds):
     rows = [row for seed in seeds for row in one_seed(folder / f"seed-{seed}", seed)]
-    storage.write_csv(folder / "closed.csv", rows, list(rows[0]))
+    write_csv(folder / "closed.csv", rows, list(rows[0]))
     curves = {}
     for row in rows:
         curves.setdefault(row["method"], []).append(list(row.values())[2:])

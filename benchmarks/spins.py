@@ -19,6 +19,7 @@ from tangled.core.intervals import mean_interval
 from tangled.game.notation import random_states
 from tangled.physics.simulator import Correlations
 from tangled.physics.symmetry import _fix_gauge, automorphisms
+from tangled.store.files import save_figure
 from tangled.views import designs, figures
 
 SEEDS, BUDGETS = range(5), (200, 2000)
@@ -106,7 +107,7 @@ def main(out, objectives):
             if calls == BUDGETS[-1]:
                 designs.draw_progress(panels[0], runs, optimum)
                 panels.pop(0).set_title(f"{name}, {objective}")
-    figures.save(figure, out / "progress.png")
+    save_figure(figure, out / "progress.png")
     if "target" in objectives:
         lead_over_annealing(boards["heawood"], judges["heawood"], out)
 

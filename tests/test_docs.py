@@ -12,11 +12,11 @@ import pytest
 import typer
 
 import tangled
+from tangled.agents import specs as agent_specs
 from tangled.cli.main import app
 from tangled.game.adjudicators import specs
 from tangled.game.adjudicators.simulated import simulator_kind
 from tangled.learn.presets import preset
-from tangled.studies.agents import agent_specs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -17,18 +17,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tangled
-from tangled.core import storage
-from tangled.design.molecules.chemistry import make_method
-from tangled.design.molecules.formulas import read_bag
-from tangled.design.spins.targets import read_target
+from tangled.agents.board_context import BoardContext
+from tangled.agents.specs import parse_agent
+from tangled.core.arrays import fingerprint
+from tangled.design.tasks.molecules.chemistry import make_method
+from tangled.design.tasks.molecules.formulas import read_bag
+from tangled.design.tasks.spins.targets import read_target
 from tangled.game.formats.states import read_states, terminal_states
 from tangled.game.positions import read_position
 from tangled.interop import snowdrop
 from tangled.physics.schedule import load_schedule
-from tangled.studies.agents.agent_specs import parse_agent
-from tangled.studies.context import BoardContext
+from tangled.play.saved_games import SavedGame
+from tangled.store.files import load_arrays, read_json
+from tangled.store.runs import differences
 from tangled.studies.experiments.grids import read_axes
-from tangled.studies.play.saved_games import SavedGame
 from tangled.web.app import create_app
 from tangled.web.board_registry import BoardRegistry
 
@@ -129,7 +131,7 @@ FILES = {
     ),
     "game": (SavedGame.load, [(SAMPLES / "game.json").read_text()]),
     "run": (
-        lambda path: storage.differences(storage.read_json(path, "run"), {"board": K3.identity}),
+        lambda path: differences(read_json(path, "run"), {"board": K3.identity}),
         [(SAMPLES / "tournament" / "run.json").read_text()],
     ),
 }
@@ -198,6 +200,6 @@ def test_stored_arrays_are_whole_or_reported_as_damaged(folder, data):
     stored[data.draw(st.integers(0, len(stored) - 1))] = data.draw(st.integers(0, 255))
     (folder / "input").write_bytes(stored[: data.draw(st.sampled_from([None, None, -1, 100]))])
     with suppress(tangled.TangledError):
-        record, arrays = storage.load_arrays(folder / "input", "network")
-        whole = storage.load_arrays(path, "network")
-        assert (record, storage.fingerprint(arrays)) == (whole[0], storage.fingerprint(whole[1]))
+        record, arrays = load_arrays(folder / "input", "network")
+        whole = load_arrays(path, "network")
+        assert (record, fingerprint(arrays)) == (whole[0], fingerprint(whole[1]))

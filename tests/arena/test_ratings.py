@@ -7,7 +7,8 @@ from scipy.special import expit
 from tangled import TangledError, elo, games_needed
 from tangled.arena.match_files import write_matches
 from tangled.arena.matches import Match
-from tangled.arena.ratings import ELO_PER_LOGIT, with_replicates
+from tangled.arena.ratings import with_replicates
+from tangled.core.elo import ELO_PER_LOGIT
 from tangled.studies.experiments import paper
 
 

@@ -13,8 +13,9 @@ import pytest
 
 import tangled
 from tangled import TangledError
-from tangled.core import kernels, storage
-from tangled.core.workers import run_shards
+from tangled.core import kernels
+from tangled.store.files import write_text
+from tangled.store.shards import run_shards
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -45,7 +46,7 @@ def test_an_export_that_is_cut_short_is_reported_and_the_old_file_stays(name, tm
 def test_the_next_write_removes_what_a_killed_one_left(tmp_path):
     (left := tmp_path / ".a.csv.0123abcd.tmp").touch()
     os.utime(left, (0, 0))
-    storage.write_text(tmp_path / "a.csv", "new")
+    write_text(tmp_path / "a.csv", "new")
     assert [path.name for path in tmp_path.iterdir()] == ["a.csv"]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 import tangled
 from tangled.game.positions import read_position
-from tangled.studies.play.service import PlayService
+from tangled.play.service import PlayService
 
 
 @pytest.fixture

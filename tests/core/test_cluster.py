@@ -16,10 +16,10 @@ import numpy as np
 import pytest
 
 from tangled import Cluster, TangledError, sweep, table, tournament, train
+from tangled.agents.stored_networks import StoredNetwork
 from tangled.core import cluster as cluster_module
-from tangled.core.storage import fingerprint
-from tangled.core.workers import run_shards
-from tangled.studies.agents.stored_networks import StoredNetwork
+from tangled.core.arrays import fingerprint
+from tangled.store.shards import run_shards
 
 HOST = ["--host", "127.0.0.1", "--no-dashboard"]
 

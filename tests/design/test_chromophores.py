@@ -6,13 +6,13 @@ from rdkit import Chem
 from tangled import check_task, design_chromophore, levels
 from tangled.core.protocols import Env
 from tangled.core.seeding import numbered_keys
-from tangled.design.chromophores.methods import method_named
-from tangled.design.chromophores.model import build_model
-from tangled.design.chromophores.objectives import make_objective
-from tangled.design.chromophores.skeletons import read_skeleton, smiles_of
-from tangled.design.chromophores.task import ChromophoreTask
+from tangled.design.designers.measures import top_ten
+from tangled.design.tasks.chromophores.methods import method_named
+from tangled.design.tasks.chromophores.model import build_model
+from tangled.design.tasks.chromophores.objectives import make_objective
+from tangled.design.tasks.chromophores.skeletons import read_skeleton, smiles_of
+from tangled.design.tasks.chromophores.task import ChromophoreTask
 from tangled.learn.gaussian_process import posterior_draws
-from tangled.studies.design.measures import top_ten
 
 PENTALENE = "C1=CC2=CC=CC2=C1"
 

@@ -15,13 +15,13 @@ import tangled
 from tangled import TangledError, check_task, design_spins, design_task
 from tangled.core.intervals import mean_interval
 from tangled.core.seeding import numbered_keys
-from tangled.design.spins.objectives import Departure, Match
-from tangled.design.spins.targets import read_target
-from tangled.design.spins.task import SpinTask
+from tangled.design.designers import designers
+from tangled.design.tasks.spins.objectives import Departure, TargetMatch
+from tangled.design.tasks.spins.targets import read_target
+from tangled.design.tasks.spins.task import SpinTask
 from tangled.game.notation import numbered_states
 from tangled.learn import learner, presets
 from tangled.learn.self_imitation import crowding, imitation_shares
-from tangled.studies.design import designers
 from tangled.views import figures
 
 
@@ -65,7 +65,7 @@ def test_optima_are_those_of_trying_every_design():
     target = np.corrcoef(np.random.default_rng(0).normal(size=(4, 3)))
     tables = tangled.table(board), tangled.table(board, "sa")
     for objective, values in (
-        (Match(board, target), -rms(quantum, target)),
+        (TargetMatch(board, target), -rms(quantum, target)),
         (Departure(tables[1]), rms(quantum, classical)),
     ):
         task = SpinTask(tables[0], objective)

@@ -16,12 +16,12 @@ from tangled import check_task, design_molecule
 from tangled.arena.episodes import random_openings
 from tangled.core.protocols import Env
 from tangled.core.seeding import numbered_keys
-from tangled.design.molecules.building import LENGTHS
-from tangled.design.molecules.chemistry import atoms_at, make_method
-from tangled.design.molecules.formulas import read_bag
-from tangled.design.molecules.names import structure_name
-from tangled.design.molecules.placement import DIRECTIONS, sites
-from tangled.design.molecules.task import COLLISION, Goal, MoleculeTask
+from tangled.design.tasks.molecules.building import LENGTHS
+from tangled.design.tasks.molecules.chemistry import atoms_at, make_method
+from tangled.design.tasks.molecules.formulas import read_bag
+from tangled.design.tasks.molecules.names import structure_name
+from tangled.design.tasks.molecules.placement import DIRECTIONS, sites
+from tangled.design.tasks.molecules.task import COLLISION, Goal, MoleculeTask
 
 KEYS = numbered_keys(0, np.arange(40))
 

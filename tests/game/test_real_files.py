@@ -14,8 +14,8 @@ import tangled
 from tangled import TangledError, load_board
 from tangled.arena.match_files import read_matches, write_matches
 from tangled.arena.matches import Match
-from tangled.core.text import as_text
-from tangled.design.spins.targets import read_target
+from tangled.design.tasks.spins.targets import read_target
+from tangled.io.text import as_text
 from tangled.physics.schedule import load_schedule
 
 FILES = Path(__file__).parent.parent / "data" / "inputs"

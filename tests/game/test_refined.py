@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from tangled import Game, TangledError, adjudicate, compare, load_board, tournament
-from tangled.core import cache
 from tangled.game.notation import COUPLINGS, format_states
 from tangled.game.tables import refined
 from tangled.physics.exact import coarse
 from tangled.physics.symmetry import automorphisms
-from tangled.studies.play.service import PlayService
+from tangled.play.service import PlayService
+from tangled.store import cache
 
 BOARD = load_board(nx.circular_ladder_graph(6), anneal_ns=10)  # 12 spins and 18 edges
 STATES = np.random.default_rng(0).choice([1, 2, 3], (12, 18), p=[0.2, 0.4, 0.4]).astype(np.int8)

@@ -10,10 +10,10 @@ import pytest
 from tangled import TangledError, load_board
 from tangled.arena.match_files import read_matches
 from tangled.arena.matches import Match
-from tangled.core.numerals import parse_count, parse_number
-from tangled.design.spins.targets import read_target
+from tangled.design.tasks.spins.targets import read_target
 from tangled.game.formats.score_files import read_scores
 from tangled.game.formats.states import read_states
+from tangled.io.numerals import parse_count, parse_number
 from tangled.physics.schedule import load_schedule
 
 SEEDS = range(25)

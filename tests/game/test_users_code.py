@@ -9,7 +9,7 @@ from my_adjudicator import neighbors
 
 import tangled
 from tangled import Game, TangledError, adjudicate, compare, table, tournament
-from tangled.core.spec import import_object
+from tangled.io.spec import import_object
 
 
 def test_the_examples_work():

@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from tangled import Game, TangledError, audit, load_board, make_agent, train
+from tangled.agents.stored_networks import StoredNetwork
 from tangled.arena.episodes import random_openings
+from tangled.core.arrays import fingerprint
 from tangled.core.seeding import numbered_keys
-from tangled.core.storage import fingerprint
 from tangled.learn import presets
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
-from tangled.studies.agents.stored_networks import StoredNetwork
 
 KEYS = numbered_keys(0, np.arange(40))
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import tangled
-from tangled.arena.ratings import elo_of_lead, lead_of_elo
+from tangled.core.elo import elo_of_lead, lead_of_elo
 from tangled.core.protocols import Episodes
 from tangled.core.seeding import numbered_keys
 from tangled.game.positions import read_position

@@ -10,10 +10,11 @@ import torch
 from toy import Safe
 
 from tangled import Game, TangledError, load_board, make_agent, tournament, train
+from tangled.agents.stored_networks import StoredNetwork
 from tangled.arena.episodes import play
+from tangled.core.arrays import fingerprint
 from tangled.core.protocols import Episodes
 from tangled.core.seeding import numbered_keys
-from tangled.core.storage import fingerprint, load_arrays
 from tangled.learn import presets, selfplay, training
 from tangled.learn.budget import Budget
 from tangled.learn.inference import NetworkEvaluator
@@ -22,7 +23,7 @@ from tangled.learn.muon import orthogonalized
 from tangled.learn.networks import Architecture
 from tangled.learn.settings import METHODS
 from tangled.search.agents import RandomAgent, SearchAgent
-from tangled.studies.agents.stored_networks import StoredNetwork
+from tangled.store.files import load_arrays
 
 KEYS = numbered_keys(0, np.arange(200))
 DEFAULT, GRAPH, PLAIN, PAPER = map(presets.preset, ["default", "graph", "plain", "paper"])

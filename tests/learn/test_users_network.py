@@ -6,8 +6,8 @@ import torch
 from torch import nn
 
 from tangled import TangledError, audit, experiment, make_agent, tournament, train
-from tangled.core.storage import fingerprint
-from tangled.studies.agents.stored_networks import StoredNetwork
+from tangled.agents.stored_networks import StoredNetwork
+from tangled.core.arrays import fingerprint
 
 SOURCE = """
 from torch import nn

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from tangled import TangledError, adjudicate, load_board
-from tangled.core.workers import run_shards
 from tangled.physics.exact import coarse, schrodinger, split_steps
 from tangled.physics.schedule import Schedule, default_schedule
 from tangled.physics.simulator import Graph, Part
+from tangled.store.shards import run_shards
 
 
 def random_part(spins, seed, degree=3):

@@ -26,13 +26,13 @@ from tangled import (
     train,
 )
 from tangled.arena import matches
-from tangled.core import storage
-from tangled.core.database import APPLICATIONS
-from tangled.design.spins.task import SpinTask
+from tangled.design.tasks.spins.task import SpinTask
 from tangled.learn import presets
 from tangled.learn.settings import STORED_NAMES
 from tangled.physics.classical.ground import GroundStates
 from tangled.physics.surrogate import model as surrogate
+from tangled.store import files
+from tangled.store.database import APPLICATIONS
 from tangled.studies.run_summaries import progress_of
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -47,16 +47,16 @@ def test_every_version_of_every_format_has_a_sample(tmp_path):
     samples = shutil.copytree(SAMPLES, tmp_path / "all", ignore=shutil.ignore_patterns("release-*"))
     records = [json.loads(path.read_text()) for path in samples.rglob("*.json")]
     for path in samples.rglob("*.safetensors"):
-        records.append(storage.load_arrays(path, path.stem.split("-")[0])[0])
+        records.append(files.load_arrays(path, path.stem.split("-")[0])[0])
     for path in samples.rglob("*.sqlite"):
         with closing(sqlite3.connect(path)) as database:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             (application,) = database.execute("PRAGMA application_id").fetchone()
         (kind,) = (kind for kind, number in APPLICATIONS.items() if number == application)
         records.append({"format": f"tangled-{kind}", "version": version})
-    records.append(storage.load_arrays(surrogate.MODEL, "surrogate")[0])  # no user stores one
+    records.append(files.load_arrays(surrogate.MODEL, "surrogate")[0])  # no user stores one
     found = {(record["format"], record["version"]) for record in records}
-    versions = storage.FORMAT_VERSIONS.items()
+    versions = files.FORMAT_VERSIONS.items()
     assert found == {(f"tangled-{kind}", n + 1) for kind, last in versions for n in range(last)}
 
 
@@ -99,7 +99,7 @@ def test_a_stored_checkpoint_trains_on(name, others, samples, monkeypatch):
     ours = {stored: name for name, stored in STORED_NAMES.items()}
     tiny = presets.preset("plain").changed(**{ours.get(k, k): v for k, v in settings.items()})
     monkeypatch.setitem(presets._PRESETS, "tiny", tiny)
-    before = storage.load_arrays(samples / name / "checkpoint.safetensors", "checkpoint")[0][
+    before = files.load_arrays(samples / name / "checkpoint.safetensors", "checkpoint")[0][
         "history"
     ]
     run = train(
@@ -168,15 +168,15 @@ def test_a_stored_tree_has_the_keys_and_values_of_a_new_one(samples):
 
 def test_a_file_from_a_later_release_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setitem(storage.FORMAT_VERSIONS, "network", 99)
-        storage.save_arrays(tmp_path / "network.safetensors", "network", {}, {})
+        patch.setitem(files.FORMAT_VERSIONS, "network", 99)
+        files.save_arrays(tmp_path / "network.safetensors", "network", {}, {})
     with pytest.raises(TangledError, match="upgrade"):
         make_agent("k3", f"AZ[1,{tmp_path}]")
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
-    storage.write_text(tmp_path / "a.txt", "old")
-    with pytest.raises(KeyboardInterrupt), storage.atomic(tmp_path / "a.txt") as temporary:
+    files.write_text(tmp_path / "a.txt", "old")
+    with pytest.raises(KeyboardInterrupt), files.atomic(tmp_path / "a.txt") as temporary:
         temporary.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
@@ -184,5 +184,5 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def test_a_folder_serves_one_process_at_a_time(tmp_path):
     (tmp_path / "job.log").write_text("a log may already be there")
-    with storage.run_folder(tmp_path, {}), pytest.raises(TangledError, match="in use"):
+    with files.run_folder(tmp_path, {}), pytest.raises(TangledError, match="in use"):
         train("k3", tmp_path)

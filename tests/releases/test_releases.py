@@ -15,9 +15,9 @@ import released
 
 import tangled
 from tangled.arena import appendix_a
-from tangled.core import storage
+from tangled.design.designers import designers
 from tangled.learn import presets
-from tangled.studies.design import designers
+from tangled.store import files
 from tangled.web.app import create_app
 from tangled.web.board_registry import BoardRegistry
 
@@ -98,7 +98,7 @@ def counts(data):
 def test_a_finished_run_opens_and_an_unfinished_one_goes_on(name, cli, runs, tiny_presets):
     finished, unfinished = Path("finished", name), Path("unfinished", name)
     if name == "training":
-        record = storage.load_arrays(finished / "checkpoint.safetensors", "checkpoint")[0]
+        record = files.load_arrays(finished / "checkpoint.safetensors", "checkpoint")[0]
     else:
         record = json.loads((finished / "results.json").read_bytes())
     assert not (unfinished / "results.json").exists()
@@ -122,20 +122,20 @@ def test_the_same_command_goes_on_in_a_folder_with_its_own_settings(
     command, cli, tmp_path, monkeypatch
 ):
     (tmp_path / "run.json").write_text(json.dumps(STARTED[command]))
-    check, accepted = storage._require_same_run, []
+    check, accepted = files._require_same_run, []
 
     def stop_once_accepted(manifest, identity):
         check(manifest, identity)
         accepted.append(manifest)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(storage, "_require_same_run", stop_once_accepted)
+    monkeypatch.setattr(files, "_require_same_run", stop_once_accepted)
     outcome = cli(*command.split(), "--out", tmp_path, "--workers", 1)
     assert accepted == [tmp_path / "run.json"], outcome.err
 
 
 def test_a_run_from_a_later_edition_asks_for_an_upgrade(cli, tmp_path):
-    stored = STARTED["experiment k3"] | {"edition": storage.LATEST_EDITION + 1}
+    stored = STARTED["experiment k3"] | {"edition": files.LATEST_EDITION + 1}
     (tmp_path / "run.json").write_text(json.dumps(stored))
     assert "upgrade" in cli("experiment", "k3", "--out", tmp_path).err
 

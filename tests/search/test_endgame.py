@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from tangled import Game, TangledError, audit, make_adjudicator, make_agent, sweep, tournament
+from tangled.agents.greedy import GreedyAgent, with_endgame
 from tangled.arena.episodes import play
 from tangled.core.seeding import numbered_keys
 from tangled.game.scores import GameScores
 from tangled.physics.classical.ground import GroundStates
 from tangled.search.agents import RandomAgent
-from tangled.studies.agents.greedy import GreedyAgent, with_endgame
 
 KEYS = numbered_keys(0, np.arange(24))
 

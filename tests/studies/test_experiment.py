@@ -6,13 +6,13 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.special import expit
+from tangled.studies.experiments.gaps import gap_by_training
 
 from tangled import TangledError, adjudicate, elo, experiment, load_board
+from tangled.agents.stored_networks import StoredNetwork
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate, with_replicates
-from tangled.studies.agents.stored_networks import StoredNetwork
 from tangled.studies.experiments import experiment as experiments
-from tangled.studies.experiments.gaps import gap_by_training
 
 
 def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):

@@ -7,13 +7,14 @@ from hypothesis import given, settings
 
 import tangled
 from tangled import TangledError, load_board
+from tangled.agents.greedy import with_endgame
 from tangled.arena.episodes import play
 from tangled.core.seeding import numbered_keys
 from tangled.game.adjudicators.contract import decide
-from tangled.studies.agents.greedy import with_endgame
-from tangled.studies.rivals import endgames, findings, study
-from tangled.studies.rivals.trials import Effort, loss_record
+from tangled.studies.rivals import findings, study
+from tangled.studies.rivals.settings import RivalCounts, loss_record
 from tangled.studies.stored_runs import main_results
+from tangled.trials import endgames
 
 
 @settings(max_examples=10)
@@ -79,7 +80,7 @@ def test_trends_say_where_a_rival_starts_to_lose_and_how_fast():
 
 
 def test_the_whole_study_searches_confirms_and_resumes(cli, tmp_path, monkeypatch):
-    few = Effort(4, 6)
+    few = RivalCounts(4, 6)
     monkeypatch.setattr(study, "_QUICK", study._Scale((6,), 2, (3, 5), few, 1, (4,), few, few))
     monkeypatch.setattr(findings, "LEAST_SPINS", 6)
     command = ["rivals", "--quick", "--with", "ground", "--with", "sa:reads=64", "--workers", 1]

@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from tangled import Game, TangledError, load_board, make_agent, tournament
+from tangled.agents import alphazero
+from tangled.agents.board_context import BoardContext
+from tangled.agents.stored_networks import SHIPPED, StoredNetwork, find_network
 from tangled.arena.accuracy import sampled_marks
 from tangled.arena.episodes import play
 from tangled.core.intervals import share_interval
 from tangled.core.seeding import numbered_keys
 from tangled.search.agents import RandomAgent
-from tangled.studies.agents import alphazero
-from tangled.studies.agents.stored_networks import SHIPPED, StoredNetwork, find_network
-from tangled.studies.context import BoardContext
 
 
 @pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import tangled
-from tangled.core import storage
+from tangled.store.runs import run_folder
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_every_kind_of_run_is_listed_with_its_state(client, runs, stored_runs):
     (runs / "loop").symlink_to(runs)
     (runs / "nowhere").symlink_to(runs / "gone")
     (runs / "design" / "results.json").write_text("[]")
-    with pytest.raises(KeyboardInterrupt), storage.run_folder(runs / "new", {"kind": "sweep"}):
+    with pytest.raises(KeyboardInterrupt), run_folder(runs / "new", {"kind": "sweep"}):
         assert listed(client)["new"]["state"] == "running"
         raise KeyboardInterrupt
     found = listed(client)

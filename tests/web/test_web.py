@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 import tangled
-from tangled.studies.context import BoardContext
-from tangled.studies.play import service as play_service
+from tangled.agents.board_context import BoardContext
+from tangled.play import service as play_service
 
 ROOT = Path(__file__).parents[2]
 

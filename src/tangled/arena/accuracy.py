@@ -7,9 +7,9 @@ import numpy as np
 
 from tangled.arena.episodes import play
 from tangled.arena.expectations import Policy, Weights, weighted_mean
+from tangled.core.arrays import Arrays
 from tangled.core.protocols import Agent, DenseIndex
 from tangled.core.seeding import fold, uniform
-from tangled.core.storage import Arrays
 from tangled.search.agents import RandomAgent
 from tangled.search.induction import Piece
 from tangled.search.solver import ILLEGAL, Solution

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tangled.core.arrays import Arrays
 from tangled.core.protocols import Agent, Env, Episodes
 from tangled.core.seeding import choose, fold, fresh_noise
-from tangled.core.storage import Arrays
 
 # (states, keys, the move's number) -> actions [N], and training targets, each [N, ...]
 Decide = Callable[[np.ndarray, np.ndarray, int], tuple[np.ndarray, Arrays]]

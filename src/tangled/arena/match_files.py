@@ -8,12 +8,11 @@ import numpy as np
 
 from tangled.arena.matches import Match
 from tangled.core.errors import TangledError
-from tangled.core.numerals import as_number, parse_count
 from tangled.core.records import Record
-from tangled.core.rows import Row, split_rows
-from tangled.core.storage import write_csv
-from tangled.core.tables import Table, first_where, heading_key, on_line, read_table, reading
-from tangled.core.text import read_text
+from tangled.io.numerals import as_number, parse_count
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import Sheet, first_where, heading_key, on_line, read_table, reading
+from tangled.io.text import read_text
 
 _SIDE = r"(player|agent|team|engine|model|p)"
 _NEEDED = {
@@ -28,12 +27,15 @@ _OPTIONAL = {"draws": r"draws?|drawn|ties?|tied|d|t"}
 _OPTIONAL |= {name: heading_key(name) for name in ("distinct_games", *_AS_RED)}
 
 
-def write_matches(path: Path, matches: Iterable[Match]) -> None:
+def match_rows(matches: Iterable[Match]) -> list[Record]:
+    """The rows of a file that `read_matches` takes."""
+
     def row(match: Match) -> Record:
         as_red = () if match.tallies is None else match.tallies[0].sum(axis=0).tolist()
-        return vars(match) | dict(zip(_AS_RED, as_red, strict=False))
+        cells = vars(match) | dict(zip(_AS_RED, as_red, strict=False))
+        return {name: cells.get(name) for name in (*_NEEDED, *_OPTIONAL)}
 
-    write_csv(path, map(row, matches), [*_NEEDED, *_OPTIONAL])
+    return [*map(row, matches)]
 
 
 def read_matches(path: str | Path) -> list[Match]:
@@ -62,7 +64,7 @@ def _has_counts(row: Row) -> bool:
     return len(row.cells) > 3 and any(as_number(cell) is not None for cell in row.cells[2:4])
 
 
-def _counter(table: Table, notes: list[str]) -> Callable[[str, str], int]:
+def _counter(table: Sheet, notes: list[str]) -> Callable[[str, str], int]:
     """6.000 has three decimals where every count does, and is else six thousand."""
     cells = [cell for row in table.rows for name in _COUNTS if (cell := table.cell(row, name))]
     dotted = [cell for cell in cells if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell)]
@@ -80,7 +82,7 @@ def _counter(table: Table, notes: list[str]) -> Callable[[str, str], int]:
     return count
 
 
-def _match(table: Table, row: Row, count: Callable[[str, str], int]) -> Match:
+def _match(table: Sheet, row: Row, count: Callable[[str, str], int]) -> Match:
     cells = {name: table.cell(row, name) for name in (*_NEEDED, *_OPTIONAL)}
     cells["draws"] = cells["draws"] or "0"
     with on_line(row):

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from tangled.arena.episodes import play
+from tangled.core.arrays import Arrays
 from tangled.core.intervals import mean_result_interval, student_reach
 from tangled.core.protocols import Agent, Env
 from tangled.core.records import Record
 from tangled.core.seeding import numbered_keys, seed_from
-from tangled.core.storage import Arrays
-from tangled.core.workers import Workers, run_shards, spans
+from tangled.core.workers import Workers, spans
+from tangled.store.shards import run_shards
 
 Pair = tuple[str, str]
 
@@ -92,6 +93,7 @@ def round_robin(
     games: int | Mapping[Pair, int],
     *,
     seed: int = 0,
+    earlier: Mapping[Pair, int] = {},
     streams: Mapping[str, str] | None = None,
     workers: Workers = 1,
     folder: Path | None = None,
@@ -101,7 +103,8 @@ def round_robin(
     """`games` for all pairs or for each, half in each seat. The earlier agent starts an odd one.
 
     A game depends only on the seed, its number and its two agents' random streams. `streams` gives
-    these names of their own, so that renaming an agent changes no game.
+    these names of their own, so that renaming an agent changes no game. A pair's games are numbered
+    after its `earlier` ones, an even count.
     """
     pairs = list(combinations(agents, 2))
     totals = games if isinstance(games, Mapping) else dict.fromkeys(pairs, games)
@@ -116,7 +119,12 @@ def round_robin(
         for seats in counts
     }
     size = shard_games(referee)
-    shards = [(seats, span) for seats, count in counts.items() for span in spans(count, size)]
+    firsts = {seats: count // 2 for pair, count in earlier.items() for seats in (pair, pair[::-1])}
+    shards = [
+        (seats, np.array(span) + firsts.get(seats, 0))
+        for seats, count in counts.items()
+        for span in spans(count, size)
+    ]
     results = run_shards(
         partial(_play_shard, referee, dict(agents), seeds),
         shards,
@@ -153,8 +161,8 @@ def shard_games(env: Env) -> int:
 
 
 def _play_shard(referee: Env, agents: dict[str, Agent], seeds: dict, shard: tuple) -> Arrays:
-    seats, span = shard
-    keys = numbered_keys(seeds[seats], np.array(span))
+    seats, numbers = shard
+    keys = numbered_keys(seeds[seats], numbers)
     played = play(referee, [agents[name] for name in seats], keys)
     arrays = played.actions, played.states[:, -1].copy(), played.rewards
     return dict(zip(_RECORDED, arrays, strict=False))

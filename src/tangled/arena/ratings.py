@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from tangled.arena.appendix_a import mean_online_ratings
 from tangled.arena.bradley_terry import fit
 from tangled.arena.matches import Match
+from tangled.core.elo import ELO_PER_LOGIT
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.intervals import Z_95, student_reach
 from tangled.core.records import Record
@@ -20,7 +21,6 @@ from tangled.core.records import Record
 METHODS = ("mle", "paper")
 ANCHOR_RATING = 1000.0
 MOST_PLAYERS = 10_000  # their covariance then takes 800 MB
-ELO_PER_LOGIT = 400 / math.log(10)
 _SQUARE = ELO_PER_LOGIT**2
 
 
@@ -46,6 +46,7 @@ class Ratings:
     retrained: tuple[str, ...] = field(default=(), repr=False)  # the players that those change
     by_draw: np.ndarray | None = field(default=None, repr=False)  # [D, P]: as the fit's
     red_advantage: Interval | None = None  # in Elo, where each seat's results are known
+    draw_share: float = 0.0  # the least of any match
 
     def __getitem__(self, player: str) -> Interval:
         return self._interval([player, self.anchor], [1, 0])
@@ -95,42 +96,45 @@ def find_player(name: str, players: Sequence[str]) -> int:
     return keys.index(name_key(name))
 
 
-def elo_of_lead(lead: float) -> float | None:
-    """The gap at which a player takes 50% + `lead` of the points, if that is finite."""
-    return ELO_PER_LOGIT * math.log((0.5 + lead) / (0.5 - lead)) if abs(lead) < 0.5 else None
+def games_needed(gap: float, players: int = 2, *, draws: float = 0.0, method: str = "mle") -> int:
+    """Estimate the length of a tournament whose 95% intervals reach half of a gap each way.
 
-
-def lead_of_elo(gap: float) -> float:
-    """The inverse."""
-    return math.tanh(gap / ELO_PER_LOGIT / 2) / 2
-
-
-def games_needed(gap: float, players: int = 2) -> int:
-    """Estimate, as the paper's Appendix A does, how long a tournament must be.
+    It allows for the luck of the games between players of like strength, and not of training.
 
     Args:
         gap: The difference in Elo that it must resolve.
         players: How many take part.
+        draws: The share of the games that are drawn. Draws narrow an interval.
+        method: `mle` for our own interval, or `paper` for Appendix A's, which is too narrow.
 
     Returns:
         The games that each pair must play.
 
     Example:
-        >>> tangled.games_needed(2, players=3)
-        57966
+        >>> tangled.games_needed(10, players=3), tangled.games_needed(2, 3, method="paper")
+        (12366, 57966)
     """
     require_number("the gap", gap, positive=True)
     require_count("players", players, least=2)
-    return math.ceil((Z_95 * ELO_PER_LOGIT / max(gap / 2, 1e-9)) ** 2 / (players - 1))
+    require_number("draws", draws)
+    if draws > 1:
+        raise TangledError(f"draws is a share from 0 to 1, not {draws:g}")
+    # The variance of a difference of two ratings, in logits, with one game a pair.
+    variance = 8 * (1 - draws) / players if _method(method) == "mle" else 1 / (players - 1)
+    return max(math.ceil(variance * (Z_95 * ELO_PER_LOGIT / max(gap / 2, 1e-9)) ** 2), 1)
+
+
+def _method(name: str) -> str:
+    if (method := name.strip().lower()) not in METHODS:
+        raise unknown("method", method, METHODS)
+    return method
 
 
 def rate(
     matches: Iterable[Match], anchor: str | None = None, method: str = "mle", seed: int = 0
 ) -> Ratings:
     """Rate by Bradley-Terry (`mle`) or by Appendix A (`paper`). The anchor stands at 1000."""
-    method, matches = method.strip().lower(), list(matches)
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
+    method, matches = _method(method), list(matches)
     require_count("seed", seed, least=0)
     players, pairs, counts = _tabulate(matches)
     matches = [match for match in matches if match.games]
@@ -169,6 +173,7 @@ def rate(
         warnings,
         by_draw=ELO_PER_LOGIT * found.by_draw @ free.T,
         red_advantage=_red_advantage(design, matches),
+        draw_share=float(min(counts[:, 2] / counts.sum(axis=1))),
     )
 
 

@@ -15,8 +15,8 @@ from typer.models import ArgumentInfo
 import tangled
 from tangled.cli.output import show_dry_run
 from tangled.core.errors import TangledError
-from tangled.core.numerals import parse_integer, parse_number
 from tangled.core.records import Record
+from tangled.io.numerals import parse_integer, parse_number
 
 
 @dataclass_transform(kw_only_default=True)

@@ -96,12 +96,15 @@ class _Design(o.OnCores, Study):
         if data["optimum"] is not None:
             print(f"The best of all designs has {data['optimum']:.4f}.")
         if data["runs"][1:]:
+            compared = bool(data["regret"])
+            values = ["true value", "its own belief"] if compared else ["best value"]
             rows = [
                 [
                     run["designer"],
                     run["reward"],
                     run["seed"],
-                    f"{value:.4f}",
+                    "" if run["true_value"] is None else f"{run['true_value']:.4f}",
+                    *[f"{value:.4f}"] * compared,
                     call,
                     f"{run['top_ten_auc']:.4f}",
                 ]
@@ -110,7 +113,7 @@ class _Design(o.OnCores, Study):
             ]
             print()
             print_table(
-                ["designer", "reward", "seed", "best value", "at call", "top ten, AUC"],
+                ["designer", "reward", "seed", *values, "at call", "top ten, AUC"],
                 rows,
                 left=2,
             )

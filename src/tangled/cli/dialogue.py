@@ -8,14 +8,14 @@ import numpy as np
 
 from tangled.cli.output import described, print_table, signed
 from tangled.core.errors import TangledError, file_fault
-from tangled.core.paths import user_path
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.notation import LETTERS, SEATS
 from tangled.game.positions import describe_position, read_position
-from tangled.studies.play.saved_games import SavedGame
-from tangled.studies.play.service import PlayService
+from tangled.io.paths import user_path
+from tangled.play.saved_games import SavedGame
+from tangled.play.service import PlayService
 
 _HELP = (
     "Type a move such as E0G: edge 0 becomes Z (gray), G (green) or P (purple).{claims}\n"

@@ -82,6 +82,7 @@ class Adjudicate(o.OnBoard, o.OnCluster, Study):
     def finish(self, result: Any) -> list[Record]:
         about = self._judge.about()
         source = {"adjudicator": about.pop("name"), **about}
+        source["board"] = self._judge.annealed_board.to_json()
         return [row | source for row in result.to_json()]
 
     def show(self, data: list[Record]) -> None:
@@ -147,7 +148,11 @@ class Compare(o.OnBoard, o.OnCluster, Study):
     other: Annotated[str, Argument(metavar="OTHER", help="The adjudicator to check against it.")]
     sample: o.Sample = None
     games_of: Annotated[
-        str | None, Option(metavar="AGENT", help="Use the ends of its games against itself.")
+        str | None,
+        Option(
+            metavar="AGENT",
+            help="Use the ends of its games against itself.  [default: Greedy, above 16 edges]",
+        ),
     ] = None
     states: Annotated[
         Path | None, Option(metavar="PATH", help="Use the games of this run, or a file of states.")

@@ -1,8 +1,9 @@
 """The options, and the groups of options, that several commands share."""
 
 import atexit
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -40,11 +41,17 @@ RefereeDraws = Annotated[
 ]
 Approx = Annotated[str, Option(metavar="ADJ", help="The approximation.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run's folder. Name it again to go on.")]
-Sample = Annotated[int | None, Option(metavar="N", help="Compare on N random states, not all.")]
+Sample = Annotated[int | None, Option(metavar="N", help="Compare on N states, not on all.")]
 Anchor = Annotated[
     str | None, Option(metavar="NAME", help="The player at 1000.  [default: the first]")
 ]
 Seed = Annotated[int, Option(metavar="N", help="One seed gives one result, on any workers.")]
+Seeds = Annotated[
+    int | None,
+    Option(
+        metavar="N", help="Networks a reward. With 1, a trained gap has no interval.  [default: 3]"
+    ),
+]
 Rules = Annotated[str, Option(metavar="NAME", help=RULES)]
 Device = Annotated[str, Option(metavar="NAME", help="Where networks run: cpu or cuda.")]
 Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")]
@@ -105,6 +112,37 @@ class OnBoard(BoardOverrides):
 
     def arguments(self) -> Record:
         return super().arguments() | {"board": self.load(self.board)}
+
+
+class OnGame(OnBoard):
+    """One board, or a user's own game."""
+
+    board: Annotated[
+        str,
+        Argument(
+            metavar="BOARD",
+            help="A name from `tangled boards`, a family such as ring:8, a graph's file, or a game "
+            "of your own as module:object.",
+        ),
+    ]
+
+    @property
+    def is_own_game(self) -> bool:
+        from tangled.game.own_game import is_own_game
+
+        return is_own_game(self.board)
+
+    def load(self, source: Any) -> Any:
+        if not self.is_own_game:
+            return super().load(source)
+        self.refuse_for_own_game(self.overrides)
+        return source
+
+    def refuse_for_own_game(self, names: Iterable[str]) -> None:
+        for name in (name for name in names if getattr(self, name) != getattr(type(self), name)):
+            raise TangledError(
+                f"--{name.replace('_', '-')} is not for a game of your own: leave it out"
+            )
 
 
 class OnCores(Command):

@@ -11,10 +11,10 @@ from tangled.cli import options as o
 from tangled.cli.command import Options, Spending
 from tangled.core.errors import TangledError
 from tangled.core.extras import require_extra
-from tangled.core.paths import user_path
+from tangled.io.paths import user_path
 
 if TYPE_CHECKING:
-    from tangled.studies.play.saved_games import SavedGame
+    from tangled.play.saved_games import SavedGame
 
 
 class Play(o.BoardOverrides, Spending):
@@ -55,8 +55,8 @@ class Play(o.BoardOverrides, Spending):
         import secrets
 
         from tangled.cli.dialogue import Dialogue
-        from tangled.studies.play.saved_games import FRIEND, SavedGame
-        from tangled.studies.play.service import PlayService
+        from tangled.play.saved_games import FRIEND, SavedGame
+        from tangled.play.service import PlayService
 
         save = self.save and user_path(self.save)
         stored = SavedGame.load(save) if save and save.exists() else None

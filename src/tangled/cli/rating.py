@@ -1,6 +1,7 @@
 """Commands that rate agents."""
 
 import re
+import textwrap
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,23 +12,29 @@ from tangled.cli import options as o
 from tangled.cli import output
 from tangled.cli.command import Command, Study
 from tangled.cli.output import described, print_table
+from tangled.core.elo import in_words
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
-from tangled.core.spec import split_outside_brackets
+from tangled.io.spec import split_outside_brackets
+
+_ONLY_ON_BOARDS = (
+    *("referee", "referee_draws", "sample", "preset", "network"),
+    *("minutes", "adjudications", "rules", "draw_reward"),
+)
 
 
-class Experiment(o.OnBoard, o.WithReferee, o.TrainingWithLimits, o.OnCluster, Study):
+class Experiment(o.OnGame, o.WithReferee, o.TrainingWithLimits, o.OnCluster, Study):
     """Measure how much weaker an approximate reward makes agents.
 
-    Compares two adjudicators, trains a network on each, plays a tournament that the truth
+    Compares two adjudicators, trains networks on each, plays a tournament that the truth
     referees, and writes DIR/report.html.
 
     \b
     Example:
       tangled experiment prism --out runs/prism
+      tangled experiment examples.my_game:Arrows --truth truth --approx approx --out runs/arrows
     """
 
-    function = "experiment"
     out: o.Out
     more_agents: Annotated[list[str] | None, Argument(hidden=True, metavar="AGENT")] = None
     truth: o.Truth = "schrodinger"
@@ -41,9 +48,11 @@ class Experiment(o.OnBoard, o.WithReferee, o.TrainingWithLimits, o.OnCluster, St
     ] = None
     sample: o.Sample = None
     preset: o.Preset = "default"
-    seeds: Annotated[
-        int, Option(metavar="N", help="Networks a reward. Intervals then cover training's luck.")
-    ] = 1
+    seeds: o.Seeds = None
+
+    @property
+    def function(self) -> str:  # type: ignore[override]
+        return "game_experiment" if self.is_own_game else "experiment"
 
     def arguments(self) -> Record:
         arguments = super().arguments()
@@ -52,53 +61,55 @@ class Experiment(o.OnBoard, o.WithReferee, o.TrainingWithLimits, o.OnCluster, St
             raise TangledError(f"unexpected argument {more[0]!r}: put --agents before agents")
         listed = ",".join([*(self.agents or []), *more])
         names = split_outside_brackets(re.sub(r"[\s;]+(?![^\[]*\])(?!\[)", ",", listed))
-        return arguments | {"agents": [name for name in names if name] if self.agents else None}
+        arguments["agents"] = [name for name in names if name] if self.agents else None
+        if not self.is_own_game:
+            return arguments
+        self.refuse_for_own_game(_ONLY_ON_BOARDS)
+        arguments["game"] = arguments.pop("board")
+        return {name: value for name, value in arguments.items() if name not in _ONLY_ON_BOARDS}
 
     def finish(self, result: Any) -> Record:
         return result.to_json() | {"report": str(result.report)}
 
     def show(self, data: Record) -> None:
-        output.show_comparison(data)
-        print(f"Of the states that games reached, it misjudges {data['reached']['share']:.2%}\n")
+        if "confusion" in data:
+            output.show_comparison(data)
+            print()
         print(f"Referee: {described(data['referee'])}\n")
         output.show_ratings(data)
         if data["gaps"]:
             rows = [
                 [
-                    g["player"],
-                    g["opponent"],
-                    *output.interval_cells(g),
-                    f"{g['misjudged_share']:.1%}",
-                    f"{g['implied_corruption']:.1%}",
+                    *(gap["player"], gap["opponent"], in_words(gap["head_to_head"])),
+                    "{wins}-{losses}-{draws}".format_map(gap),
+                    f"{gap['misjudged_share']:.1%}",
+                    in_words(gap["tournament"]),
                 ]
-                for g in data["gaps"]
+                for gap in data["gaps"]
             ]
             print()
-            print_table(
-                ["agent", "above", "Elo gap", "95% interval", "misjudged", "win rate gained"],
-                rows,
-                left=2,
-            )
+            columns = ["Elo, head to head", "won-lost-drawn", "misjudged", "Elo, in the tournament"]
+            print_table(["agent", "above", *columns], rows, left=2)
         if data["twins"]:
-            widest = max(data["twins"], key=lambda twin: abs(twin["elo"]))
+            widest = max(data["twins"], key=lambda twin: abs(twin["head_to_head"]["lead"]))
             print(
-                f"Intervals cover the spread between {len(data['seeds'])} seeds. Twins trained "
-                f"on one reward differ by at most {abs(widest['elo']):.1f} Elo "
-                f"({widest['agent']})."
+                f"Intervals are 95%, and cover the spread between {len(data['seeds'])} seeds.\n"
+                f"Head to head, two seeds of one agent differ by at most "
+                f"{in_words(widest['head_to_head'])} Elo, for {widest['agent']}."
             )
         if floor := data["noise_floor"]:
             added = ", ".join(f"{gap['noise_elo']:+.1f} to {gap['kind']}" for gap in data["gaps"])
             print(f"Noise floor: the truth disagrees with itself in {floor['share']:.1%} of games.")
             if added:
-                print(f"Refereed by the agents' own draw, that alone would add, in Elo: {added}.")
-        if data["estimated_gap"] is not None:
+                print(f"Under the agents' own draw, that would add, in tournament Elo: {added}.")
+        if data.get("estimated_gap") is not None:
             print(
                 f"The paper's estimate from the misjudged states: {data['estimated_gap']:.1f} Elo"
             )
-        print(f"\nReport: {data['report']}")
+        print(f"\n{textwrap.fill(data['finding'], 100)}\n\nReport: {data['report']}")
 
 
-class Tournament(o.OnBoard, o.WithAgents, o.OnCluster, Study):
+class Tournament(o.OnGame, o.WithAgents, o.OnCluster, Study):
     """Play a round robin, and rate the agents.
 
     \b
@@ -150,13 +161,15 @@ class Elo(Command):
         ratings = tangled.elo(self.file, anchor=self.anchor, method=self.method, seed=self.seed)
         if self.gap is None:
             return ratings.to_json()
-        needed = tangled.games_needed(self.gap, len(ratings.players))
+        needed = tangled.games_needed(
+            self.gap, len(ratings.players), draws=ratings.draw_share, method=self.method
+        )
         return ratings.to_json() | {"games_needed": needed}
 
     def show(self, data: Record) -> None:
         output.show_ratings(data)
         if self.gap is not None:
             print(
-                f"By Appendix A, a gap of {self.gap:g} Elo needs "
+                f"For an interval of half of {self.gap:g} Elo each way, this method needs "
                 f"{data['games_needed']:,} games a pair."
             )

@@ -8,7 +8,7 @@ from tangled.cli import options as o
 from tangled.cli.command import Study
 from tangled.cli.output import print_table
 from tangled.core.records import Record
-from tangled.core.spec import split_values
+from tangled.io.spec import split_values
 
 
 class Rivals(o.OnCluster, Study):
@@ -57,7 +57,7 @@ class Rivals(o.OnCluster, Study):
                 ]
                 for row in data["verdicts"]
             ]
-            print_table(["board", "ns", "best rival", "Elo lost", "decisive"], rows)
+            print_table(["board", "ns", "best rival", "Elo lost, head to head", "decisive"], rows)
             print(
                 "Decisive: 14 spins or more, and every rival cheaper than exact simulation loses."
             )
@@ -72,7 +72,7 @@ class Rivals(o.OnCluster, Study):
                 [r["rival"], f"{1000 * r['seconds_per_state']:.3g}", f"{r['share']:.1%}", _lost(r)]
                 for r in shown
             ]
-            print_table(["rival", "ms a state", "misjudged", "Elo lost"], rows)
+            print_table(["rival", "ms a state", "misjudged", "Elo lost, head to head"], rows)
         print(f"\nIntervals are 95%. Report: {data['report']}")
 
 

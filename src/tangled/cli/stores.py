@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import tangled
 from tangled.cli.command import Command
-from tangled.cli.output import print_table
+from tangled.cli.output import print_table, show_warnings
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.records import Record
 
@@ -68,13 +68,13 @@ class Export(Command):
     format: Annotated[str, Option(metavar="NAME", help="svg, pdf or png.")] = "svg"
 
     def compute(self) -> Record:
-        from tangled.core.storage import write_csv
+        from tangled.store.files import write_csv
 
         if len(self.runs) == 1:
-            files = tangled.load_run(self.runs[0]).save_figures(self.out, self.format)
-            if not files:
+            run = tangled.load_run(self.runs[0])
+            if not (files := run.save_figures(self.out, self.format)):
                 raise TangledError(f"{self.runs[0]} has not finished: run its command again")
-            return {"files": [*map(str, files)]}
+            return {"files": [*map(str, files)], "warnings": run.cautions}
         found = tangled.compare_runs(self.runs)
         files = [*found.save_figures(self.out, self.format), self.out / "runs.csv"]
         write_csv(files[-1], found.rows, list(found.rows[0]))
@@ -91,4 +91,5 @@ class Export(Command):
                 for row in sorted(data["rows"], key=lambda row: row["item"])
             ]
             print_table(["", "run", data["measure"], "low", "high"], rows, left=2)
+        show_warnings(data)
         print("Wrote " + ", ".join(data["files"]))

@@ -10,11 +10,11 @@ from tangled.cli.command import Study
 from tangled.cli.output import (
     described,
     duration_of_state,
-    interval_cells,
     print_table,
     show_warnings,
     signed,
 )
+from tangled.core.elo import in_words
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 
@@ -60,6 +60,7 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
     games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 4000
     sample: o.Sample = None
     preset: o.Preset = "default"
+    seeds: o.Seeds = None
 
     def arguments(self) -> Record:
         """Changes to BOARD hold for every board of an axis."""
@@ -71,6 +72,8 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
 
     def show(self, data: Record) -> None:
         def spanned(row: Record, key: str, form: str) -> str:
+            if row[f"{key}_low"] is None:
+                return f"{row[key]:{form}} (no interval)"
             return f"{row[key]:{form}} ({row[f'{key}_low']:{form}} to {row[f'{key}_high']:{form}})"
 
         referee, points = data["referee"], data["points"]
@@ -83,6 +86,7 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
                 spanned(row, "share", ".1%") if row["sampled"] else f"{row['share']:.1%}",
                 f"{row['estimated_loss']:.1%}",
                 spanned(row, "loss", "z.1%") + " repeats" * row["repeats"],
+                in_words(row["head_to_head"]),
                 spanned(row, "vs_random", "+.3f"),
                 duration_of_state(row["seconds_per_state"]),
             ]
@@ -92,6 +96,7 @@ class Sweep(o.OnBoard, o.WithReferee, o.Training, o.OnCluster, Study):
             "misjudged",
             "paper's estimate",
             "win rate lost",
+            "Elo, head to head",
             "result against Random",
             "a state",
         ]
@@ -133,7 +138,7 @@ class Spectrum(o.OnBoard, Study):
     approx: Annotated[str, Option(metavar="ADJ", help="sa, with any parameters.")] = "sa"
 
     def arguments(self) -> Record:
-        from tangled.core.storage import picture_path
+        from tangled.store.files import picture_path
 
         arguments = super().arguments()
         if path := arguments.pop("out"):
@@ -262,6 +267,7 @@ class Reproduce(o.OnCluster, Study):
         Option(metavar="ADJ", help="Add Table 7, with this truth: surrogate or dwave."),
     ] = None
     seed: o.Seed = 0
+    seeds: o.Seeds = None
     device: o.Device = "cpu"
 
     def arguments(self) -> Record:
@@ -285,12 +291,15 @@ class Reproduce(o.OnCluster, Study):
                 gap["player"],
                 gap["opponent"],
                 str(gap["paper_elo"]),
-                *interval_cells(gap),
+                in_words(gap["tournament"]),
+                in_words(gap["head_to_head"]),
             ]
             for row in data["tournaments"]
             for gap in row["gaps"]
         ]
         print()
-        print_table(["board", "agent", "above", "paper's Elo gap", "ours", "95%"], rows, left=3)
+        columns = ["paper's tournament Elo", "ours", "ours, head to head"]
+        print_table(["board", "agent", "above", *columns], rows, left=3)
+        show_warnings(data)
         print(f"\nTables 4 to 6: {data['games']:,} games a pair, {data['iterations']} iterations.")
         print(f"Every table and figure, and where we differ: {data['report']}")

@@ -19,7 +19,7 @@ class Capabilities:
     """Those of a simulator on one graph, of an adjudicator, or of a design task."""
 
     deterministic: bool | None = True  # None where a user's function does not say
-    symmetric: bool = False  # the board's automorphisms keep its answers
+    symmetric: bool = False  # gauge changes and automorphisms act on its answers as on an anneal's
     sampled: bool = False  # its answers are means of random reads
     like_a_chip: bool = False  # it stands for a machine, whose referee never repeats its samples
     recorded: bool = False  # its answers were measured once, so there can be no second draw

@@ -19,7 +19,6 @@ from typing import Self
 from tangled.core.errors import TangledError
 from tangled.core.extras import require_extra
 from tangled.core.pools import Pool
-from tangled.core.storage import atomic
 
 _CONNECT_SECONDS = 5
 _SECONDS_WITHOUT_WORKERS = 60  # a killed worker may be on its way back
@@ -166,8 +165,8 @@ def _install(modules: dict[str, bytes]) -> None:
             if path.exists():  # it has been edited since an earlier job
                 sys.modules.pop(name, None)
                 Path(importlib.util.cache_from_source(str(path))).unlink(missing_ok=True)
-            with atomic(path, sweep=False) as temporary:
-                temporary.write_bytes(source)
+            path.with_suffix(".tmp").write_bytes(source)  # so that no thread imports half of it
+            path.with_suffix(".tmp").replace(path)
     importlib.invalidate_caches()
 
 

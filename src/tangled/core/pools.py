@@ -16,8 +16,8 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
+from tangled.core.arrays import Arrays
 from tangled.core.errors import TangledError
-from tangled.core.storage import Arrays
 
 Job = Callable[[Any], Arrays]
 

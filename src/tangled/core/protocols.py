@@ -142,6 +142,13 @@ class RewardWrapper(Env):
         return self.inner.niche(states)
 
 
+class Unjudged(RewardWrapper):
+    """For games that are judged later, or not at all."""
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        return np.zeros(len(states))
+
+
 class Layer(NamedTuple):
     """The positions after some number of moves, numbered in B blocks that share their legal moves.
 

@@ -1,18 +1,15 @@
-"""One way to run work in parallel: fixed shards, so that the worker count changes no result."""
+"""Work is cut into fixed shards, so that the number of workers changes no result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent import futures
-from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from tangled.core.arrays import Arrays
 from tangled.core.errors import require_count
 from tangled.core.pools import Job, Pool, Processes
-from tangled.core.progress import progress
-from tangled.core.storage import Arrays, DamagedFile, load_arrays, save_arrays
 
 Workers = int | Pool  # a count of local processes, or a cluster
 _spare_cores = ContextVar("spare_cores", default=1)
@@ -60,46 +57,21 @@ def slices(total: int, size: int) -> list[slice]:
     return [slice(span.start, span.stop) for span in spans(total, size)]
 
 
-def run_shards(
-    job: Job,
-    shards: Sequence[Any],
-    *,
-    workers: Workers = 1,
-    label: str = "",
-    folder: Path | None = None,
-    disposable: bool = True,
-    threads: bool = False,
-) -> list[Arrays]:
-    """`[job(shard) for shard in shards]`, in parallel and with a progress bar.
+def in_parallel(
+    job: Job, todo: dict[int, Any], workers: Workers, threads: bool
+) -> Iterator[tuple[int, Arrays]]:
+    """Each numbered shard's result, as it arrives.
 
-    Results are kept in `folder` as they arrive, and those already there are not computed again.
-    A `disposable` folder is cache: failing to read or write it is no error. A job that
-    releases the interpreter's lock can use local `threads`, which start at once and share memory.
+    A job that releases the interpreter's lock can use local `threads`, which start at once and
+    share memory.
     """
-    require_workers(workers)
-    paths = [folder / f"shard-{n:06}.safetensors" for n in range(len(shards))] if folder else []
-    harmless = (OSError, DamagedFile) if disposable else ()
-    results: dict[int, Arrays] = {}
-    for number, path in enumerate(paths):
-        with suppress(FileNotFoundError, *harmless):
-            results[number] = load_arrays(path, "shard")[1]
-    todo = {number: shard for number, shard in enumerate(shards) if number not in results}
-    if threads and not isinstance(workers, Pool) and 0 < len(todo) <= workers // 2:
-        job = partial(_with_spare_cores, job, workers // len(todo))
     if isinstance(workers, Pool):
-        arrivals = workers.run(job, todo) if todo else iter(())
-    elif workers > 1 and len(todo) > 1:
-        arrivals = _in_threads(job, todo, workers) if threads else Processes(workers).run(job, todo)
-    else:
-        arrivals = ((number, job(shard)) for number, shard in todo.items())
-    with progress(label, len(todo)) as advance:
-        for number, result in arrivals:
-            results[number] = result
-            if paths:
-                with suppress(*harmless):
-                    save_arrays(paths[number], "shard", {}, result)
-            advance(1)
-    return [results[number] for number in range(len(shards))]
+        return workers.run(job, todo) if todo else iter(())
+    if threads and 0 < len(todo) <= workers // 2:
+        job = partial(_with_spare_cores, job, workers // len(todo))
+    if workers > 1 and len(todo) > 1:
+        return _in_threads(job, todo, workers) if threads else Processes(workers).run(job, todo)
+    return ((number, job(shard)) for number, shard in todo.items())
 
 
 def _with_spare_cores(job: Job, cores: int, shard: Any) -> Arrays:

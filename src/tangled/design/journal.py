@@ -11,12 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
-from tangled.core.database import open_database
+from tangled.core.arrays import Arrays
 from tangled.core.protocols import RewardWrapper
 from tangled.core.records import Record
-from tangled.core.storage import Arrays, DamagedFile
-from tangled.core.workers import run_shards, slices
-from tangled.design.task import MeasuredTask, values_of
+from tangled.core.workers import slices
+from tangled.design.tasks.task import MeasuredTask, values_of
+from tangled.store.database import open_database
+from tangled.store.files import DamagedFile
+from tangled.store.shards import run_shards
 
 JOURNAL = "calculations.sqlite"
 _TABLES = """

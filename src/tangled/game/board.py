@@ -10,8 +10,8 @@ import numpy as np
 
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.records import Record
-from tangled.game.pictures import board_svg
 from tangled.physics.simulator import Graph
+from tangled.views.pictures import board_svg
 
 LEAST_BOUNDARY = 1e-4  # the exact simulator's accuracy: rounding must not decide an exact tie
 MOST_VERTICES = 2000

@@ -21,8 +21,8 @@ from tangled.game.notation import (
     parse_colors,
     plain_marks,
 )
-from tangled.game.pictures import board_svg
 from tangled.game.rules import Rules
+from tangled.views.pictures import board_svg
 
 
 def read_position(game: Rules, position: Any) -> np.ndarray:

@@ -20,8 +20,10 @@ class GameScores:
     def __init__(self, rules: Rules, judge: Adjudicator, by_gauge: bool) -> None:
         self._rules, self._judge, self.boundary = rules, judge, draw_limit(judge.board)
         declared = judge.capabilities
-        self._by_gauge = by_gauge and declared.correlations and not declared.tabled
-        remember = judge.deterministic and not declared.tabled
+        self._by_gauge = (
+            by_gauge and declared.correlations and declared.symmetric and not declared.tabled
+        )
+        remember = judge.deterministic and not (declared.tabled and declared.correlations)
         width = 2 * rules.board.vertices if self._by_gauge else 1
         self._memo = Memo(self._ask, width) if remember else None
 

@@ -16,19 +16,19 @@ require_extra("envs", "gymnasium")
 import gymnasium
 from gymnasium import spaces
 
+from tangled.agents.specs import make_agent
 from tangled.core.errors import unknown
 from tangled.core.protocols import Agent, Env
 from tangled.core.seeding import fresh_noise
-from tangled.design.spins.objectives import require_correlations
-from tangled.design.spins.task import SpinTask
-from tangled.design.users_task import UsersTask
+from tangled.design.tasks.spins.objectives import require_correlations
+from tangled.design.tasks.spins.task import SpinTask
+from tangled.design.tasks.users_task import UsersTask
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.env import Game
 from tangled.game.formats.board_files import BoardLike
 from tangled.game.notation import SEATS
 from tangled.game.positions import describe_position
 from tangled.game.tables.selection import for_play
-from tangled.studies.agents.agent_specs import make_agent
 from tangled.studies.design.molecules import molecule_task
 from tangled.studies.design.spins import objective_for
 

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import torch
 
+from tangled.core.arrays import Arrays
 from tangled.core.memo import Memo
 from tangled.core.protocols import Env, Evaluation
-from tangled.core.storage import Arrays
 from tangled.core.workers import slices
 from tangled.learn.networks import Architecture, Network, one_thread, require_device
 

@@ -10,16 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from tangled.arena.episodes import play
+from tangled.core.arrays import Arrays, joined
 from tangled.core.protocols import Agent, Env
 from tangled.core.records import Record
 from tangled.core.seeding import fold, fresh_noise, numbered_keys, seed_from
-from tangled.core.storage import Arrays, joined
-from tangled.core.workers import Workers, run_shards, spans
+from tangled.core.workers import Workers, spans
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
 from tangled.learn.selfplay import Counted, examples, random_play, self_play
 from tangled.learn.settings import Settings
 from tangled.search.agents import RandomAgent, SearchAgent
+from tangled.store.shards import run_shards
 
 Play = Callable[[Env, np.ndarray], Arrays]  # plays one game for each key
 Baseline = tuple[str, Sequence[Agent]]  # a name, and that player in each Env

@@ -8,15 +8,17 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
+from tangled.core.arrays import Arrays, joined
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
-from tangled.core.storage import Arrays, differences, joined, load_arrays, save_arrays
 from tangled.learn.muon import Muon
 from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
 from tangled.learn.self_imitation import crowding, imitation_shares
 from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
+from tangled.store.files import load_arrays, save_arrays
+from tangled.store.runs import differences
 
 _WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
 _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14

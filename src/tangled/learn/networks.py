@@ -9,14 +9,15 @@ import numpy as np
 import torch
 from torch import nn
 
+from tangled.core.arrays import Arrays
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env, Observation
 from tangled.core.records import Record
-from tangled.core.storage import Arrays, differences
 from tangled.learn.graph_network import Gated, GraphPolicy, GraphTrunk
 from tangled.learn.invariant_network import InvariantNetwork
 from tangled.learn.settings import ANY_BOARD, USERS, Model
 from tangled.learn.users_network import UsersNetwork
+from tangled.store.runs import differences
 
 
 @dataclass(frozen=True)

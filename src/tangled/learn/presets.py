@@ -2,7 +2,6 @@
 
 from tangled.core.errors import unknown
 from tangled.core.records import Record
-from tangled.core.storage import LATEST_EDITION
 from tangled.learn.settings import Checks, Model, Optimization, SelfPlay, Settings, Targets
 
 _DEFAULT = Settings(
@@ -85,19 +84,14 @@ _INVARIANT_ON_LARGE_BOARDS: Record = _ONE_REWARD_A_GAME | {
     "probe_games": 8,
     "baseline_games": 96,
 }
-# The changes on a large board, by edition. The paper's counts are those of its C60 run.
-_FIRST_EDITION: dict[str, Record] = {
-    "default": _ONE_REWARD_A_GAME
-    | {"width": 64, "blocks": 2, "iterations": 100, "games": 2048}
-    | {"replay_window": 4, "learning_rate_decay": 0.98},
-    "graph": _ONE_REWARD_A_GAME | {"iterations": 20},
-    "plain": {"iterations": 10, "games": 64, "probe_games": 64},
-    "paper": {"iterations": 10, "games": 320, "gating_games": 320, "probe_games": 64},
-}
-_ON_LARGE_BOARDS = {
-    1: _FIRST_EDITION,
-    2: {name: changes | {"baseline_games": 64} for name, changes in _FIRST_EDITION.items()}
-    | dict.fromkeys(["default", "invariant"], _INVARIANT_ON_LARGE_BOARDS),
+_ON_LARGE_BOARDS: dict[str, Record] = {
+    "default": _INVARIANT_ON_LARGE_BOARDS,
+    "invariant": _INVARIANT_ON_LARGE_BOARDS,
+    "graph": _ONE_REWARD_A_GAME | {"iterations": 20, "baseline_games": 64},
+    "plain": {"iterations": 10, "games": 64, "probe_games": 64, "baseline_games": 64},
+    # The counts of the paper's C60 run.
+    "paper": {"iterations": 10, "games": 320, "gating_games": 320}
+    | {"probe_games": 64, "baseline_games": 64},
 }
 # For a single player who looks for the best episode, and pays for every reward.
 DESIGN = (
@@ -125,12 +119,12 @@ def preset_for_network(kind: str) -> str:
     return next(name for name, settings in _PRESETS.items() if settings.model.network == kind)
 
 
-def preset(name: str, large_board: bool = False, edition: int = LATEST_EDITION) -> Settings:
+def preset(name: str, large_board: bool = False) -> Settings:
     """A large board has too many states for a table, so each reward is computed afresh."""
     name = name.strip().lower()
     if name not in _PRESETS:
         raise unknown("preset", name, _PRESETS)
-    return _PRESETS[name].changed(**_ON_LARGE_BOARDS[edition].get(name, {}) if large_board else {})
+    return _PRESETS[name].changed(**_ON_LARGE_BOARDS.get(name, {}) if large_board else {})
 
 
 def with_slow_reward(settings: Settings) -> Settings:

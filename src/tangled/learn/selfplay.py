@@ -3,9 +3,9 @@
 import numpy as np
 
 from tangled.arena.episodes import random_openings, run_episodes
+from tangled.core.arrays import Arrays
 from tangled.core.protocols import Env, Episodes, Evaluator, RewardWrapper
 from tangled.core.seeding import choose, fold, uniform
-from tangled.core.storage import Arrays
 from tangled.learn.inference import mover_signs
 from tangled.learn.settings import Settings
 from tangled.search.agents import RandomAgent

@@ -8,11 +8,11 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from tangled.arena.matches import shard_games
-from tangled.core import numerals, spec
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.io import numerals, spec
 
 CHECKPOINT, NETWORK = "checkpoint.safetensors", "network.safetensors"
 NETWORKS = ("gated", "graph", "dense", "convolutional", "invariant")
@@ -119,6 +119,13 @@ class Settings:
         invariant network has a row for each edge, so a few games fill its batch."""
         small_rows = self.self_play.learned_terminal_values and self.model.network != "invariant"
         return max(shard_games(env), _FULL_BATCH_OF_GAMES if small_rows else 1)
+
+    def following(self, recipe: Record) -> "Settings":
+        """With all that a stored `recipe` says, which is nothing of how the network plays."""
+        names = [name for name in _TYPES if not name.startswith("play_")]
+        off = {name: _TYPES[name]() for name in METHODS}  # type: ignore[operator]
+        stored = {name: STORED_NAMES.get(name, name) for name in names}
+        return self.changed(**off | {n: recipe[key] for n, key in stored.items() if key in recipe})
 
     def recipe(self) -> Record:
         """All that decides what each iteration does, under the names that stored runs have."""

@@ -6,16 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tangled.core.arrays import Arrays, fingerprint
 from tangled.core.errors import TangledError
 from tangled.core.progress import progress
 from tangled.core.protocols import Env
 from tangled.core.records import Record
-from tangled.core.storage import Arrays, fingerprint, run_folder
 from tangled.core.workers import ONE_CORE, Compute
 from tangled.learn.budget import Budget
 from tangled.learn.iteration import Baseline, Iteration
 from tangled.learn.learner import Learner
 from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
+from tangled.store.runs import run_folder
 
 # Iterations can take a second, and a checkpoint a tenth of that. Their games are kept meanwhile.
 _SECONDS_BETWEEN_CHECKPOINTS = 10

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from tangled.core import spec
 from tangled.core.errors import TangledError
+from tangled.io import spec
 
 
 class UsersNetwork(nn.Module):

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from tangled.core.errors import TangledError
-from tangled.core.numerals import as_number
 from tangled.core.records import Record
-from tangled.core.rows import Row, split_rows
 from tangled.core.seeding import digest
-from tangled.core.tables import Table, first_where, heading_key, on_line, read_table, reading
-from tangled.core.text import read_text
+from tangled.io.numerals import as_number
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import Sheet, first_where, heading_key, on_line, read_table, reading
+from tangled.io.text import read_text
 
 _PLANCK = 6.62607015e-34  # joule seconds
 _GHZ_IN = {"ghz": 1.0, "hz": 1e-9, "khz": 1e-6, "mhz": 1e-3, "thz": 1e3, "radns": 0.5 / math.pi}
@@ -102,12 +102,12 @@ def _has_numbers(row: Row) -> bool:
     return all(as_number(cell) is not None for cell in row.cells[:2]) and len(row.cells) > 1
 
 
-def _point(table: Table, row: Row) -> list[float]:
+def _point(table: Sheet, row: Row) -> list[float]:
     with on_line(row):
         return [table.number(row, name) for name in _COLUMNS]
 
 
-def _unit(table: Table, name: str) -> str:
+def _unit(table: Sheet, name: str) -> str:
     """The key in `_GHZ_IN` that a column's heading states, if any."""
     heading = table.heading(name)
     if known := re.fullmatch(_COLUMNS[name], key := heading_key(heading)):

@@ -17,7 +17,7 @@ from tangled.core.kernels import kernel
 from tangled.core.seeding import hash_rows
 from tangled.physics.simulator import Graph
 
-MOST_EDGES = 16
+MOST_TABLED_EDGES = 16
 _MOST_AUTOMORPHISMS = 240
 
 
@@ -57,7 +57,7 @@ class Classes(NamedTuple):
 
 @lru_cache(maxsize=2)
 def symmetry_classes(graph: Graph) -> Classes:
-    """For a graph of at most `MOST_EDGES` edges."""
+    """For a graph of at most `MOST_TABLED_EDGES` edges."""
     endpoints, generators = graph.endpoints(), _generators(graph)
     starts, couplings = _list_gauge_classes(graph.vertices, endpoints)
     images = np.array([graph.edge_images(spins) for spins in generators], dtype=np.int64)
@@ -97,11 +97,17 @@ def gauge_signs(vertices: int, endpoints: np.ndarray, couplings: np.ndarray) -> 
     return signs
 
 
-def standard_problems(graph: Graph, couplings: np.ndarray) -> tuple[np.ndarray, Places]:
+def classify(graph: Graph, couplings: np.ndarray) -> tuple[np.ndarray, Places]:
     """One problem [K, E] for each class that `couplings` [N, E] meet, and their places among those.
 
-    It works on graphs of up to 127 vertices. With many automorphisms, a class may get several.
+    It works on graphs of up to 127 vertices. Where there can be a table, the problems are its own.
+    Elsewhere a class may get several, if there are very many automorphisms.
     """
+    if len(graph.edges) <= MOST_TABLED_EDGES:
+        every = symmetry_classes(graph)
+        places = every.locate(couplings)
+        needed, renumbered = np.unique(places.classes, return_inverse=True)
+        return every.representatives[needed], places._replace(classes=renumbered)
     ends, problems = graph.endpoints(), couplings.copy()
     least = np.full(len(couplings), np.iinfo(np.uint64).max)
     spins, flips = np.empty((2, len(couplings), graph.vertices), dtype=np.int8)

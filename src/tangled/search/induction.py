@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
+from tangled.core.arrays import Arrays
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.kernels import kernel
 from tangled.core.protocols import DenseIndex, Layer
-from tangled.core.storage import Arrays
-from tangled.core.workers import Workers, cores_here, run_shards, slices, spans
+from tangled.core.workers import Workers, cores_here, slices, spans
+from tangled.store.shards import run_shards
 
 MOST_BYTES = 4 * 10**9
 _PIECE_POSITIONS = 3**9  # the values after all their moves stay in the processor's cache

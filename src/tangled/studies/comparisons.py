@@ -8,19 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import cache
+from tangled.agents.board_context import BoardContext
+from tangled.agents.context import checked_compute
+from tangled.agents.specs import parse_agent
 from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import share_interval
-from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.core.seeding import hash_rows, seed_from
-from tangled.core.storage import differences, stored_run
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator, decide
+from tangled.game.adjudicators.simulated import has_classes
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.formats.states import read_states
+from tangled.game.judging import judge_resumably
 from tangled.game.notation import WINNERS, random_states
 from tangled.game.tables.selection import (
     make_table,
@@ -28,13 +30,14 @@ from tangled.game.tables.selection import (
     uses_table,
     without_table,
 )
-from tangled.studies.agents.agent_specs import parse_agent
-from tangled.studies.context import BoardContext, checked_compute
-from tangled.studies.judging import judge_resumably
-from tangled.studies.plans import Plan, Step, judging_step, study
-from tangled.studies.results import Result
-from tangled.studies.round_robins import RoundRobin, games_step
-from tangled.studies.timing import seconds_per_state
+from tangled.game.timing import seconds_per_state
+from tangled.io.paths import user_path
+from tangled.store import cache
+from tangled.store.results import Figures, Result
+from tangled.store.runs import differences, stored_run
+from tangled.studies.plans import Plan, judging_step, study
+from tangled.trials.round_robins import RoundRobin, Share, games_step
+from tangled.trials.steps import Step
 
 _MOST_SAMPLED_COLORS = 10**8
 _SAMPLE = 1000
@@ -94,6 +97,15 @@ class Comparison(Result):
             "histograms": self.histograms,
         }
 
+    def _tables(self, data: Record) -> dict[str, list[Record]]:
+        return {"confusion": [{"truth": winner, **row} for winner, row in self.confusion.items()]}
+
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.experiments import comparison_figures
+
+        return comparison_figures(data)
+
 
 @study
 def compare(
@@ -113,8 +125,8 @@ def compare(
         board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
         truth: The adjudicator that is taken to be right.
         other: The adjudicator to check against it.
-        sample: Compare on this many states, and not on all. They are random, unless one of the next
-            two arguments says where they come from.
+        sample: Compare on this many states, and not on all. They are random on a board of up to
+            16 edges, and the ends of `Greedy`'s games on a larger one.
         games_of: An agent, whose games against itself give the states. It plays 1,000 by default.
         states: A run's folder, whose games give the states, or a file of states.
         seed: One seed gives one result, on any number of workers.
@@ -149,6 +161,9 @@ def _plan(
     board = judges[0].board
     require_count("seed", seed, least=0)
     context = BoardContext(board, compute=checked_compute(workers))
+    all_known = all(judge.known_states is None for judge in judges)
+    if games_of is None and states is None and context.large and all_known:
+        games_of = "Greedy"  # random states are nothing like those that play reaches there
     if games_of is None and states is None:
         step = comparison_step(judges, sample, seed)
         return Plan([step], partial(compare_in, None, *judges, sample, seed, workers))
@@ -186,7 +201,7 @@ def _plan_on_games(
     pair = [spec, spec.named(f"{spec.name}#2")]
 
     def run() -> Comparison:
-        tournament = RoundRobin(context, None, pair, games, seed)
+        tournament = RoundRobin(context, None, pair, Share(games), seed)
         with cache.unfinished_work(tournament.identity) as folder:
             finals = np.concatenate(
                 [each.final_states for each in tournament.unjudged(folder, True)]
@@ -197,7 +212,7 @@ def _plan_on_games(
             return _compare_on(None, judges, known, source, context.free_workers)
 
     playing = replace(
-        games_step(context, None, pair, games), text=f"Play {games:,} games of {spec.name}"
+        games_step(context, None, pair, Share(games)), text=f"Play {games:,} games of {spec.name}"
     )
     return Plan([playing, judging_step(judges, random_states(context.board, games, seed))], run)
 
@@ -282,6 +297,17 @@ def _compare_on(
     ]
     scores = [judge_resumably(j, states, workers=workers, home=folder).scores for j in quick]
     return _comparison(judges, scores, True, source)
+
+
+def compare_for_play(
+    context: BoardContext, judges: Sequence[Any], folder: Path | None, sample: int | None, seed: int
+) -> Comparison:
+    """The same for two rewards that will then play, so that the games gain from its work."""
+    for judge in judges:
+        if sample is None and not has_classes(inner := judge.innermost) and inner.answers:
+            make_table(inner, context.free_workers)
+    true, rough = (context.game(judge).adjudicator or judge for judge in judges)
+    return compare_in(folder, true, rough, sample, seed, context.free_workers)
 
 
 def _comparison(

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.simulated import problems
 from tangled.physics.hardware.budget import current_budget
-from tangled.physics.symmetry import MOST_EDGES
-from tangled.studies.plans import Demand, plan_of
+from tangled.physics.symmetry import MOST_TABLED_EDGES
+from tangled.studies.plans import plan_of
+from tangled.trials.steps import Demand
 
 _SUMS = ("problems", "requests", "qpu_seconds")
 
@@ -51,7 +53,8 @@ def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Co
     """
     budget, plan = current_budget(), plan_of(study, *arguments, **options)
     groups: dict[str, list[Demand]] = {}
-    demands = [demand for step in plan.steps for demand in step.demands]
+    asked = (demand for step in plan.steps for demand in step.demands)
+    demands: list[Any] = [each for each in asked if each.judge.paid or each.judge.asks_first]
     judges = {digest(d.judge.board.identity, d.judge.identity): d.judge for d in demands}.values()
     demands += [Demand(true, len(own), 1, own) for each in judges for true, own in each.asks_first]
     for demand in demands:
@@ -77,14 +80,14 @@ def _merged(rows: list[Record]) -> list[Record]:
 
 
 def _price(demands: list[Demand]) -> Record:
-    judge = demands[0].judge
+    judge = cast(Adjudicator, demands[0].judge)
     board, asked = judge.board, sum(demand.states for demand in demands)
     if asked == math.inf:
         raise TangledError("a dry run cannot price --minutes: give --iterations or --adjudications")
     quote = judge.simulator and judge.simulator.quote(board.graph)
     if not quote:  # only the adjudicator knows its price
         return judge.about() | {"problems": round(asked), "requests": 0, "qpu_seconds": 0.0}
-    few = len(board.edges) <= MOST_EDGES  # then one answer serves a whole symmetry class
+    few = len(board.edges) <= MOST_TABLED_EDGES  # then one answer serves a whole symmetry class
     most, bought, requests = quote.unanswered(problems(board, None)) if few else math.inf, 0, 0
     for _, states, calls, listed in demands:
         if listed is not None:

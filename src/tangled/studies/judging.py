@@ -1,23 +1,19 @@
 """Who won finished games: some of them, or all."""
 
-from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tangled.core import cache
-from tangled.core.seeding import digest
-from tangled.core.storage import fingerprint
-from tangled.core.workers import Workers, cores_here, require_workers
-from tangled.game.adjudicators.contract import Adjudicator, Verdicts
+from tangled.core.workers import Workers, require_workers
+from tangled.game.adjudicators.contract import Verdicts
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.formats.board_files import BoardLike
 from tangled.game.formats.states import read_states, terminal_states
+from tangled.game.judging import judge_resumably
 from tangled.game.tables.dense import Table
 from tangled.game.tables.selection import (
-    for_batch,
     make_table,
     require_table,
 )
@@ -56,34 +52,6 @@ def adjudicate(
         colors = np.concatenate([colors, read_states(file, judge.board)])
     work = partial(judge_resumably, judge, colors, correlations=True, workers=workers)
     return Plan([judging_step([judge], colors)], work)
-
-
-def judge_resumably(
-    judge: Adjudicator,
-    states: np.ndarray,
-    owners: np.ndarray | None = None,
-    *,
-    correlations: bool = False,
-    workers: Workers = 1,
-    home: Path | None = None,
-) -> Verdicts:
-    """Judge states [N, E]. Finished shards stay in `home`, or in the cache until all are done."""
-    judge = for_batch(judge, len(states), workers)
-    declared, has_ledger = judge.capabilities, judge.simulator and judge.paid
-    if len(states) <= declared.shard_size or declared.tabled or has_ledger:
-        # Its threads can share one state, where they cannot share the states.
-        cores = cores_here(workers) if declared.releases_interpreter and not declared.tabled else 1
-        return judge.judge(states, owners, correlations=correlations, workers=cores)
-    work = {
-        "board": judge.board.identity,
-        "model": judge.identity,
-        "states": fingerprint({"states": states} | ({} if owners is None else {"owners": owners})),
-        "shards": [declared.shard_size, correlations],
-    }
-    with nullcontext(home / digest(work)) if home else cache.unfinished_work(work) as folder:
-        return judge.judge(
-            states, owners, correlations=correlations, workers=workers, folder=folder
-        )
 
 
 @study

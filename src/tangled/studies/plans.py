@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar, get_args
+from typing import Any, Generic, ParamSpec, TypeVar, get_args
 
 import numpy as np
 
@@ -14,31 +14,12 @@ from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, shown
 from tangled.core.invocation import invoked_as
 from tangled.core.progress import announce
-from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
+from tangled.trials.steps import Demand, Step
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 _planners: dict[Callable[..., Any], Callable[..., "Plan"]] = {}
-
-
-class Demand(NamedTuple):
-    """About how much a step asks of one adjudicator."""
-
-    judge: Adjudicator
-    states: float  # infinite where a time limit decides
-    calls: float  # each call's last request is only partly full
-    listed: np.ndarray | None = None  # the states [N, E], where they are known beforehand
-
-
-@dataclass(frozen=True)
-class Step:
-    """One part of a study."""
-
-    text: str
-    demands: Sequence[Demand] = ()
-    training: Record | None = None  # its `iterations` and `games`, if it trains a network
-    note: str = ""  # says why a count is not the usual one, and how to override that
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from tangled.core import storage
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.board import boards
-from tangled.studies.stored_runs import StoredRun, main_results
+from tangled.store.files import LAST_COMMAND, DamagedFile, read_json
+from tangled.store.runs import LOCK, differences
+from tangled.studies.stored_runs import StoredRun
 
 _ROLES = ("truth", "other", "approx", "referee", "adjudicator", "reward", "rewards", "rivals")
 _WRITTEN_LAST = ("results.json", "curves.csv")
@@ -27,23 +28,23 @@ def as_written(folder: Path) -> Iterator[None]:
     except TangledError:
         raise
     except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise storage.DamagedFile(folder / "results.json", f"it lacks a part: {error}") from None
+        raise DamagedFile(folder / "results.json", f"it lacks a part: {error}") from None
 
 
 def progress_of(folder: Path) -> Record:
     """Its `state`, and the `command` that last worked on it, if that is recorded."""
     last: Record = {"finished": any((folder / name).is_file() for name in _WRITTEN_LAST)}
-    if (path := folder / storage.LAST_COMMAND).is_file():
-        last = storage.read_json(path, "command")
+    if (path := folder / LAST_COMMAND).is_file():
+        last = read_json(path, "command")
     state = "running" if _is_held(folder) else "finished" if last.get("finished") else "stopped"
     return {"state": state, "command": last.get("command") and str(last["command"])}
 
 
 def _is_held(folder: Path) -> bool:
-    if (folder / storage.LOCK).is_file() and not (folder / storage.LOCK).is_symlink():
+    if (folder / LOCK).is_file() and not (folder / LOCK).is_symlink():
         with _probing, suppress(OSError):
             try:
-                with FileLock(folder / storage.LOCK, timeout=0):
+                with FileLock(folder / LOCK, timeout=0):
                     return False
             except Timeout:
                 return True
@@ -51,19 +52,19 @@ def _is_held(folder: Path) -> bool:
 
 
 def summary_of(run: StoredRun) -> Record:
-    """Its `kind`, `board`, `rewards` and main `result`."""
+    """Its `kind`, `board`, `rewards`, main `result` and `cautions`."""
     with as_written(run.folder):
         task = run.settings.get("task") or run.settings
         rewards = _names(run.data) or _names(task)
         found = {"kind": str(run.kind), "board": _board(run.data, task), "rewards": rewards}
-        return found | {"result": _main_result(run) if run.data else None}
+        return found | {"result": _main_result(run), "cautions": run.cautions}
 
 
 def _board(data: Record, task: Record) -> str:
-    stated = data.get("board") or data.get("subject") or task.get("board") or ""
+    stated = data.get("board") or data.get("subject") or data.get("game") or task.get("board") or ""
     if not isinstance(stated, dict):
         return str(stated)
-    named = (each.name for each in boards() if not storage.differences(stated, each.identity))
+    named = (each.name for each in boards() if not differences(stated, each.identity))
     return str(stated.get("name") or next(named, f"{len(stated['edges'])} edges"))
 
 
@@ -78,8 +79,7 @@ def _names(record: Record) -> list[str]:
 
 def _main_result(run: StoredRun) -> Record | None:
     """The highest of its main results or, for training, the latest."""
-    measure, rows = main_results(run)
-    if not (rows := [row for row in rows if row["value"] is not None]):
+    if not (rows := [row for row in run.headlines() if row.value is not None]):
         return None
     chosen = rows[-1] if run.kind == "training" else max(rows, key=lambda row: row["value"])
-    return chosen | {"measure": measure}
+    return chosen.to_json() | {"measure": run.result_type.measure}

@@ -1,18 +1,57 @@
 """Stored runs, opened for their tables and figures."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from tangled.core import storage
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
-from tangled.core.paths import user_path
 from tangled.core.records import Record
+from tangled.io.paths import user_path
 from tangled.learn.settings import CHECKPOINT
-from tangled.studies.results import PlainResult, Result
-from tangled.studies.stored_games import GAMES, read_games
+from tangled.store.files import load_arrays, read_json
+from tangled.store.games import GAMES, read_games
+from tangled.store.results import RESULTS, Figures, Headline, PlainResult, Result
+from tangled.store.runs import stored_run
+from tangled.studies.calibration.study import Calibration
+from tangled.studies.comparisons import Comparison
+from tangled.studies.design.runs import Designs
+from tangled.studies.exact.audits import Audit
+from tangled.studies.exact.bounds import Bounds
+from tangled.studies.exact.spectra import Spectrum
+from tangled.studies.experiments.experiment import Experiment
+from tangled.studies.experiments.own_game import GameExperiment
+from tangled.studies.experiments.reproduction import Reproduction
+from tangled.studies.experiments.sweeps import Sweep
+from tangled.studies.rivals.study import Rivals
+from tangled.trials.round_robins import Tournament
+from tangled.trials.training import Training
+
+
+@dataclass(frozen=True)
+class RunComparison(PlainResult):
+    """What `compare_runs` returns."""
+
+    kind = "runs"
+
+    measure: str = field()
+    rows: list[Record] = field(repr=False)
+    warnings: list[str]
+
+    def _tables(self, data: Record) -> dict[str, list[Record]]:
+        return {"runs": self.rows}
+
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.figures import runs_chart
+
+        return {"runs": runs_chart(data["rows"], data["measure"])}
+
+
+RESULT_TYPES: list[type[Result]] = [
+    *(Experiment, GameExperiment, Sweep, Reproduction, Rivals, Tournament, Training),
+    *(Comparison, Audit, Bounds, Spectrum, Calibration, Designs, RunComparison),
+]
 
 
 @dataclass(frozen=True)
@@ -24,14 +63,22 @@ class StoredRun(Result):
     settings: Record = field(repr=False)
     data: Record = field(repr=False)
 
+    @property
+    def result_type(self) -> type[Result]:
+        """That of the result which it stores."""
+        return next((each for each in RESULT_TYPES if each.kind == self.kind), Result)
+
     def to_json(self) -> Record:
         return self.data
 
     def _games(self) -> list[Record]:
         return read_games(path) if (path := self.folder / GAMES).is_file() else []
 
-    def figures(self) -> dict[str, Any]:
-        return super().figures() if self.data else {}
+    def figures(self) -> Figures:
+        return self.result_type.figures_of(self.data) if self.data else {}
+
+    def headlines(self) -> list[Headline]:
+        return self.result_type.headlines_of(self.data) if self.data else []
 
 
 @names_wrong_types
@@ -53,97 +100,16 @@ def load_run(folder: str | Path) -> StoredRun:
         ('tournament', 10, ['ratings'])
     """
     folder = user_path(folder)
-    if not (settings := storage.stored_run(folder)):
+    if not (settings := stored_run(folder)):
         raise TangledError(f"{folder} has no run.json: name the folder that a run had as --out")
     data: Record = {}
-    if (folder / "results.json").is_file():
-        data = storage.read_json(folder / "results.json", "results")
+    if (folder / RESULTS).is_file():
+        data = read_json(folder / RESULTS, "results")
     elif (folder / CHECKPOINT).is_file():
-        history = storage.load_arrays(folder / CHECKPOINT, "checkpoint")[0]["history"]
+        history = load_arrays(folder / CHECKPOINT, "checkpoint")[0]["history"]
         reward = settings["task"].get("reward") or {}
         data = {"history": history, "adjudicator": {"name": reward.get("name", "its reward")}}
     return StoredRun(folder, settings["kind"], settings, data)
-
-
-@dataclass(frozen=True)
-class RunComparison(PlainResult):
-    """What `compare_runs` returns."""
-
-    kind = "runs"
-
-    measure: str
-    rows: list[Record] = field(repr=False)
-
-
-Entries = Iterable[tuple[str, Any, Any, Any]]  # an item, its value, and the ends of its interval
-
-
-def _elo(item: str, row: Record, key: str = "elo") -> tuple[str, Any, Any, Any]:
-    return (
-        item,
-        row[key],
-        row.get("low", row.get(f"{key}_low")),
-        row.get("high", row.get(f"{key}_high")),
-    )
-
-
-def _gaps(data: Record) -> Entries:
-    return [_elo(gap["kind"], gap) for gap in data["gaps"]]
-
-
-def _points(data: Record) -> Entries:
-    return [_elo(", ".join(f"{x}={row[x]}" for x in data["axes"]), row) for row in data["points"]]
-
-
-def _best_rivals(data: Record) -> Entries:
-    """After a search, only its confirmation counts: its own maximum is biased upward."""
-    return [
-        _elo(f"{row['board']}, {row['anneal_ns']:g} ns, best rival", row, "best_elo")
-        for row in ([data["hardest"]] if data["hardest"] else data["verdicts"])
-        if row["best_rival"]
-    ]
-
-
-def _designers(data: Record) -> Entries:
-    best = [(run, run["progress"][-1][1]) for run in data["runs"] if run["progress"]]
-    return [(f"{r['designer']}, {r['reward']}, seed {r['seed']}", x, None, None) for r, x in best]
-
-
-_GAINED = "Elo that the true reward gains"
-_MAIN_RESULTS: dict[str, tuple[str, Callable[[Record], Entries]]] = {
-    "experiment": (_GAINED, _gaps),
-    "game experiment": (_GAINED, _gaps),
-    "sweep": (_GAINED, _points),
-    "reproduction": (
-        _GAINED,
-        lambda data: [
-            _elo(f"{t['board']}, {gap['kind']}", gap)
-            for t in data["tournaments"]
-            for gap in t["gaps"]
-        ],
-    ),
-    "rivals": (_GAINED, _best_rivals),
-    "tournament": ("Elo", lambda data: [_elo(row["player"], row) for row in data["ratings"]]),
-    "training": (
-        "mean result against Random, without search",
-        lambda data: [
-            (f"iteration {row['iteration']}", row.get("vs_random"), None, None)
-            for row in data["history"]
-        ],
-    ),
-    "design": ("best value found", _designers),
-    "calibration": (
-        "fitted flaw",
-        lambda data: [(k, x["value"], x["low"], x["high"]) for k, x in data["parameters"].items()],
-    ),
-}
-
-
-def main_results(run: StoredRun) -> tuple[str, list[Record]]:
-    """What a finished run measures, and each `item` with its `value`, `low` and `high`."""
-    measure, entries = _MAIN_RESULTS[run.kind]
-    keys = "item", "value", "low", "high"
-    return measure, [dict(zip(keys, entry, strict=True)) for entry in entries(run.data)]
 
 
 @names_wrong_types
@@ -155,7 +121,8 @@ def compare_runs(runs: Iterable[str | Path | StoredRun]) -> RunComparison:
 
     Returns:
         `measure` in words, and `rows`, each with `run`, `item`, `value`, `low` and `high`. Its
-        `frames()` has that table, and its `figures()` one plot.
+        `frames()` has that table, and its `figures()` one plot. Gaps are head to head, and
+        `warnings` has each run's cautions.
 
     Example:
         >>> for n in 0, 1:
@@ -169,10 +136,11 @@ def compare_runs(runs: Iterable[str | Path | StoredRun]) -> RunComparison:
         raise TangledError("a comparison needs two different runs: name another folder")
     for run in (run for run in opened if not run.data):
         raise TangledError(f"{run.folder} has not finished: run its command again")
-    if len(measures := {_MAIN_RESULTS[run.kind][0] for run in opened}) > 1:
+    if len(measures := {run.result_type.measure for run in opened}) > 1:
         kinds = " and ".join(dict.fromkeys(run.kind for run in opened))
         raise TangledError(f"these runs are of kinds that measure different things: {kinds}")
-    rows = [{"run": str(run.folder)} | row for run in opened for row in main_results(run)[1]]
+    rows = [{"run": str(run.folder)} | row.to_json() for run in opened for row in run.headlines()]
     if not rows:
         raise TangledError("these runs have no gaps to compare: they need twins among their agents")
-    return RunComparison(measures.pop(), rows, _about={})
+    cautions = [f"{run.folder.name}: {caution}" for run in opened for caution in run.cautions]
+    return RunComparison(measures.pop(), rows, cautions, _about={})

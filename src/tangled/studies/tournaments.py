@@ -6,32 +6,34 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from tangled.agents.context import Context, checked_compute
+from tangled.agents.own_context import context_for
+from tangled.agents.specs import parse_agents
 from tangled.arena.match_files import read_matches
 from tangled.arena.matches import Match
 from tangled.arena.ratings import Ratings, find_player, rate
-from tangled.core import cache, storage
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
-from tangled.core.paths import user_path
+from tangled.core.records import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike
-from tangled.game.formats.board_files import BoardLike
-from tangled.studies.agents.agent_specs import parse_agents
-from tangled.studies.context import BoardContext, checked_compute
+from tangled.io.paths import user_path
+from tangled.store import cache
+from tangled.store.runs import Recorded, run_folder
 from tangled.studies.plans import Plan, study
-from tangled.studies.referees import STORED_AS, Referee, choose_referee
-from tangled.studies.round_robins import (
+from tangled.trials.referees import STORED_AS, Referee, choose_referee
+from tangled.trials.round_robins import (
     RoundRobin,
+    Share,
     Tournament,
     check_counts,
     games_step,
-    write_tables,
 )
 
 
 @study
 def tournament(
-    board: BoardLike,
+    board: Any,
     agents: Iterable[Any] | Mapping[str, Any],
     *,
     games: int = 1000,
@@ -48,6 +50,7 @@ def tournament(
 
     Args:
         board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+            Or a `TwoPlayerGame` of your own, whose `referee` is then one of its rewards.
         agents: Two or more specs or agents of your own, or a mapping of names to them.
         games: How many games each pair plays, half in each seat.
         referee: The adjudicator that decides every game.
@@ -70,35 +73,45 @@ def tournament(
         (20, 0)
     """
     folder = None if out is None else user_path(out)
-    context = BoardContext(board, rules, checked_compute(workers, device), folder=folder)
+    context = context_for(board, rules, checked_compute(workers, device))
     check_counts(games, seed)
-    judge = _referee(context, referee, referee_draws, seed, folder)
+    recorded = Recorded(folder, Tournament.kind)
+    judge = _referee(context, referee, referee_draws, seed, recorded)
     specs = parse_agents(context, agents)
     if anchor is not None:
         find_player(anchor, [spec.name for spec in specs])
 
     def run() -> Tournament:
-        games_to_play = RoundRobin(context, judge, specs, games, seed)
+        games_to_play = RoundRobin(context, judge, specs, Share(games), seed)
         if folder is None:
             with cache.unfinished_work(games_to_play.identity) as spare:
                 return games_to_play.play(anchor, spare, disposable=True)
-        with storage.run_folder(folder, games_to_play.identity | {STORED_AS: judge.identity}):
+        _require_same_networks(folder, recorded, games_to_play.identity)
+        with run_folder(folder, games_to_play.identity | {STORED_AS: judge.identity}):
             result = games_to_play.play(anchor, folder / "games", disposable=False)
-            write_tables(folder, result)
-            storage.write_results(folder, result.to_json())
+            result.save(folder)
         return result
 
-    return Plan([games_step(context, judge, specs, games)], run)
+    return Plan([games_step(context, judge, specs, Share(games))], run)
+
+
+def _require_same_networks(folder: Path, recorded: Recorded, identity: Record) -> None:
+    for then, now in zip(recorded.settings.get("agents", []), identity["agents"], strict=False):
+        if then["name"] == now["name"] and then.get("weights") != now.get("weights"):
+            raise TangledError(
+                f"the run in {folder} cannot go on, since the network that played as {now['name']} "
+                "has been replaced: it keeps all that it has, so choose another folder"
+            )
 
 
 def _referee(
-    context: BoardContext, source: Any, draws: int | None, seed: int, folder: Path | None
+    context: Context, source: Any, draws: int | None, seed: int, recorded: Recorded
 ) -> Referee:
     """Here it is also the truth. A named seed, or a program such as `sa`, means one function."""
-    judge = context.adjudicator(source)
+    judge = context.reward(source)
     one_seed = isinstance(source, str) and re.search(r"\bseed\s*=", source, re.I)
     as_named = one_seed or not judge.capabilities.like_a_chip
-    return choose_referee(context, judge, judge if as_named else None, draws, seed, folder)
+    return choose_referee(context, judge, judge if as_named else None, draws, seed, recorded)
 
 
 @names_wrong_types

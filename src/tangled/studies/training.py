@@ -1,53 +1,25 @@
 """Training a network to play Tangled."""
 
-import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tangled.agents.board_context import BoardContext
+from tangled.agents.context import checked_compute
+from tangled.agents.stored_networks import StoredNetwork, find_network
 from tangled.core.errors import TangledError, require_count
-from tangled.core.paths import user_path
 from tangled.core.records import Record
-from tangled.core.storage import LATEST_EDITION, stored_run, write_csv
-from tangled.core.workers import Compute, Workers
-from tangled.game.adjudicators.contract import Adjudicator
-from tangled.game.adjudicators.specs import AdjudicatorLike, is_built_in
-from tangled.game.board import boards
+from tangled.core.workers import Workers
+from tangled.game.adjudicators.specs import AdjudicatorLike
 from tangled.game.formats.board_files import BoardLike
-from tangled.learn import presets
+from tangled.io.paths import user_path
 from tangled.learn.settings import ANY_BOARD, USERS, read_settings
-from tangled.studies.agents.greedy import GreedyAgent
-from tangled.studies.agents.stored_networks import StoredNetwork, find_network
-from tangled.studies.context import BoardContext, checked_compute
+from tangled.store.runs import Recorded
 from tangled.studies.plans import Plan, study
-from tangled.studies.results import Result
-from tangled.studies.training_plans import TrainingOptions, TrainingPlan, is_large, plan_training
-
-
-@dataclass(frozen=True)
-class Training(Result):
-    """What `train` returns."""
-
-    kind = "training"
-
-    folder: Path
-    adjudicator: Adjudicator
-    history: list[Record] = field(repr=False)  # one record an iteration
-    _others: Sequence[Adjudicator] = field(default=(), repr=False)
-
-    def to_json(self) -> Record:
-        totals = {key: sum(row[key] for row in self.history) for key in ("games", "adjudications")}
-        return {
-            "iterations": len(self.history),
-            **totals,
-            "minutes": sum(row["seconds"] for row in self.history) / 60,
-            "board": self.adjudicator.board.to_json(),
-            "other_boards": [other.board.to_json() for other in self._others],
-            "adjudicator": self.adjudicator.about(),
-            "history": self.history,
-        }
+from tangled.trials.training import Training, train_in
+from tangled.trials.training_plans import TrainingOptions, plan_training
 
 
 @study
@@ -104,24 +76,23 @@ def train(
     """
     others = [other_boards] if isinstance(other_boards, str | Path) else other_boards
     folder, compute = user_path(out), checked_compute(workers, device)
-    contexts = [
-        BoardContext(each, rules, compute, folder=folder, module=network)
-        for each in (board, *others)
-    ]
+    contexts = [BoardContext(each, rules, compute, module=network) for each in (board, *others)]
     require_count("seed", seed, least=0)
     if len({context.board for context in contexts}) < len(contexts):
         raise TangledError("a board is given twice: keep one")
-    rewards = [context.adjudicator(adjudicator) for context in contexts]
+    rewards = [context.reward(adjudicator) for context in contexts]
     source = None if start is None else _source(start, folder, contexts)
     changes = read_settings(settings)
     if source:
-        preset, changes = _like_source(source, contexts, preset, changes)
+        preset, changes = _like_source(source, preset, changes)
     elif preset is None:
         preset = "graph" if contexts[1:] else "default"
     options = TrainingOptions(
         preset, iterations, minutes, adjudications, games, draw_reward, changes
     )
-    chosen = plan_training(contexts, rewards, options, stored_run(folder).get("settings"))
+    chosen = plan_training(
+        contexts, rewards, options, Recorded(folder, Training.kind).settings.get("settings")
+    )
     if contexts[1:] and chosen.settings.model.network not in ANY_BOARD:
         raise TangledError(f"the {chosen.preset} network fits one board only: use --preset graph")
     if source:
@@ -136,83 +107,15 @@ def _source(start: str | Path, out: Path, contexts: list[BoardContext]) -> Store
     if source.folder.resolve() == out.resolve():
         raise TangledError(f"{out} cannot start from itself: to go on there, leave out --start")
     for context in contexts:
-        source.require_fit(context)
+        context.require_fit(source)
     return source
 
 
-def _like_source(
-    source: StoredNetwork, contexts: list[BoardContext], preset: str | None, changes: Record
-) -> tuple[str, Record]:
+def _like_source(source: StoredNetwork, preset: str | None, changes: Record) -> tuple[str, Record]:
     """The preset, and the changes to it, for a run that starts from `source`."""
-    name = source.preset if preset is None else preset
-    if (
-        source.kind != USERS
-        and source.kind != presets.preset(name, is_large(contexts)).model.network
-    ):
-        contexts[0].edition = 1  # whose default on a large board was another kind of network
-    shape = {key: source.record["architecture"][key] for key in ("width", "blocks")}
-    return name, (shape if preset is None else {}) | changes
-
-
-def train_in(
-    folder: Path,
-    contexts: Sequence[BoardContext],
-    rewards: Sequence[Adjudicator],
-    chosen: TrainingPlan,
-    seed: int,
-    referee: Adjudicator | None = None,
-) -> Training:
-    """Each context has its own reward. A `referee` on the first adds a learning curve."""
-    from tangled.learn import training
-    from tangled.views import figures
-
-    context, reward, pairs = contexts[0], rewards[0], list(zip(contexts, rewards, strict=True))
-    games = [each.game(own) for each, own in pairs]
-    task, *others = (each.identity | {"reward": own.identity} for each, own in pairs)
-    task |= {"others": others} if others else {}
-    history = training.train(
-        games,
-        folder,
-        training.TrainingRun(task, chosen.settings, chosen.budget, seed, chosen.start),
-        compute=Compute(context.workers, context.device),
-        referee=context.game(referee) if referee else None,
-        baseline=("greedy", [GreedyAgent(each.unrewarded) for each in contexts]),
-        label=f"Training on {reward.name}",
-        command=_command(contexts, reward, chosen, seed),
-    )
-    columns = list(dict.fromkeys(key for row in history for key in row))
-    write_csv(folder / "curves.csv", history, columns)
-    figure = figures.learning_curves({reward.name: [history]}, referee.name if referee else None)
-    figures.save(figure, folder / "curves.png")
-    return Training(folder, reward, history, rewards[1:])
-
-
-def _command(
-    contexts: Sequence[BoardContext], reward: Adjudicator, chosen: TrainingPlan, seed: int
-) -> Callable[[int], str] | None:
-    """The command for a number of iterations, if names alone can say all that the run rests on."""
-    names = {board: board.name for board in boards()}
-    if (
-        any(context.board not in names for context in contexts)
-        or not is_built_in(reward.identity["name"])
-        or any(f"{path}=" in reward.name for path in ("schedule", "file"))
-        or chosen.start
-        or chosen.settings.model.module is not None
-        or contexts[0].edition < LATEST_EDITION
-        or chosen.budget.adjudications
-    ):
-        return None
-    options = {
-        "with": reward.name,
-        "preset": chosen.preset,
-        "games": chosen.settings.self_play.games,
-    }
-    options |= {
-        "rules": contexts[0].rules,
-        "draw-reward": chosen.settings.targets.draw_reward,
-        "seed": seed,
-    }
-    words = ["tangled", "train", *(names[context.board] for context in contexts), "--out", "DIR"]
-    words += [word for key, value in options.items() for word in (f"--{key}", str(value))]
-    words += [word for pair in chosen.changes.items() for word in ("--set", "{}={}".format(*pair))]
-    return lambda iterations: shlex.join([*words, "--iterations", str(iterations)])
+    if preset is not None:
+        return preset, changes
+    shape = {"width": source.model.width, "blocks": source.model.blocks}
+    return source.preset, shape | (
+        {} if source.kind == USERS else {"network": source.kind}
+    ) | changes

@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from tangled.core.layouts import MOST_LABELLED, label_spots, layout, vertex_names
-from tangled.core.palette import BLUE, EDGE_COLORS, NEUTRAL, RED
 from tangled.core.records import Record
 from tangled.views.figures import new_figure, plain
+from tangled.views.layouts import MOST_LABELLED, label_spots, layout, vertex_names
+from tangled.views.palette import BLUE, EDGE_COLORS, NEUTRAL, RED
 
 # By digit: color, width and line. An uncolored edge is thin and dashed, so it is never like gray.
 _EDGE_STYLES = {

@@ -31,9 +31,7 @@ def draw_costs(panel: Axes, rows: list[Record], key: str, looks: dict[str, Recor
         best += [row] * (not best or row["elo"] < best[-1]["elo"])
     for method, style in looks.items():
         own = [row for row in rows if method_of(row[key]) == method]
-        ends = [
-            [abs((row[f"elo_{end}"] or 0) - row["elo"]) for row in own] for end in ("low", "high")
-        ]
+        ends = [[_reach(row["head_to_head"], end) for row in own] for end in ("low", "high")]
         if own:
             across, up = ([row[axis] for row in own] for axis in ("seconds_per_state", "elo"))
             line: Record = {"linewidth": 0.7, "markersize": 4, "capsize": 2}
@@ -45,7 +43,13 @@ def draw_costs(panel: Axes, rows: list[Record], key: str, looks: dict[str, Recor
         last = rows[-1]["seconds_per_state"]
         panel.step([*seconds, last], [*elo, elo[-1]], where="post", color="black", lw=0.8, ls=":")
     panel.axhline(0, color="black", linewidth=0.6)
-    panel.set(xscale="log", xlabel="processor seconds for one state", ylabel="Elo lost")
+    panel.set(
+        xscale="log", xlabel="processor seconds for one state", ylabel="Elo lost, head to head"
+    )
+
+
+def _reach(match: Record, end: str) -> float:
+    return math.nan if match[end] is None else abs(match[end] - match["elo"])
 
 
 def shared_legend(figure: Figure, panels: list[Axes], columns: int = 5) -> None:

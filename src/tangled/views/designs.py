@@ -5,11 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tangled.core.layouts import vertex_names
-from tangled.core.palette import NEUTRAL
+from tangled.core.extras import require_extra
 from tangled.core.records import Record
+from tangled.views import molecules
 from tangled.views.boards import draw_board
 from tangled.views.figures import APPROXIMATION, COLORS, TRUTH, new_figure, plain
+from tangled.views.layouts import vertex_names
+from tangled.views.palette import NEUTRAL
 
 _STYLES = {
     "agent": (TRUTH, "-"),
@@ -92,3 +94,22 @@ def spins_figure(data: Record) -> Figure:
             panel.set_yticks(ticks, names[:: ticks.step], fontsize=8)
     figure.colorbar(image, ax=panels[-1], shrink=0.8, label="⟨ZZ⟩")
     return figure
+
+
+def design_figures(data: Record) -> dict[str, Figure]:
+    drawn, best = {}, data["designs"][0]
+    if "board" in data:
+        drawn["best"] = spins_figure(data)
+    if "formula" in data:
+        drawn["best"] = molecules.gallery(data["designs"])
+        drawn["building"] = molecules.building_steps(best)
+        drawn |= {"picks": molecules.picks(data)} if data["regret"] else {}
+        if data.get("molecules") and not data["after_relaxation"]:
+            drawn["relaxed"] = molecules.gallery(data["molecules"])
+    if "t1" in best:
+        require_extra("chem", "rdkit")
+        from tangled.views import chromophores
+
+        drawn["best"] = chromophores.gallery(data["designs"])
+    drawn["progress"] = progress_figure(data)
+    return drawn | ({"regret": regret_figure(data)} if data["regret"] else {})

@@ -1,4 +1,4 @@
-"""The figures of tournaments and experiments. Results from any release will do."""
+"""The figures of tournaments and experiments."""
 
 from matplotlib.figure import Figure
 
@@ -33,11 +33,13 @@ def _colors(data: Record) -> dict[str, str]:
     return {name: color for pair in pairs for name, color in zip(pair, both, strict=False)}
 
 
-def game_figures(data: Record) -> dict[str, Figure]:
+def _trial_figures(data: Record) -> dict[str, Figure]:
     """Those of an experiment that need no board."""
     drawn, referee, name = tournament_figures(data), referee_label(data), _referee_name(data)
     if data["gaps"]:
         drawn["gaps"] = figures.gap_chart(data["gaps"], data.get("estimated_gap"), referee)
+    if data["controls"][1:]:
+        drawn["controls"] = figures.control_chart(data["controls"], referee)
     if data.get("gap_by_training"):
         drawn["settling"] = figures.gap_curve(data["gap_by_training"], referee)
     runs = data.get("training_by_seed") or {key: [run] for key, run in data["training"].items()}
@@ -53,5 +55,7 @@ def comparison_figures(data: Record) -> dict[str, Figure]:
 
 
 def experiment_figures(data: Record) -> dict[str, Figure]:
+    if "board" not in data:
+        return _trial_figures(data)
     board = {"board": boards.board_figure(data["board"])}
-    return board | comparison_figures(data) | game_figures(data)
+    return board | comparison_figures(data) | _trial_figures(data)

@@ -2,16 +2,14 @@
 
 import textwrap
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tangled.core.palette import NEUTRAL
 from tangled.core.records import Record
-from tangled.core.storage import atomic
+from tangled.views.palette import NEUTRAL
 
 # Told apart with any kind of color vision, and neither is a player's color.
 TRUTH, APPROXIMATION = "#00796b", "#d98200"
@@ -44,11 +42,6 @@ def grouped(rows: list[Record], keys: list[str]) -> dict[str, list[Record]]:
 def draws_of(referee: Record) -> str:
     """The words that go before the name of a referee with several draws."""
     return f"{referee.get('draws')} independent draws of " * (referee.get("draws", 1) > 1)
-
-
-def save(figure: Figure, path: Path) -> None:
-    with atomic(path) as temporary:
-        figure.savefig(temporary, format=path.suffix[1:].lower())
 
 
 def score_histograms(histograms: Record, names: list[str], boundary: float) -> Figure:
@@ -102,10 +95,27 @@ def learning_curves(
     return figure
 
 
+def _interval(panel: Axes, row: Record, place: float, color: str) -> None:
+    """A dot is hollow where there is no interval. An arrowhead marks an end with no limit."""
+    elo, low, high = row["elo"], row["low"], row["high"]
+    if elo is None:
+        side = "the true" if row["lead"] > 0 else "the other"
+        at = panel.get_yaxis_transform()
+        panel.text(
+            0.5, place, f"{side} twin won every game", transform=at, ha="center", va="center"
+        )
+    elif low is None and high is None and not row.get("covers"):
+        panel.plot(elo, place, "o", color=color, markerfacecolor="white", markersize=5)
+    else:
+        reach = [[0 if end is None else abs(end - elo)] for end in (low, high)]
+        panel.errorbar(elo, place, xerr=reach, fmt="o", color=color, capsize=3, markersize=5)
+        for end, arrow in (low, 4), (high, 5):
+            panel.plot(*[elo, place] * (end is None), marker=arrow, color=color, markersize=12)
+
+
 def _intervals(panel: Axes, rows: list[Record], labels: list[str], colors: list[str]) -> None:
     for place, (row, color) in enumerate(zip(rows, colors, strict=True)):
-        reach = np.array([[row["elo"] - row["low"]], [row["high"] - row["elo"]]])
-        panel.errorbar(row["elo"], place, xerr=reach, fmt="o", color=color, capsize=3, markersize=5)
+        _interval(panel, row, place, color)
     panel.set_yticks(range(len(rows)), [plain(label) for label in labels])
     panel.set_ylim(len(rows) - 0.4, -0.6)
     panel.grid(axis="y", color="#e6e9ee")
@@ -123,28 +133,55 @@ def rating_chart(ratings: list[Record], colors: dict[str, str], referee: str) ->
     return figure
 
 
-def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figure:
-    figure, (panel,) = new_figure(1.2 + 0.36 * len(gaps))
-    _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
+def _gains(panel: Axes, rows: list[Record], labels: list[str], title: str) -> None:
+    _intervals(panel, rows, labels, [TRUTH] * len(rows))
     panel.axvline(0, color="black", linewidth=0.8)
-    dots = [
-        (elo, n + 0.25)
-        for n, gap in enumerate(gaps)
-        if gap.get("trained", True)
-        for elo in gap.get("by_seed", [])
-    ]
-    if dots and len(gaps[0]["by_seed"]) > 1:
-        panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
+    panel.set_title(title, fontsize=10)
+
+
+def _gains_label(rows: list[Record], referee: str) -> str:
+    hollow = any(row["head_to_head"]["covers"] is None for row in rows)
+    label = "Elo gained by the true reward, with 95% interval"
+    return _refereed(label + " (hollow: it has none)" * hollow, referee)
+
+
+def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figure:
+    """The two measures of each gap, side by side."""
+    figure, (direct, rated) = new_figure(1.8 + 0.36 * len(gaps), columns=2)
+    kinds = [gap["kind"] for gap in gaps]
+    _gains(direct, [gap["head_to_head"] for gap in gaps], kinds, "Head to head")
+    _gains(
+        rated, [gap["tournament"] for gap in gaps], kinds, "In the tournament, as the paper rates"
+    )
+    rated.sharex(direct)
+    for panel, key in (direct, "head_to_head_by_seed"), (rated, "by_seed"):
+        seeds = [
+            (n, gap[key]) for n, gap in enumerate(gaps) if gap["trained"] and gap.get(key, [])[1:]
+        ]
+        if dots := [(elo, n + 0.25) for n, own in seeds for elo in own if elo is not None]:
+            label = "one seed" if panel is rated else None
+            panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label=label)
     if gaps[0].get("noise_elo") is not None:
         shared = [gap["elo"] + gap["noise_elo"] for gap in gaps]
         label = "if the agents' own draw had refereed"
-        panel.plot(shared, range(len(gaps)), "x", color="black", markersize=5, label=label)
+        rated.plot(shared, range(len(gaps)), "x", color="black", markersize=5, label=label)
     if estimate is not None:
         label = "the paper's estimate from the misjudged states"
-        panel.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
-    if panel.get_legend_handles_labels()[1]:
-        figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
-    panel.set_xlabel(_refereed("Elo gained by the true reward, with 95% interval", referee))
+        rated.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
+    direct.autoscale(axis="x")
+    if rated.get_legend_handles_labels()[1]:
+        figure.legend(frameon=False, fontsize=9, ncols=3, loc="outside upper right")
+    figure.supxlabel(_gains_label(gaps, referee), fontsize=10)
+    return figure
+
+
+def control_chart(controls: list[Record], referee: str) -> Figure:
+    figure, (panel,) = new_figure(2.4)
+    words = {"training": "training alone", "search": "search alone", "both": "both"}
+    title = f"{controls[0]['kind']} head to head, where the two rewards differ in"
+    labels = [words[row["differs"]] for row in controls]
+    _gains(panel, [row["head_to_head"] for row in controls], labels, title)
+    panel.set_xlabel(_gains_label(controls, referee))
     return figure
 
 
@@ -153,14 +190,16 @@ def gap_curve(stages: list[Record], referee: str) -> Figure:
     games, elo, low, high = (
         [row[key] for row in stages] for key in ("games", "elo", "low", "high")
     )
-    panel.fill_between(games, low, high, color=TRUTH, alpha=0.15, linewidth=0)
     panel.plot(games, elo, "o-", color=TRUTH, label="all seeds, with the 95% interval")
     if len(stages[0]["by_seed"]) > 1:
+        panel.fill_between(games, low, high, color=TRUTH, alpha=0.15, linewidth=0)
         dots = [(row["games"], each) for row in stages for each in row["by_seed"]]
         panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
         figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
     panel.axhline(0, color="black", linewidth=0.8)
-    panel.set(ylabel="Elo gained by the true\nreward, without search", xlim=(0, None))
+    panel.set(
+        ylabel="Elo gained against Greedy by\nthe true reward, without search", xlim=(0, None)
+    )
     panel.set_xlabel(_refereed("self-play games that each network has learned from", referee))
     return figure
 
@@ -191,11 +230,10 @@ def paper_gap_chart(tournaments: list[Record], referee: Record) -> Figure:
     figure, panels = new_figure(2.9, columns=len(tournaments))
     for panel, each in zip(panels, tournaments, strict=True):
         gaps = each["gaps"]
-        _intervals(panel, gaps, [gap["kind"] for gap in gaps], [TRUTH] * len(gaps))
+        _gains(panel, [gap["tournament"] for gap in gaps], [g["kind"] for g in gaps], each["board"])
         (theirs,) = panel.plot([gap["paper_elo"] for gap in gaps], range(len(gaps)), "D")
         theirs.set(color=APPROXIMATION, markerfacecolor="none")
-        panel.axvline(0, color="black", linewidth=0.8)
-        panel.set(title=each["board"], xlabel="Elo gained by the true reward")
+        panel.set_xlabel("Elo gained in the tournament")
     labels = [
         f"ours, with 95% interval ({referee['description']})",
         "the paper's (D-Wave hardware)",

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from scipy.spatial.transform import Rotation
 
-from tangled.core.palette import INK, NEUTRAL
 from tangled.core.records import Record
 from tangled.views.figures import new_figure, plain
+from tangled.views.palette import INK, NEUTRAL
 
 _FILLS = {"H": "#ffffff", "C": "#b9bec6", "N": "#9dbcf2", "O": "#f2a09a"}
 _OTHER_FILL = "#e9d58a"

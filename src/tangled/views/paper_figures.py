@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from tangled.core.records import Record
 from tangled.views import boards, spectra, trees
-from tangled.views.figures import APPROXIMATION, TRUTH, new_figure
+from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, paper_gap_chart
 
 Draw = Callable[[Axes, Record], None]  # from one board's example
 
@@ -73,11 +73,20 @@ _FIGURES: dict[int, tuple[str, str, list[Draw]]] = {
 }
 
 
-def draw_all(examples: dict[str, Record]) -> dict[int, tuple[str, str, Figure]]:
-    """By the paper's numbers: each figure's board, its caption, and itself."""
-    tree = trees.tree_figure(examples["p3"]["tree"])
-    drawn = {3: ("p3", "The whole game tree, with each position's value.", tree)}
-    for number, (board, caption, parts) in _FIGURES.items():
+def captions() -> list[Record]:
+    """Each of the paper's figures: its `number`, its `board` and its `caption`."""
+    tree = {
+        "number": 3,
+        "board": "p3",
+        "caption": "The whole game tree, with each position's value.",
+    }
+    return [tree, *({"number": n, "board": x[0], "caption": x[1]} for n, x in _FIGURES.items())]
+
+
+def paper_figures(data: Record) -> dict[str, Figure]:
+    examples = data["examples"]
+    drawn = {"figure3": trees.tree_figure(examples["p3"]["tree"])}
+    for number, (board, _, parts) in _FIGURES.items():
         rows = 1 + (len(parts) > 3)
         figure, panels = new_figure(3.4 * rows, len(parts) // rows, width=11, rows=rows)
         for panel, draw in zip(panels, parts, strict=True):
@@ -87,5 +96,5 @@ def draw_all(examples: dict[str, Record]) -> dict[int, tuple[str, str, Figure]]:
             method = inside["verdicts"]["quantum"]
             source = f"{method['name']}: {method['description']}"
             figure.suptitle(f"{board}, and its state {inside['state']}. {source}", fontsize=10)
-        drawn[number] = board, caption, figure
-    return drawn
+        drawn[f"figure{number}"] = figure
+    return drawn | {"gaps": paper_gap_chart(data["tournaments"][:3], data["referee"])}

@@ -2,17 +2,19 @@
 
 import base64
 import io
-from pathlib import Path
 
 import jinja2
 from matplotlib.figure import Figure
 
+from tangled.core.elo import in_words
 from tangled.core.records import Record
-from tangled.views import experiments, figures
+from tangled.views import experiments, paper_figures
+
+Images = dict[str, bytes]  # PNG files, by name
 
 
-def experiment_report(data: Record) -> str:
-    """From the data in an experiment's results.json."""
+def experiment_report(data: Record, images: Images) -> str:
+    """From an experiment's results, on a board or on a user's own game."""
     truth, approx = data["short_names"]
     roles = {"Truth": data["truth"], "Approximation": data["other"], "Referee": data["referee"]}
     named = [each["parameters"] for each in roles.values()]
@@ -29,44 +31,31 @@ def experiment_report(data: Record) -> str:
         ratings=experiments.ranked(data),
         adjudicators=roles.items(),
         cells=_cross_table(data["matches"]),
-        images=data_addresses(experiments.experiment_figures(data)),
+        images=_addresses(images),
     )
 
 
-def game_report(data: Record) -> str:
-    """For the experiment on a user's own game."""
-    images, ratings = data_addresses(experiments.game_figures(data)), experiments.ranked(data)
-    roles = [("Truth", data["referee"]), ("Approximation", data["other"])]
-    page = _template("game.html")
-    return page.render(data=data, images=images, ratings=ratings, adjudicators=roles)
-
-
-def reproduction_report(data: Record, drawn: dict[int, tuple[str, str, str]]) -> str:
-    """From a reproduction's results.json, and each figure's board, caption and image."""
+def reproduction_report(data: Record, images: Images) -> str:
     roles = {each["name"]: each for each in data["approximations"]}
     roles |= {f"Referee of Table {each['table']}": each["referee"] for each in data["tournaments"]}
     return _template("reproduction.html").render(
         data=data,
         adjudicators=roles.items(),
         cells={each["table"]: _cross_table(each["matches"]) for each in data["tournaments"]},
-        figures=[
-            {"number": number, "board": board, "caption": caption, "image": image}
-            for number, (board, caption, image) in drawn.items()
-        ],
-        gaps=_data_address(figures.paper_gap_chart(data["tournaments"][:3], data["referee"])),
+        figures=paper_figures.captions(),
+        images=_addresses(images),
     )
 
 
-def design_report(data: Record, images: dict[str, str]) -> str:
-    """From the data in a design's results.json, and its images by name."""
+def design_report(data: Record, images: Images) -> str:
     rewards = [(each["name"], each) for each in data["rewards"]]
-    return _template("design.html").render(data=data, images=images, adjudicators=rewards)
+    page = _template("design.html")
+    return page.render(data=data, images=_addresses(images), adjudicators=rewards)
 
 
-def rivals_report(data: Record, images: dict[str, str]) -> str:
-    """From the data in the results.json of a study of rivals, and its images by name."""
+def rivals_report(data: Record, images: Images) -> str:
     roles = [("Referee", data["referee"]), *((each["name"], each) for each in data["rivals"])]
-    return _template("rivals.html").render(data=data, images=images, adjudicators=roles)
+    return _template("rivals.html").render(data=data, images=_addresses(images), adjudicators=roles)
 
 
 def _template(name: str) -> jinja2.Template:
@@ -77,7 +66,7 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"count": "{:,}".format, "percent": "{:z.1%}".format}
+    environment.filters |= {"count": "{:,}".format, "percent": "{:z.1%}".format, "elo": in_words}
     return environment.get_template(name)
 
 
@@ -103,25 +92,15 @@ def _cross_table(matches: list[Record]) -> dict[tuple[str, str], Record]:
 
 def data_addresses(drawn: dict[str, Figure]) -> dict[str, str]:
     """Each figure as text that an <img> can show."""
-    return {name: _data_address(figure) for name, figure in drawn.items()}
+    return _addresses({name: _png(figure) for name, figure in drawn.items()})
 
 
-def saved_images(drawn: dict[str, Figure], folder: Path) -> dict[str, str]:
-    """As `data_addresses`, and each figure is also saved under its name."""
-    return {name: saved_image(figure, folder / f"{name}.png") for name, figure in drawn.items()}
-
-
-def saved_image(figure: Figure, path: Path) -> str:
-    """Save a PNG file, and give it as such text, since drawing it again takes a second."""
-    figures.save(figure, path)
-    return _png_address(path.read_bytes())
-
-
-def _data_address(figure: Figure) -> str:
+def _png(figure: Figure) -> bytes:
     image = io.BytesIO()
     figure.savefig(image, format="png", metadata={"Software": None})
-    return _png_address(image.getvalue())
+    return image.getvalue()
 
 
-def _png_address(image: bytes) -> str:
-    return "data:image/png;base64," + base64.b64encode(image).decode()
+def _addresses(images: Images) -> dict[str, str]:
+    start = "data:image/png;base64,"
+    return {name: start + base64.b64encode(image).decode() for name, image in images.items()}

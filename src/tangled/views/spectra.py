@@ -7,10 +7,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tangled.core.palette import NEUTRAL
 from tangled.core.records import Record
 from tangled.views import boards
 from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
+from tangled.views.palette import NEUTRAL
 
 _MOST_SHOWN = 24  # ground states
 _TIME = "s = t / anneal time"

@@ -73,8 +73,10 @@ def _lines(panels: list[Axes], series: dict[str, list[Record]], across: str, num
 
 
 def _intervals(panel: Axes, places: list, rows: list[Record], key: str, style: Record) -> None:
+    if key == "loss":
+        rows, key = [row["head_to_head"] for row in rows], "lead"
     middle, low, high = (
-        np.array([row[key + end] for row in rows]) for end in ("", "_low", "_high")
+        np.array([row[key + end] for row in rows], float) for end in ("", "_low", "_high")
     )
     panel.errorbar(
         places, middle, np.clip([middle - low, high - middle], 0, None), capsize=2, **style
@@ -84,7 +86,7 @@ def _intervals(panel: Axes, places: list, rows: list[Record], key: str, style: R
 def _label(panels: list[Axes], across: str, values: list, numeric: bool) -> None:
     titles = (
         "Misjudged terminal states",
-        "Win rate lost, against its true twin\n(dashes: the paper's estimate)",
+        "Win rate lost, head to head\n(dashes: the paper's estimate)",
         "Against Random\n(dashes: its true twin)",
     )
     for panel, title in zip(panels, titles, strict=True):

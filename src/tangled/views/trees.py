@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from tangled.core.layouts import layout
-from tangled.core.palette import BLUE, NEUTRAL, RED
 from tangled.core.records import Record
 from tangled.views import boards
 from tangled.views.figures import new_figure, plain
+from tangled.views.layouts import layout
+from tangled.views.palette import BLUE, NEUTRAL, RED
 
 _VALUES = {
     1: ("red wins", RED, "#fbe9e9"),

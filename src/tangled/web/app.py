@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 
 import tangled
 from tangled.core.errors import TangledError, file_fault, shown
-from tangled.studies.play.service import Busy
+from tangled.play.service import Busy
 from tangled.web import play_routes, run_routes
 from tangled.web.api_page import LIMITS, api_page
 from tangled.web.board_registry import BoardRegistry

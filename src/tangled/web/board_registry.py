@@ -9,9 +9,9 @@ from tangled.game.board import Board, boards
 from tangled.game.formats.board_files import complete
 from tangled.game.formats.drafts import Draft
 from tangled.game.formats.graph_objects import from_object
-from tangled.studies.play.service import Busy, PlayService
+from tangled.play.service import Busy, PlayService
 
-MOST_VERTICES, MOST_EDGES, MOST_ANNEAL_NS = 130, 200, 1000
+MOST_VERTICES, MOST_SERVED_EDGES, MOST_ANNEAL_NS = 130, 200, 1000
 _PREPARED = "barbell", "prism", "moser", "diamond", "k3", "p3"
 _OTHER_BOARDS = 6
 _ADVICE = "use the command line for this board"
@@ -48,8 +48,8 @@ class BoardRegistry:
 
 
 def require_few_edges(draft: Draft) -> None:
-    if len(draft.edges) > MOST_EDGES:
-        raise TangledError(f"the web app takes at most {MOST_EDGES} edges: {_ADVICE}")
+    if len(draft.edges) > MOST_SERVED_EDGES:
+        raise TangledError(f"the web app takes at most {MOST_SERVED_EDGES} edges: {_ADVICE}")
 
 
 def within_limits(draft: Draft, settings: dict[str, str]) -> Board:

@@ -6,9 +6,9 @@ import numpy as np
 from fastapi import APIRouter, Depends, Query, Request
 
 import tangled
-from tangled.core.layouts import cage_layout, layout
 from tangled.game.positions import describe_position, read_position
-from tangled.studies.play.service import PlayService
+from tangled.play.service import PlayService
+from tangled.views.layouts import cage_layout, layout
 from tangled.web import schemas
 from tangled.web.board_registry import BoardRegistry
 from tangled.web.dependencies import Registry

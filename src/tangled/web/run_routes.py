@@ -11,10 +11,10 @@ from fastapi.responses import FileResponse, HTMLResponse
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.board import Board
-from tangled.studies.play.replays import judge_again
-from tangled.studies.play.saved_games import stored_board
+from tangled.play.replays import judge_again
+from tangled.play.saved_games import stored_board
+from tangled.store.games import is_misjudged
 from tangled.studies.run_summaries import as_written
-from tangled.studies.stored_games import is_misjudged
 from tangled.studies.stored_runs import StoredRun
 from tangled.web import run_schemas as schemas
 from tangled.web.dependencies import Registry, Store
@@ -133,6 +133,10 @@ def recorded_verdict(
 def _board(run: StoredRun) -> Board:
     if not run.data:
         raise TangledError("this run has not finished: run its command again")
+    if "game" in run.data:
+        raise TangledError(
+            "this run is of a user's own game, which the app cannot draw: see games.csv"
+        )
     return stored_board(run.data["board"])
 
 

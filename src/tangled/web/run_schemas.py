@@ -39,9 +39,10 @@ class Run(BaseModel):
     date: datetime | None = Field(None, description="When its results last changed.")
     command: str | None = None
     result: MainResult | None = None
+    cautions: list[str] = Field([], description="What a reader must know before trusting it.")
 
 
-class Table(BaseModel):
+class CsvTable(BaseModel):
     """The start of a CSV file."""
 
     file: str
@@ -52,7 +53,7 @@ class Table(BaseModel):
 class RunPage(Run):
     """A run and what it holds."""
 
-    tables: list[Table]
+    tables: list[CsvTable]
     files: list[str]
     parts: list[Run]
 
@@ -68,6 +69,7 @@ class Comparison(BaseModel):
 
     measure: str
     rows: list[ComparedResult]
+    warnings: list[str]
     figures: dict[str, str]
 
 

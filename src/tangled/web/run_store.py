@@ -12,13 +12,13 @@ from typing import NamedTuple, TypeVar
 
 from tangled.core.errors import TangledError, file_fault
 from tangled.core.records import Record
-from tangled.core.rows import split_rows
 from tangled.core.seeding import digest
-from tangled.core.text import read_text
+from tangled.io.rows import split_rows
+from tangled.io.text import read_text
 from tangled.learn.settings import CHECKPOINT
-from tangled.studies.results import Result
+from tangled.store.games import GAMES, read_games
+from tangled.store.results import Result
 from tangled.studies.run_summaries import as_written, progress_of, summary_of
-from tangled.studies.stored_games import GAMES, read_games
 from tangled.studies.stored_runs import StoredRun, compare_runs, load_run
 
 Found = TypeVar("Found")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from tangled.web.board_registry import MOST_ANNEAL_NS, MOST_EDGES, MOST_VERTICES
+from tangled.web.board_registry import MOST_ANNEAL_NS, MOST_SERVED_EDGES, MOST_VERTICES
 
 Name = Annotated[str, Field(max_length=200)]
 Vertex = Annotated[int, Field(ge=0, lt=MOST_VERTICES)]
@@ -22,7 +22,7 @@ class _Strict(BaseModel):
 class OwnBoard(_Strict):
     """A board that a request brings."""
 
-    edges: list[tuple[Vertex, Vertex]] = Field(max_length=MOST_EDGES)
+    edges: list[tuple[Vertex, Vertex]] = Field(max_length=MOST_SERVED_EDGES)
     vertices: int | None = Field(None, le=MOST_VERTICES)
     red: Vertex | None = None
     blue: Vertex | None = None
@@ -38,7 +38,9 @@ class Game(_Strict):
 
     board: Name | OwnBoard = Field(description="A named board, or one's own.")
     rules: Literal["fixed", "claim"] = "fixed"
-    moves: list[Move] = Field([], max_length=MOST_EDGES + 2, description="Such as E7G or V2.")
+    moves: list[Move] = Field(
+        [], max_length=MOST_SERVED_EDGES + 2, description="Such as E7G or V2."
+    )
 
 
 class Turn(Game):

@@ -8,15 +8,15 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from tangled.core.errors import TangledError
-from tangled.core.layouts import layout
 from tangled.core.records import Record
-from tangled.core.text import as_text
 from tangled.game.board import Board
 from tangled.game.formats import xyz
 from tangled.game.formats.board_files import graph_of, named_board
 from tangled.game.formats.drafts import SETTINGS, Draft
 from tangled.game.formats.graph_formats import read_draft
 from tangled.game.formats.graph_objects import from_object
+from tangled.io.text import as_text
+from tangled.views.layouts import layout
 from tangled.web.board_registry import require_few_edges, within_limits
 
 

@@ -1,6 +1,6 @@
 """Adjudicators: finished states in, scores out. A score is always from red's side."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -9,14 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tangled.core.arrays import Arrays, joined
 from tangled.core.capabilities import Capabilities
 from tangled.core.records import Record
-from tangled.core.storage import Arrays, joined
-from tangled.core.workers import Workers, run_shards, slices
+from tangled.core.rewards import Reward
+from tangled.core.workers import Workers, slices
 from tangled.game.board import Board
+from tangled.game.formats.score_files import anneal_time
 from tangled.game.formats.states import terminal_states
 from tangled.game.notation import WINNERS, format_states
 from tangled.physics.simulator import Simulator
+from tangled.store.answers import Answers
+from tangled.store.shards import run_shards
 
 _ROUNDING = 1e-9  # a score that lies on the boundary is a draw, however it was summed
 
@@ -45,34 +49,17 @@ class Verdicts(NamedTuple):
         ]
 
 
-class Adjudicator(ABC):
+class Adjudicator(Reward):
     """Judges finished games on one board. `owners` is int [N, 2]: red's and blue's vertices."""
 
     board: Board
-    name: str  # the label in tables and figures
-    description: str  # what really computes the numbers
-    inner: "Adjudicator | None" = None  # the one that it wraps
+    inner: "Adjudicator | None" = None
     simulator: Simulator | None = None  # the one whose answers it gives unchanged
+    answers: Answers | None = None  # the store of what it has computed
 
     @property
-    @abstractmethod
-    def identity(self) -> Record:
-        """With the board, all that its answers depend on."""
-
-    @property
-    @abstractmethod
-    def capabilities(self) -> Capabilities:
-        """What it can do, and what a state costs."""
-
-    @property
-    def deterministic(self) -> bool:
-        """Whether a state always gets the same answer."""
-        return bool(self.capabilities.deterministic)
-
-    @property
-    def paid(self) -> bool:
-        """Whether its answers cost money."""
-        return self.capabilities.paid
+    def epsilon(self) -> float:
+        return self.board.epsilon
 
     @property
     def innermost(self) -> "Adjudicator":
@@ -80,23 +67,9 @@ class Adjudicator(ABC):
         return self if self.inner is None or self.capabilities.tabled else self.inner.innermost
 
     @property
-    def parameters(self) -> Record:
-        """Its identity as results state it: with every default, and without the usual schedule."""
-        return self.identity
-
-    @property
     def known_states(self) -> np.ndarray | None:
         """int8 [N, E]: the only states that it can judge, unless it can judge all."""
         return self.inner.known_states if self.inner else None
-
-    @property
-    def asks_first(self) -> list[tuple["Adjudicator", np.ndarray]]:
-        """Other adjudicators, and the states [N, E] that it asks them about before it can judge."""
-        return self.inner.asks_first if self.inner else []
-
-    def redrawn(self, seed: int) -> "Adjudicator":
-        """If it is `sampled`: an independent draw of it, which shares no sample with this one."""
-        raise NotImplementedError
 
     def class_correlations(self) -> np.ndarray | None:
         """[K, 1, V, V]: those of every symmetry class, if it holds them."""
@@ -106,7 +79,7 @@ class Adjudicator(ABC):
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         """`scores` [N], `errors` [N] and perhaps `correlations`, for valid states [N, E]."""
 
-    def check(self) -> None:  # noqa: B027
+    def check(self) -> None:
         """Refuse a board that has states beyond this adjudicator."""
 
     def judge(
@@ -148,8 +121,10 @@ class Adjudicator(ABC):
         """The board's owners, for `count` states."""
         return np.tile([self.board.red, self.board.blue], (count, 1))
 
-    def about(self) -> Record:
-        return {"name": self.name, "description": self.description, "parameters": self.parameters}
+    @property
+    def annealed_board(self) -> Board:
+        """The board, with the anneal time that its scores are really for."""
+        return replace(self.board, anneal_ns=anneal_time(self.identity) or self.board.anneal_ns)
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.board.name}: {self.description}>"
@@ -185,7 +160,7 @@ class Wrapper(Adjudicator):
 
     def __init__(self, inner: Adjudicator) -> None:
         self.inner, self.board, self.simulator = inner, inner.board, inner.simulator
-        self.name, self.description = inner.name, inner.description
+        self.name, self.description, self.answers = inner.name, inner.description, inner.answers
 
     @property
     def identity(self) -> Record:

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import spec
 from tangled.core.errors import TangledError, require_count
-from tangled.core.numerals import parse_count
 from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator, Kind
 from tangled.game.adjudicators.simulated import Simulated
 from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS, random_states
+from tangled.io import spec
+from tangled.io.numerals import parse_count
 from tangled.physics.correction import Correction
 from tangled.physics.simulator import Signs
 

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from tangled.core import spec
+from tangled.core.arrays import Arrays
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.records import Record
 from tangled.core.seeding import FreshKeys, fold, hash_rows, seed_from, uniform
-from tangled.core.storage import Arrays
 from tangled.game.adjudicators.contract import Adjudicator, Kind, Verdicts, decide
 from tangled.game.board import LEAST_BOUNDARY, Board
 from tangled.game.notation import COUPLINGS, random_states
+from tangled.io import spec
 from tangled.physics.simulator import frustrated
 
 _CHOICES = {

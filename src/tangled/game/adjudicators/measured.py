@@ -6,17 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from tangled.core import spec
+from tangled.core.arrays import Arrays, fingerprint
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
 from tangled.core.progress import announce
 from tangled.core.records import Record
 from tangled.core.seeding import hash_rows
-from tangled.core.storage import Arrays, fingerprint
 from tangled.game.adjudicators.contract import Adjudicator, Kind
 from tangled.game.board import Board
-from tangled.game.formats.score_files import Scores, read_scores
+from tangled.game.formats.score_files import MeasuredScores, read_scores
 from tangled.game.notation import GRAY, format_states
+from tangled.io import spec
 
 _MOST_NUMBERED_EDGES = 40  # 3^40 fits in 64 bits
 
@@ -26,7 +26,7 @@ class Measured(Adjudicator):
 
     kind_name = "measured"
 
-    def __init__(self, found: Scores, source: str, fallback: Adjudicator | None) -> None:
+    def __init__(self, found: MeasuredScores, source: str, fallback: Adjudicator | None) -> None:
         self.board, self.inner, self._source = found.board, fallback, source
         if found.listed is None:
             self._listed, self._scores, self._errors = None, found.scores, found.errors
@@ -98,7 +98,7 @@ def _keys(states: np.ndarray) -> np.ndarray:
     return (states - GRAY).astype(np.uint64) @ (3 ** np.arange(edges, dtype=np.uint64))[::-1]
 
 
-def _means(found: Scores, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _means(found: MeasuredScores, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each state's mean score, and its error. `rows` [N] numbers the states of `found`."""
     counts = np.bincount(rows)
     if repeated := np.count_nonzero(counts > 1):

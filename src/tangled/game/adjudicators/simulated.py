@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import spec
+from tangled.core.arrays import Arrays
 from tangled.core.capabilities import Capabilities
 from tangled.core.records import Record
-from tangled.core.storage import Arrays
+from tangled.core.workers import slices
 from tangled.game.adjudicators.contract import Adjudicator, Kind
 from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS
+from tangled.io import spec
 from tangled.physics.schedule import Schedule, load_schedule
 from tangled.physics.simulator import STORED_IF_SET, Correlations, Signs, Simulator
-from tangled.physics.symmetry import MOST_EDGES, Places, symmetry_classes
+from tangled.physics.symmetry import MOST_TABLED_EDGES, Places, classify, symmetry_classes
+from tangled.store.answers import Answers
+
+_SECONDS_WORTH_KEEPING = 0.01  # a quicker answer costs less than its place in the cache
 
 
 class Simulated(Adjudicator):
@@ -62,16 +66,42 @@ class Simulated(Adjudicator):
     def check(self) -> None:
         self.simulator.check(self.board.graph)
 
+    @cached_property
+    def answers(self) -> Answers:  # type: ignore[override]
+        board = self.board
+        return Answers({"vertices": board.vertices, "edges": board.edges, "model": self.identity})
+
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         graph, couplings = self.board.graph, COUPLINGS[states]
-        if len(graph.edges) > MOST_EDGES or not self.deterministic:
+        if len(graph.edges) > MOST_TABLED_EDGES or not has_classes(self):
             return score(self.simulator.simulate(graph, couplings), owners)
         # Simulate what a table would, so that the two agree to the last digit, samplers included.
-        classes = symmetry_classes(graph)
-        places = classes.locate(couplings)
-        needed, renumbered = np.unique(places.classes, return_inverse=True)
-        found = self.simulator.simulate(graph, classes.representatives[needed])
-        return score(spread(found, places._replace(classes=renumbered)), owners)
+        return score(spread(*by_class(self, couplings)), owners)
+
+
+def has_classes(judge: Adjudicator) -> bool:
+    """Whether one simulation can serve a whole symmetry class."""
+    return bool(judge.simulator) and judge.deterministic and judge.capabilities.symmetric
+
+
+def by_class(judge: Adjudicator, couplings: Signs) -> tuple[Correlations, Places]:
+    """For one that `has_classes`: those that `couplings` [N, E] meet, each simulated only once."""
+    simulator, graph, declared = judge.simulator, judge.board.graph, judge.capabilities
+    assert simulator and judge.answers
+    wanted, places = classify(graph, couplings)
+    if declared.paid:  # its ledger keeps the answers, and knows which solver gave them
+        return simulator.simulate(graph, wanted), places
+
+    def work(some: Signs) -> np.ndarray:
+        found = simulator.simulate(graph, some)
+        errors = np.broadcast_to(found.tolerance, len(some))
+        return np.column_stack([errors, found.replicates.reshape(len(some), -1)])
+
+    lasting = declared.seconds_per_state > _SECONDS_WORTH_KEEPING
+    pieces = slices(len(wanted), declared.shard_size)
+    rows = np.vstack([judge.answers.each(wanted[piece], work, lasting) for piece in pieces])
+    shape = len(wanted), -1, graph.vertices, graph.vertices
+    return Correlations(rows[:, 1:].reshape(shape), rows[:, 0]), places
 
 
 def simulator_kind(simulator: type[Simulator]) -> Kind:
@@ -106,10 +136,9 @@ def problems(board: Board, states: np.ndarray | None) -> Signs:
     """The distinct couplings [K, E] that judging `states` [N, E] takes, or else all states."""
     if states is None:
         return symmetry_classes(board.graph).representatives
-    if len(board.edges) > MOST_EDGES:
+    if len(board.edges) > MOST_TABLED_EDGES:
         return np.unique(COUPLINGS[states], axis=0)
-    classes = symmetry_classes(board.graph)
-    return classes.representatives[np.unique(classes.locate(COUPLINGS[states]).classes)]
+    return classify(board.graph, COUPLINGS[states])[0]
 
 
 def spread(found: Correlations, places: Places) -> Correlations:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from tangled.core import spec
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, unknown
 from tangled.core.records import Record
@@ -15,6 +14,7 @@ from tangled.game.adjudicators.simulated import Simulated, simulator_kind
 from tangled.game.adjudicators.users import UsersAdjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.io import spec
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.classical.ground import GroundStates
 from tangled.physics.classical.monte_carlo import PathIntegral, SpinVector

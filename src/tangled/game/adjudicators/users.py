@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import spec
+from tangled.core.arrays import Arrays
 from tangled.core.capabilities import Capabilities, declarations
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
-from tangled.core.storage import Arrays
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.board import Board
-from tangled.game.notation import GRAY, PURPLE
+from tangled.game.notation import random_states
+from tangled.io import spec
+from tangled.store.answers import PROBE_STATES, Answers
 
-_PROBE_STATES = 32
 _DECLARABLE = ("description", "paid", "deterministic", "seconds_per_state")
 
 
@@ -25,7 +25,7 @@ class UsersAdjudicator(Adjudicator):
 
     def __init__(self, board: Board, source: str | Callable[..., Any]) -> None:
         self.board, self.name, self._source = board, spec.user_name(source), source
-        self._identity = {"name": "user", **spec.versioned_identity(source)}
+        self._identity = {"name": "user", **spec.code_identity(source)}
         function = self.function
         if not callable(function):
             raise TangledError(f"{self.name} is no adjudicator: write a function (board, states)")
@@ -51,24 +51,38 @@ class UsersAdjudicator(Adjudicator):
         return self._capabilities
 
     @cached_property
+    def answers(self) -> Answers:  # type: ignore[override]
+        return Answers({"board": self.board.identity, "model": self.identity})
+
+    @cached_property
     def deterministic(self) -> bool:
         """As the function says, or else as two calls on the same states show."""
         if self.capabilities.deterministic is not None:
             return self.capabilities.deterministic
-        shape = (_PROBE_STATES, len(self.board.edges))
-        states = np.random.default_rng(0).integers(GRAY, PURPLE + 1, shape, dtype=np.int8)
-        # The second call has another order, to expose noise from a generator seeded on each call.
-        first, second = (self._call(self.board, states[::step])[0, ::step] for step in (1, -1))
-        return bool(np.allclose(first, second, rtol=1e-9, atol=1e-12))
+        states = random_states(self.board, PROBE_STATES, seed=0)
+        return self.answers.repeat(self._questions(states, self.own_owners(len(states))), self._ask)
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
-        found = np.empty((2, len(states)))
+        questions = self._questions(states, owners)
+        found = (
+            self.answers.each(questions, self._ask) if self.deterministic else self._ask(questions)
+        )
+        return {"scores": found[:, 0].copy(), "errors": found[:, 1].copy()}
+
+    def _questions(self, states: np.ndarray, owners: np.ndarray) -> np.ndarray:
+        """int8 [N, E + 4]: the colors, and each owner in two bytes."""
+        return np.hstack([states.astype(np.int8), owners.astype("<i2", order="C").view(np.int8)])
+
+    def _ask(self, questions: np.ndarray) -> np.ndarray:
+        """Scores and errors [N, 2]."""
+        states, owners = questions[:, :-4], questions[:, -4:].copy().view("<i2")
+        found = np.empty((len(states), 2))
         for red, blue in np.unique(owners, axis=0).tolist():
             board, theirs = self.board, (owners == [red, blue]).all(axis=1)
             if (red, blue) != (board.red, board.blue):
                 board = dataclasses.replace(board, red=red, blue=blue)
-            found[:, theirs] = self._call(board, states[theirs])
-        return {"scores": found[0], "errors": found[1]}
+            found[theirs] = self._call(board, states[theirs]).T
+        return found
 
     def _call(self, board: Board, states: np.ndarray) -> np.ndarray:
         """Scores and errors [2, N]. An error that the function does not state is NaN."""

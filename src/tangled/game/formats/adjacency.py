@@ -8,10 +8,6 @@ import networkx as nx
 import numpy as np
 
 from tangled.core.errors import TangledError
-from tangled.core.matrices import read_matrix
-from tangled.core.numerals import parse_count
-from tangled.core.rows import Row, split_rows
-from tangled.core.tables import lines_note, on_line, without_comments
 from tangled.game.formats.drafts import (
     DIRECTIONS_NOTE,
     WEIGHTS_NOTE,
@@ -20,6 +16,10 @@ from tangled.game.formats.drafts import (
     undirected,
 )
 from tangled.game.formats.vertex_names import name_key, whole_number
+from tangled.io.matrices import read_matrix
+from tangled.io.numerals import parse_count
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import lines_note, on_line, without_comments
 
 
 def is_adjacency(matrix: np.ndarray) -> bool:

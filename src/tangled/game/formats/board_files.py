@@ -11,16 +11,16 @@ import networkx as nx
 
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError, require_count, unknown
-from tangled.core.numerals import parse_number
-from tangled.core.paths import user_path
-from tangled.core.tables import listing, reading
-from tangled.core.text import read_text
 from tangled.game.board import MOST_VERTICES, Board, boards
 from tangled.game.formats import families, snowdrop, xyz
 from tangled.game.formats.drafts import SETTINGS, Draft
 from tangled.game.formats.graph_formats import MOST_BYTES, read_draft
 from tangled.game.formats.graph_objects import from_object
 from tangled.game.formats.vertex_names import find_vertex, in_natural_order, name_key, written
+from tangled.io.numerals import parse_number
+from tangled.io.paths import user_path
+from tangled.io.sheets import listing, reading
+from tangled.io.text import read_text
 
 BoardLike = Board | str | os.PathLike | Mapping[str, Any] | Iterable[Any]
 

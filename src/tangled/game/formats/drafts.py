@@ -7,10 +7,10 @@ from typing import Any
 import networkx as nx
 
 from tangled.core.errors import TangledError
-from tangled.core.tables import heading_key, listing
+from tangled.io.sheets import heading_key, listing
 
 SETTINGS = ("red", "blue", "epsilon", "anneal_ns")
-MOST_EDGES = 20_000  # that a file may list
+MOST_LISTED_EDGES = 20_000  # that a file may list
 WEIGHTS_NOTE = "the weights are dropped, since the players choose the couplings"
 DIRECTIONS_NOTE = "the edges' directions are dropped"
 _NAME_KEYS = ("label", "name")
@@ -30,8 +30,10 @@ class Draft:
 
 
 def require_few_edges(count: int) -> None:
-    if count > MOST_EDGES:
-        raise TangledError(f"it is over the limit of {MOST_EDGES:,} edges: use a smaller graph")
+    if count > MOST_LISTED_EDGES:
+        raise TangledError(
+            f"it is over the limit of {MOST_LISTED_EDGES:,} edges: use a smaller graph"
+        )
 
 
 def undirected(edges: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:

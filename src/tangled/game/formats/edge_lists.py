@@ -8,11 +8,11 @@ from functools import partial
 import networkx as nx
 
 from tangled.core.errors import TangledError
-from tangled.core.numerals import as_number
-from tangled.core.rows import Row, split_rows
-from tangled.core.tables import Table, heading_key, read_table
 from tangled.game.formats.drafts import DIRECTIONS_NOTE, WEIGHTS_NOTE, Draft
 from tangled.game.formats.vertex_names import name_key, whole_number
+from tangled.io.numerals import as_number
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import Sheet, heading_key, read_table
 
 _VERTEX = r"(node|vertex|qubit|spin|atom|site|end|endpoint)"
 _HEADINGS = {
@@ -171,7 +171,7 @@ def _is_numbered_pair(row: Row) -> bool:
     return bool(re.fullmatch(r"(\D{3,})(1 \1[2]|a \1b)", pair))
 
 
-def _settle_first_row(table: Table) -> tuple[list[str], str]:
+def _settle_first_row(table: Sheet) -> tuple[list[str], str]:
     """Drop a first row that counts vertices and edges. Give notes, and a hint for an error."""
     first, *rest = table.rows
     graph = nx.Graph([(name_key(row.cell(0)), name_key(row.cell(1))) for row in rest])
@@ -210,7 +210,7 @@ def _is_likely_an_edge(rows: list[Row]) -> bool:
     return simple and whole and not out_of_order and len(rows[0].cells) == len(rows[1].cells)
 
 
-def _edges(table: Table) -> list[tuple[str, str]]:
+def _edges(table: Sheet) -> list[tuple[str, str]]:
     edges = [(table.cell(row, "first"), table.cell(row, "second")) for row in table.rows]
     uses = Counter(name.casefold() for edge in edges for name in edge)
     numbers = {name: as_number(name) for name in uses}

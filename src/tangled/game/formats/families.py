@@ -7,9 +7,9 @@ from typing import Any
 
 import networkx as nx
 
-from tangled.core import spec
 from tangled.core.errors import TangledError, require_count, unknown
-from tangled.core.numerals import parse_count
+from tangled.io import spec
+from tangled.io.numerals import parse_count
 from tangled.physics.simulator import Graph
 from tangled.physics.symmetry import automorphisms
 

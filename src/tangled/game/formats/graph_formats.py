@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import PurePath
 
 from tangled.core.errors import TangledError, unknown
-from tangled.core.rows import Row
-from tangled.core.tables import without_comments
 from tangled.game.formats import adjacency, edge_lists, graph_markup, graph_objects, xyz
-from tangled.game.formats.drafts import MOST_EDGES, Draft, require_few_edges
+from tangled.game.formats.drafts import MOST_LISTED_EDGES, Draft, require_few_edges
+from tangled.io.rows import Row
+from tangled.io.sheets import without_comments
 
 MOST_BYTES = 5 * 10**6
 _READERS: dict[str, Callable[[str], Draft]] = {
@@ -48,12 +48,12 @@ def read_draft(
     """By the `format` given, or else by signature, by extension, or by the shape of its rows."""
     kind = _by_signature(contents) if format is None else _named(format)
     if kind not in ("json", "graphml", "gexf", "gml"):
-        require_few_edges(_count_lines(contents) - MOST_EDGES // 100)
+        require_few_edges(_count_lines(contents) - MOST_LISTED_EDGES // 100)
     kind = kind or _by_extension(contents, PurePath(file_name).suffix[1:].lower())
     if kind in _READERS:
         return _READERS[kind](contents)
     rows, notes = edge_lists.edge_rows(contents)
-    require_few_edges(len(rows) - MOST_EDGES // 100)
+    require_few_edges(len(rows) - MOST_LISTED_EDGES // 100)
     plain, comments = without_comments(rows)
     draft = None
     if kind in ("matrix", None):

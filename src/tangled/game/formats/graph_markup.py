@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import networkx as nx
 
 from tangled.core.errors import TangledError
-from tangled.core.rows import COMMENT_MARK
 from tangled.game.board import MOST_VERTICES
 from tangled.game.formats.drafts import Draft, from_networkx, require_few_edges
+from tangled.io.rows import COMMENT_MARK
 
 _GEXF = "http://www.gexf.net/1.2draft"
 

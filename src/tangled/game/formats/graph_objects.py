@@ -11,8 +11,6 @@ import networkx as nx
 import numpy as np
 
 from tangled.core.errors import TangledError, shown, unknown
-from tangled.core.numerals import parse_count
-from tangled.core.rows import COMMENT_MARK
 from tangled.game.formats import adjacency, snowdrop
 from tangled.game.formats.drafts import (
     SETTINGS,
@@ -21,6 +19,8 @@ from tangled.game.formats.drafts import (
     from_networkx,
     require_few_edges,
 )
+from tangled.io.numerals import parse_count
+from tangled.io.rows import COMMENT_MARK
 
 _KEYS = ("vertices", "edges", *SETTINGS, "name", "labels", "notes", "description", "snowdrop_id")
 _ENDS = ("source", "target"), ("from", "to"), ("u", "v")

@@ -10,13 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tangled.core import storage
 from tangled.core.errors import TangledError, require_number
-from tangled.core.numerals import as_number, parse_number
-from tangled.core.paths import user_path
-from tangled.core.rows import Row, split_rows
-from tangled.core.tables import (
-    Table,
+from tangled.core.records import Record
+from tangled.game.board import Board
+from tangled.game.formats.board_files import named_board
+from tangled.game.formats.states import STATE_HEADING, state_in_cell
+from tangled.game.notation import numbered_states
+from tangled.io.numerals import as_number, parse_number
+from tangled.io.paths import user_path
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import (
+    Sheet,
     first_where,
     heading_key,
     lines_note,
@@ -24,11 +28,8 @@ from tangled.core.tables import (
     read_table,
     reading,
 )
-from tangled.core.text import read_text
-from tangled.game.board import Board
-from tangled.game.formats.board_files import named_board
-from tangled.game.formats.states import STATE_HEADING, state_in_cell
-from tangled.game.notation import numbered_states
+from tangled.io.text import read_text
+from tangled.store.files import read_json
 
 _NEEDED = {"state": STATE_HEADING, "score": r"(measured|mean)?scores?"}
 _OPTIONAL = {
@@ -40,7 +41,7 @@ _OPTIONAL = {
 _MOST_TEXT_BYTES = 20 * 10**6
 
 
-class Scores(NamedTuple):
+class MeasuredScores(NamedTuple):
     """Measurements on one board, from red's side. A state may have several."""
 
     board: Board
@@ -54,7 +55,7 @@ class Scores(NamedTuple):
         return numbered_states(rows, edges) if self.listed is None else self.listed[rows]
 
 
-def read_scores(path: str | Path, board: Board | None) -> list[Scores]:
+def read_scores(path: str | Path, board: Board | None) -> list[MeasuredScores]:
     """The scores on each board and anneal time. Given a `board`, others' rows are skipped."""
     file = user_path(path)
     board = _exported_board(file, board) or board
@@ -64,8 +65,16 @@ def read_scores(path: str | Path, board: Board | None) -> list[Scores]:
         raise TangledError(f"{path} is over the limit of 20 MB: export the table as .npy")
     contents = read_text(path)
     with reading(path) as notes:
-        rows = _json_rows(contents) if file.suffix.lower() == ".json" else split_rows(contents)
+        if file.suffix.lower() != ".json":
+            return _from_table(_table(split_rows(contents)), board, notes)
+        board, rows = _verdicts(contents, board)
         return _from_table(_table(rows), board, notes)
+
+
+def anneal_time(model: Record) -> float | None:
+    """The one that an adjudicator's identity states, for itself or for the one that it wraps."""
+    inner = (anneal_time(model[key]) for key in ("truth", "of") if key in model)
+    return model.get("anneal_ns") or next(filter(None, inner), None)
 
 
 def _exported_board(file: Path, wanted: Board | None) -> Board | None:
@@ -73,12 +82,17 @@ def _exported_board(file: Path, wanted: Board | None) -> Board | None:
     beside = file.with_name(f"{file.name}.json")
     if not beside.is_file():
         return None
-    stored = storage.read_json(beside, "export")["board"]
+    stored = read_json(beside, "export")
+    found = _stated_board(stored["board"], wanted, f"{file} was exported on")
+    return replace(found, anneal_ns=anneal_time(stored["model"]) or found.anneal_ns)
+
+
+def _stated_board(stored: Record, wanted: Board | None, source: str) -> Board:
     found = Board(**{key: value for key, value in stored.items() if key != "notes"})
     if wanted and not _same_game(found, wanted):
         raise TangledError(
-            f"{file} was exported on {found.name}, whose edges or owners are not those of "
-            f"{wanted.name}: give that board"
+            f"{source} {found.name}, with red on vertex {found.red} and blue on {found.blue}, and "
+            f"those edges or owners are not {wanted.name}'s here: give that board"
         )
     return replace(wanted or found, anneal_ns=found.anneal_ns)
 
@@ -87,7 +101,7 @@ def _same_game(one: Board, other: Board) -> bool:
     return (one.edges, one.red, one.blue) == (other.edges, other.red, other.blue)
 
 
-def _from_array(file: Path, board: Board | None) -> Scores:
+def _from_array(file: Path, board: Board | None) -> MeasuredScores:
     if board is None:
         raise TangledError(f"nothing says which board {file} is for: name it")
     try:
@@ -99,23 +113,44 @@ def _from_array(file: Path, board: Board | None) -> Scores:
             f"{file} must hold one finite score for each of the {board.terminal_states:,} states "
             f"of {board.name}: give its own board, or list states and scores in a CSV file"
         )
-    return Scores(board, None, scores, np.broadcast_to(np.nan, len(scores)))
+    return MeasuredScores(board, None, scores, np.broadcast_to(np.nan, len(scores)))
 
 
-def _json_rows(contents: str) -> list[Row]:
-    """From what `adjudicate --json` prints."""
-    columns = ["state", "score", "error"]
+def _verdicts(contents: str, board: Board | None) -> tuple[Board | None, list[Row]]:
+    """From what `adjudicate --json` prints. An entry for other edges or owners is refused."""
+    lines = [["state", "score", "error", "anneal_ns"]]
     try:
-        cells = [[each["state"], each["score"], each.get("error")] for each in json.loads(contents)]
-    except (ValueError, RecursionError, TypeError, KeyError):
+        for each in json.loads(contents):
+            time = anneal_time(each.get("parameters", {}))
+            if "board" in each:
+                stated = _stated_board(each["board"], board, "its scores are for")
+                board, time = board or stated, stated.anneal_ns
+            elif board and each.get("correlations"):
+                _require_owners(each, board)
+            cells = each["state"], each["score"], each.get("error"), time
+            lines.append(["" if cell is None else str(cell) for cell in cells])
+    except TangledError:
+        raise
+    except (ValueError, RecursionError, TypeError, LookupError, AttributeError):
         raise TangledError(
             "it must list a state and a score in each entry, as `adjudicate --json` does"
         ) from None
-    lines = [columns, *(["" if cell is None else str(cell) for cell in row] for row in cells)]
-    return [Row(number, line) for number, line in enumerate(lines)]
+    return board, [Row(number, line) for number, line in enumerate(lines)]
 
 
-def _table(rows: list[Row]) -> Table:
+def _require_owners(entry: Record, board: Board) -> None:
+    """Where an entry names no board, its correlations show whose score it is."""
+    influences = np.sum(entry["correlations"], axis=1)
+    if len(influences) != board.vertices or not math.isclose(
+        influences[board.red] - influences[board.blue], entry["score"], abs_tol=1e-3
+    ):
+        raise TangledError(
+            f"the score of {entry['state']} is for other owners than vertices {board.red} and "
+            f"{board.blue} of {board.name}: give the board that it was judged on"
+        )
+
+
+def _table(rows: list[Row]) -> Sheet:
     has_score = first_where(lambda row: as_number(row.cell(1)) is not None)
     table = read_table(rows, _NEEDED, _OPTIONAL, first_data=has_score)
     if not table.by_heading:
@@ -129,7 +164,7 @@ def _table(rows: list[Row]) -> Table:
     return table
 
 
-def _from_table(table: Table, wanted: Board | None, notes: list[str]) -> list[Scores]:
+def _from_table(table: Sheet, wanted: Board | None, notes: list[str]) -> list[MeasuredScores]:
     if wanted is None and "board" not in table.places:
         raise TangledError("it has no column named board: name the board before the file")
     found, board_of, skipped = defaultdict(list), cache(partial(_board_of, wanted)), []
@@ -147,7 +182,7 @@ def _from_table(table: Table, wanted: Board | None, notes: list[str]) -> list[Sc
     notes += table.notes() + lines_note("rows with no score or another board are skipped", skipped)
     columns = {board: [*zip(*own, strict=True)] for board, own in found.items()}
     return [
-        Scores(board, np.array(states, np.int8), np.array(scores), np.array(errors))
+        MeasuredScores(board, np.array(states, np.int8), np.array(scores), np.array(errors))
         for board, (states, scores, errors) in columns.items()
     ]
 
@@ -168,7 +203,7 @@ def _board_of(wanted: Board | None, name: str, anneal_ns: str) -> Board | None:
     return replace(board, anneal_ns=time)
 
 
-def _numbers(table: Table, row: Row) -> tuple[float, float]:
+def _numbers(table: Sheet, row: Row) -> tuple[float, float]:
     if not math.isfinite(score := table.number(row, "score")):
         raise TangledError(f"the score must be a finite number, not {score}")
     if not table.cell(row, "error"):

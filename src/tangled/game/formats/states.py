@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from tangled.core.errors import TangledError, shown
-from tangled.core.rows import Row, split_rows
-from tangled.core.tables import Table, first_where, heading_key, on_line, read_table, reading
-from tangled.core.text import read_text
 from tangled.game.board import Board
 from tangled.game.formats import snowdrop
 from tangled.game.notation import COLORS, GRAY, PURPLE, parse_state, plain_marks
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import Sheet, first_where, heading_key, on_line, read_table, reading
+from tangled.io.text import read_text
 
 STATE_HEADING = r"(terminal|final|end|game|board|edge)?(states?|colou?r(s|ing))"
 _EXACT_DIGITS = 15  # of a number in a spreadsheet
@@ -105,7 +105,7 @@ def _from_rows(rows: list[Row], board: Board, notes: list[str]) -> list[list[int
     return states
 
 
-def _places(table: Table, board: Board) -> list[int]:
+def _places(table: Sheet, board: Board) -> list[int]:
     """The columns that hold a state: one, or one for each edge."""
     if by_edge := _edge_columns(table.headings, board):
         return by_edge

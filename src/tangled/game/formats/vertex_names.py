@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from tangled.core.errors import TangledError, shown
-from tangled.core.numerals import ONE_COMMA_GROUP
-from tangled.core.tables import listing
 from tangled.game.board import Board
+from tangled.io.numerals import ONE_COMMA_GROUP
+from tangled.io.sheets import listing
 
 
 def whole_number(name: str) -> int | None:

@@ -9,11 +9,11 @@ from scipy.spatial import KDTree
 
 from tangled.core.errors import TangledError
 from tangled.core.extras import require_extra
-from tangled.core.numerals import as_number
-from tangled.core.rows import Row, split_rows
-from tangled.core.tables import lines_note
 from tangled.game.board import MOST_VERTICES
 from tangled.game.formats.drafts import Draft, require_few_edges
+from tangled.io.numerals import as_number
+from tangled.io.rows import Row, split_rows
+from tangled.io.sheets import lines_note
 
 ASE_EXTENSIONS = (".cif", ".mol", ".sdf", ".pdb", ".traj", ".vasp", ".gro")
 # A bond may be this much longer than a typical one. The next neighbors in a pentagon are at 1.6.

@@ -2,21 +2,22 @@
 
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from tangled.core import cache
+from tangled.core.arrays import Arrays, joined
 from tangled.core.capabilities import Capabilities
 from tangled.core.kernels import kernel
 from tangled.core.records import Record
-from tangled.core.storage import Arrays
-from tangled.core.workers import Workers, cores_here, run_shards, slices
+from tangled.core.workers import Workers, cores_here, slices
 from tangled.game.adjudicators.contract import Adjudicator, draw_limit
-from tangled.game.adjudicators.simulated import score, spread
+from tangled.game.adjudicators.simulated import by_class, score, spread
 from tangled.game.notation import COUPLINGS
 from tangled.game.tables.dense import Table
 from tangled.physics.simulator import Correlations, Simulator, component_labels
 from tangled.physics.symmetry import Places, symmetry_classes
+from tangled.store.shards import run_shards
 
 _GAUGE_CLASSES_AT_ONCE = 2**12
 
@@ -80,39 +81,34 @@ class ClassTable(Table):
 def _class_correlations(
     adjudicator: Adjudicator, simulator: Simulator, workers: Workers
 ) -> Correlations:
-    board, capabilities = adjudicator.board, adjudicator.capabilities
+    board, capabilities, answers = adjudicator.board, adjudicator.capabilities, adjudicator.answers
     problems = symmetry_classes(board.graph).representatives
-    identity = {"vertices": board.vertices, "edges": board.edges, "model": adjudicator.identity}
+    if adjudicator.paid or not answers:  # its ledger keeps the answers
+        return simulator.simulate(board.graph, problems)
 
     def simulate(piece: slice) -> Arrays:
-        found = simulator.simulate(board.graph, problems[piece])
-        return {
-            "replicates": found.replicates,
-            "tolerance": np.full(len(found.replicates), found.tolerance),
-        }
+        found, _ = by_class(adjudicator, problems[piece])
+        return {"replicates": _narrowed(found.replicates), "tolerance": found.tolerance}
 
-    if adjudicator.paid:  # its ledger keeps the answers, and knows which solver gave them
-        return simulator.simulate(board.graph, problems)
-    table = cache.read_table(identity)
-    if table is None or not np.array_equal(table["couplings"], problems):
-        with cache.unfinished_work(identity) as folder:
-            parts = run_shards(
-                simulate,
-                slices(len(problems), capabilities.shard_size),
-                workers=workers,
-                label=f"Table of {adjudicator.name} on {board.name}",
-                folder=folder,
-                threads=capabilities.releases_interpreter,
-            )
-            table = {
-                "couplings": problems,
-                "replicates": np.concatenate([part["replicates"] for part in parts]),
-                "tolerance": np.concatenate(  # older shards have one for all their classes
-                    [np.broadcast_to(each["tolerance"], len(each["replicates"])) for each in parts]
-                ),
-            }
-            cache.write_table(identity, table)
+    def work(folder: Path | None) -> Arrays:
+        parts = run_shards(
+            simulate,
+            slices(len(problems), capabilities.shard_size),
+            workers=workers,
+            label=f"Table of {adjudicator.name} on {board.name}",
+            folder=folder,
+            threads=capabilities.releases_interpreter,
+        )
+        return joined(parts)
+
+    table = answers.table(work)
     return Correlations(table["replicates"], table["tolerance"])
+
+
+def _narrowed(numbers: np.ndarray) -> np.ndarray:
+    """In single precision if that loses nothing, as for a sampler's replicates."""
+    single = numbers.astype(np.float32)
+    return single if np.array_equal(single, numbers) else numbers
 
 
 @kernel(nogil=True)

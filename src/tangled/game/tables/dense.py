@@ -9,16 +9,17 @@ import numpy as np
 from numba import uint64
 from numpy.lib import format as npy
 
-from tangled.core import cache, storage
+from tangled.core.arrays import Arrays, joined
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
 from tangled.core.kernels import kernel
 from tangled.core.progress import progress
 from tangled.core.records import Record
-from tangled.core.storage import Arrays
-from tangled.core.workers import Workers, run_shards, slices, spans
+from tangled.core.workers import Workers, slices, spans
 from tangled.game.adjudicators.contract import Adjudicator, Wrapper, decide
 from tangled.game.notation import GRAY, WINNERS, format_states, numbered_states
+from tangled.store.files import atomic, path_with_suffix, stamped, write_json
+from tangled.store.shards import run_shards
 
 _STATES_AT_ONCE = 2**16
 
@@ -48,13 +49,13 @@ class Table(Wrapper):
 
     def to_json(self) -> Record:
         counts = {name: int(np.count_nonzero(self.results == w)) for w, name in WINNERS.items()}
-        about = {"board": self.board.to_json(), "adjudicator": self.about()}
+        about = {"board": self.annealed_board.to_json(), "adjudicator": self.about()}
         return {"states": len(self.results), **counts, **about}
 
     def export(self, path: str | Path) -> None:
         """Write every score to a .npy or .csv file, and what made them to that name + .json."""
         path = export_path(path)
-        with storage.atomic(path) as temporary, temporary.open("wb") as file:
+        with atomic(path) as temporary, temporary.open("wb") as file:
             if path.suffix.lower() == ".npy":
                 # np.save writes through C's buffers, and can miss that the disk is full.
                 scores = np.ascontiguousarray(self.scores())
@@ -63,7 +64,7 @@ class Table(Wrapper):
             else:
                 file.writelines(self._csv_text())
         record = self.to_json() | {"model": self.identity}
-        storage.write_json(path.with_name(f"{path.name}.json"), storage.stamped("export", record))
+        write_json(path.with_name(f"{path.name}.json"), stamped("export", record))
 
     def _csv_text(self) -> Iterator[bytes]:
         yield b"state,score,winner\n"
@@ -80,30 +81,42 @@ class Table(Wrapper):
 
 
 def export_path(path: str | Path) -> Path:
-    return storage.path_with_suffix(path, [".npy", ".csv"])
+    return path_with_suffix(path, [".npy", ".csv"])
 
 
 class PlainTable(Table):
-    """For a user's function or a corruption: it assumes no symmetry, and is not cached."""
+    """It assumes no symmetry. A corruption's is made anew each time, from the table inside it."""
 
     def __init__(self, inner: Adjudicator, workers: Workers) -> None:
         super().__init__(inner)
-        identity = {"board": self.board.identity, "model": inner.identity}
-        with cache.unfinished_work(identity) as folder:
+
+        def work(folder: Path | None) -> Arrays:
             parts = run_shards(
-                partial(_score_span, inner),
+                partial(_judge_span, inner),
                 spans(self.board.terminal_states, _STATES_AT_ONCE // 4),
                 workers=1 if inner.paid else workers,
                 label=f"Table of {inner.name}",
                 folder=folder,
             )
-        self._all_scores = np.concatenate([part["scores"] for part in parts])
+            return joined(parts)
+
+        self._found = inner.answers.table(work) if inner.answers else work(None)
+        self._all_scores = self._found["scores"]
         self.results = decide(self._all_scores, self.board)
 
+    def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
+        own = "errors" in self._found and (owners == self.own_owners(1)).all()
+        if not own or self.capabilities.correlations:
+            return self.inner.measure(states, owners)
+        return {name: _look_up(entries, states) for name, entries in self._found.items()}
 
-def _score_span(adjudicator: Adjudicator, span: range) -> Arrays:
+
+def _judge_span(adjudicator: Adjudicator, span: range) -> Arrays:
     states = numbered_states(span, len(adjudicator.board.edges))
-    return {"scores": adjudicator.scores_of(states)}
+    if not adjudicator.answers:
+        return {"scores": adjudicator.scores_of(states)}
+    found = adjudicator.judge(states, correlations=False)
+    return {"scores": found.scores, "errors": found.errors}
 
 
 @kernel()

@@ -7,11 +7,9 @@ from itertools import islice
 
 import numpy as np
 
-from tangled.core import cache
+from tangled.core.arrays import Arrays, joined
 from tangled.core.capabilities import Capabilities
-from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.storage import Arrays, joined
 from tangled.game.adjudicators.contract import Wrapper, draw_limit
 from tangled.game.adjudicators.simulated import score
 from tangled.game.notation import COUPLINGS
@@ -19,8 +17,7 @@ from tangled.physics.simulator import Correlations, Part, Refinement, Signs, cou
 from tangled.physics.symmetry import automorphisms, gauge_signs
 
 _MOST_AUTOMORPHISMS = 1000  # with fewer than all, fewer parts share an answer
-_LEAST_STORED_SPINS = 12  # a smaller part takes less time than its file
-_MOST_REMEMBERED = 20_000
+_LEAST_STORED_SPINS = 12  # a smaller part takes less time than the cache
 _MARGIN = 2  # errors are estimates, so a score must be so many of them from the boundary
 
 
@@ -44,14 +41,6 @@ class Refined(Wrapper):
         graph = self.board.graph
         vertices = np.array([*islice(automorphisms(graph), _MOST_AUTOMORPHISMS)])
         return vertices, np.argsort([graph.edge_images(each) for each in vertices], axis=1)
-
-    @cached_property
-    def _model(self) -> str:
-        return digest(self.identity)
-
-    @cached_property
-    def _remembered(self) -> dict[str, np.ndarray]:
-        return {}
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         return joined([*map(self._decisive, COUPLINGS[states], owners[:, None])])
@@ -94,15 +83,8 @@ class Refined(Wrapper):
             )
 
     def _recall(self, part: Part, step: str, work: Callable[[], np.ndarray]) -> np.ndarray:
-        identity: Record = {"model": self._model, "step": step}
-        identity |= {"bonds": part.bonds.tolist(), "couplings": part.couplings.tolist()}
-        if (found := self._remembered.get(key := digest(identity))) is None:
-            lasting = len(part.members) >= _LEAST_STORED_SPINS
-            stored = cache.read_table(identity, "anneals") if lasting else None
-            found = stored["correlations"] if stored else work()
-            if lasting and not stored:
-                cache.write_table(identity, {"correlations": found}, "anneals")
-            if len(self._remembered) >= _MOST_REMEMBERED:
-                self._remembered.clear()
-            self._remembered[key] = found
-        return found
+        assert self.answers is not None
+        name = digest(step, part.bonds.tolist(), part.couplings.tolist()).encode()
+        question, spins = np.frombuffer(name, np.uint8)[None], len(part.members)
+        found = self.answers.each(question, lambda _: work()[None], spins >= _LEAST_STORED_SPINS)
+        return found.reshape(-1, spins)

@@ -14,10 +14,11 @@ from tangled.core.memo import Memo
 from tangled.core.seeding import hash_rows
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator, Wrapper
+from tangled.game.adjudicators.simulated import has_classes
 from tangled.game.tables.by_class import ClassTable
 from tangled.game.tables.dense import PlainTable, Table
 from tangled.game.tables.refined import Refined
-from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
+from tangled.physics.symmetry import MOST_TABLED_EDGES, symmetry_classes
 
 _BYTES_PER_STATE = 11
 _MOST_CLASS_BYTES = 400 * 10**6
@@ -34,9 +35,11 @@ def uses_table(
 
     It must be free, and a table must be possible. A simulator then gets one if its symmetry classes
     are no more than the `states` to be judged, and take at most `seconds`. Anything else has no
-    classes to save work, and gets one only where `every_state` is wanted.
+    classes to save work, and gets one only where `every_state` is wanted, or has been before.
     """
-    if judge.paid or not (every_state or judge.simulator) or _obstacle(judge):
+    if not has_classes(judge) and judge.answers and judge.answers.has_table:
+        return True
+    if judge.paid or not (every_state or has_classes(judge)) or _obstacle(judge):
         return False
     if every_state:
         return True
@@ -49,11 +52,11 @@ def _obstacle(adjudicator: Adjudicator) -> str | None:
     board = adjudicator.board
     if adjudicator.capabilities.tabled:
         return None
-    if len(board.edges) > MOST_EDGES:
+    if len(board.edges) > MOST_TABLED_EDGES:
         return (
             f"a table of the 3^{len(board.edges)} states of {board.name} would need "
             f"{memory_size(board.terminal_states * _BYTES_PER_STATE)} of memory, and the limit is "
-            f"{MOST_EDGES} edges"
+            f"{MOST_TABLED_EDGES} edges"
         )
     if not adjudicator.deterministic:
         return f"{adjudicator.name} has fresh noise at each call, so it has no table"
@@ -61,7 +64,8 @@ def _obstacle(adjudicator: Adjudicator) -> str | None:
         return f"{adjudicator.name} has only {len(known):,} of the {board.terminal_states:,} states"
     if adjudicator.inner and adjudicator.inner.known_states is None:
         return _obstacle(adjudicator.inner)
-    if adjudicator.simulator:
+    if has_classes(adjudicator):
+        assert adjudicator.simulator is not None
         classes = len(symmetry_classes(board.graph).representatives)
         size = classes * (adjudicator.simulator.replicates + 2) * board.vertices**2 * 4
         if size > _MOST_CLASS_BYTES:
@@ -82,7 +86,7 @@ def make_table(adjudicator: Adjudicator, workers: Workers = 1) -> Table:
     require_table(adjudicator)
     if adjudicator.capabilities.tabled:
         return cast(Table, adjudicator)
-    if adjudicator.simulator:
+    if adjudicator.simulator and has_classes(adjudicator):
         return ClassTable(adjudicator, adjudicator.simulator, workers)
     if adjudicator.inner and not _obstacle(adjudicator.inner):  # the rest is then little work
         return PlainTable(_around(adjudicator, make_table(adjudicator.inner, workers)), workers=1)
@@ -130,14 +134,16 @@ def for_play(adjudicator: Adjudicator, workers: Workers = 1) -> Adjudicator:
 
 def without_table(adjudicator: Adjudicator) -> Adjudicator:
     """The same winners, with no more work than they need, and none twice."""
-    if adjudicator.capabilities.refinable:
+    if adjudicator.capabilities.refinable and has_classes(adjudicator):
         return Memoized(Refined(adjudicator))
     return Memoized(adjudicator) if adjudicator.deterministic else adjudicator
 
 
 def for_batch(adjudicator: Adjudicator, states: int, workers: Workers = 1) -> Adjudicator:
     """The same judge, through its table if that takes fewer simulations than these many states."""
-    if adjudicator.capabilities.tabled or adjudicator.capabilities.memoized or states < 2:
+    if adjudicator.capabilities.tabled or adjudicator.capabilities.memoized:
+        return adjudicator
+    if states < 2 and has_classes(adjudicator.innermost):  # listing the classes would take longer
         return adjudicator
     if adjudicator.inner:
         return _around(adjudicator, for_batch(adjudicator.inner, states, workers))

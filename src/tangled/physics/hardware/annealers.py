@@ -9,13 +9,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tangled.core.cache import cache_folder
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.extras import require_extra
 from tangled.core.records import Record
 from tangled.core.seeding import digest
-from tangled.core.spec import Verbatim
+from tangled.io.spec import Verbatim
 from tangled.physics.exact.noisy import FLAWLESS, FLAWS, Noisy
 from tangled.physics.hardware import chips, leap
 from tangled.physics.hardware.buying import Order, buy, copies_on
@@ -32,6 +31,7 @@ from tangled.physics.simulator import (
     Simulator,
     component_labels,
 )
+from tangled.store.cache import cache_folder
 
 _MOST_READS_AT_ONCE = 2000  # about half of the second that one request may take
 _MOST_REMEMBERED_BYTES = 10**8

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from tangled.core.errors import require_number
-from tangled.core.numerals import parse_number
+from tangled.io.numerals import parse_number
 
 _DEFAULT_SECONDS = 60
 _chosen: ContextVar[float | None] = ContextVar("qpu_budget", default=None)

@@ -20,11 +20,11 @@ import platformdirs
 import safetensors.numpy
 
 from tangled.core.arguments import names_wrong_types
-from tangled.core.database import lock_for, open_database
 from tangled.core.errors import TangledError
-from tangled.core.paths import user_path
 from tangled.core.records import Record
+from tangled.io.paths import user_path
 from tangled.physics.hardware.requests import Layout, Reads
+from tangled.store.database import lock_for, open_database
 
 _TABLES = """
 CREATE TABLE solvers (choice TEXT PRIMARY KEY, name TEXT NOT NULL);

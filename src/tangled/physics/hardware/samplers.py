@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tangled.core import spec
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
-from tangled.core.numerals import parse_count, parse_number
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
+from tangled.io import spec
+from tangled.io.numerals import parse_count, parse_number
 from tangled.physics.hardware.annealers import Annealer, DWave
 from tangled.physics.hardware.chips import Chip
 from tangled.physics.hardware.ledger import Ledger
@@ -80,7 +80,7 @@ def _plain_simulator(source: Any, anneal_ns: float) -> Simulator:
             f"{spec.user_name(source)} would spend Leap time outside the ledger and the budget: "
             "use dwave, or give a DWaveSampler itself"
         )
-    identity: dict[str, Any] = spec.versioned_identity(source)
+    identity: dict[str, Any] = spec.code_identity(source)
     if hasattr(sampler, "nodelist"):
         return OnOwnChip(anneal_ns, **identity, sampler=sampler)
     return Sampled(**identity, sampler=sampler)

@@ -12,9 +12,9 @@ import networkx as nx
 import numpy as np
 from scipy import optimize, sparse
 
+from tangled.core.arrays import Arrays
 from tangled.core.seeding import seed_from
-from tangled.core.storage import Arrays, save_arrays
-from tangled.core.workers import Workers, available_cores, run_shards
+from tangled.core.workers import Workers, available_cores
 from tangled.physics.exact.chains import chain_correlations
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.schedule import default_schedule
@@ -28,6 +28,8 @@ from tangled.physics.simulator import (
 )
 from tangled.physics.surrogate.cluster_expansion import PATTERNS, Clusters, pattern_counts
 from tangled.physics.surrogate.model import ANNEAL_NS, MODEL, order_left
+from tangled.store.files import save_arrays
+from tangled.store.shards import run_shards
 
 _FIRST_BOND_TERM = -7.0
 _RIDGE = 1e-4  # keeps the terms of rare patterns small

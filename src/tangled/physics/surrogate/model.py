@@ -11,9 +11,9 @@ from typing import ClassVar
 
 import numpy as np
 
+from tangled.core.arrays import Arrays
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import require_count, require_number
-from tangled.core.storage import Arrays, load_arrays
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.simulator import (
     SIMULATED,
@@ -26,6 +26,7 @@ from tangled.physics.simulator import (
     coupled_parts,
 )
 from tangled.physics.surrogate import cluster_expansion
+from tangled.store.files import load_arrays
 
 MODEL = Path(__file__).parent / "surrogate.safetensors"
 ANNEAL_NS = 40.0  # of the simulations that it was fitted to

@@ -17,7 +17,7 @@ _CONFOUNDING = 0.7  # the correlation between two flaws at which the data mix th
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedFlaws:
     """For N measured scores."""
 
     parameters: dict[str, Record]  # each flaw's `value`, `low` and `high`
@@ -30,7 +30,7 @@ class Fit:
 
 def fit(
     model: Predictions, scores: np.ndarray, errors: np.ndarray, classes: np.ndarray, seed: int
-) -> Fit:
+) -> FittedFlaws:
     """Least squares, in which a symmetry class counts once, since its states share their luck.
 
     A flaw is absent from the best fit unless it improves that by more than chance would.
@@ -69,7 +69,7 @@ def fit(
     confounded = [*_confounded(excess, limit, spans)]
     warnings = [f"the data cannot tell {one} from {other}" for one, other in confounded]
     warnings += _open_ends(axes, spans)
-    return Fit(parameters, fitted, unsure**0.5, held_out, confounded, warnings)
+    return FittedFlaws(parameters, fitted, unsure**0.5, held_out, confounded, warnings)
 
 
 def _loss(

@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import CubicSpline
 
+from tangled.core.arrays import Arrays, joined
 from tangled.core.seeding import seed_from
-from tangled.core.storage import Arrays, joined
-from tangled.core.workers import Workers, run_shards
+from tangled.core.workers import Workers
 from tangled.game.adjudicators.simulated import Simulated
 from tangled.game.board import Board
 from tangled.physics.exact.noisy import FLAWS, Noisy
 from tangled.physics.simulator import Correlations, Graph, Signs, component_labels
+from tangled.store.shards import run_shards
 
 _FINEST_SD_NS = 0.08  # scores respond to a spread's logarithm, down to this over the anneal time
 _MOST_SD, _SCALES, _SCALE_NODES = 0.15, (-1, 0.5), 4  # the scales are powers of 2

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import cache, spec, storage
+from tangled.core.arrays import fingerprint, joined
 from tangled.core.errors import TangledError, duration, require_count, unknown
-from tangled.core.paths import user_path
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.core.versions import versions
@@ -20,15 +19,20 @@ from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicators.specs import make_adjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
-from tangled.game.formats.score_files import Scores, read_scores
+from tangled.game.formats.score_files import MeasuredScores, read_scores
+from tangled.game.judging import judge_resumably
 from tangled.game.notation import COUPLINGS, format_states
+from tangled.io import spec
+from tangled.io.paths import user_path
 from tangled.physics.exact.noisy import FLAWS
-from tangled.physics.symmetry import MOST_EDGES, symmetry_classes
+from tangled.physics.symmetry import MOST_TABLED_EDGES, symmetry_classes
+from tangled.store import cache
+from tangled.store.results import Figures, Headline, PlainResult
+from tangled.store.runs import run_folder
 from tangled.studies.calibration.fitting import fit
 from tangled.studies.calibration.predictions import FIRST_DRAWS, Grid, predict, seconds_per_draw
-from tangled.studies.judging import judge_resumably
-from tangled.studies.plans import Plan, Step, study
-from tangled.studies.results import PlainResult
+from tangled.studies.plans import Plan, study
+from tangled.trials.steps import Step
 
 _MOST_CLASSES, _MOST_ROWS_A_CLASS, _MOST_ROWS_LOOKED_AT = 300, 8, 20_000
 _USUAL_SECONDS, _MOST_USUAL_DRAWS = 300, 512  # on one core
@@ -41,6 +45,8 @@ class Calibration(PlainResult):
     """What `calibrate` returns."""
 
     kind = "calibration"
+    measure = "fitted flaw"
+    saved_tables = ("points",)
 
     spec: str
     parameters: dict[str, Record]
@@ -48,6 +54,16 @@ class Calibration(PlainResult):
     confounded: list[tuple[str, str]]
     warnings: list[str]
     points: list[Record] = field(repr=False)
+
+    @staticmethod
+    def headlines_of(data: Record) -> list[Headline]:
+        return [Headline(k, x["value"], x["low"], x["high"]) for k, x in data["parameters"].items()]
+
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.calibration import calibration_figure
+
+        return {"calibration": calibration_figure(data)}
 
 
 @dataclass(frozen=True)
@@ -135,7 +151,7 @@ def _named_flaws(flaws: str | Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in FLAWS if name in names)
 
 
-def _chosen(found: list[Scores], seed: int) -> _Data:
+def _chosen(found: list[MeasuredScores], seed: int) -> _Data:
     """More states of one class add little, and more classes only take longer."""
     generator, states, parts = np.random.default_rng(seed_from("calibrate", seed)), {}, []
     count, seconds = 0, 0.0
@@ -149,12 +165,12 @@ def _chosen(found: list[Scores], seed: int) -> _Data:
         classes = count + _classes(each.board, states[each.board])
         parts.append({"scores": each.scores[rows], "errors": each.errors[rows], "classes": classes})
         count, seconds = count + len(kept), seconds + len(kept) * seconds_per_draw(each.board)
-    return _Data(states, **storage.joined(parts), seconds_per_draw=seconds)
+    return _Data(states, **joined(parts), seconds_per_draw=seconds)
 
 
 def _classes(board: Board, states: np.ndarray) -> np.ndarray:
     """[N]: numbers from 0, which are equal for states that share one simulation."""
-    if len(board.edges) <= MOST_EDGES:
+    if len(board.edges) <= MOST_TABLED_EDGES:
         states = symmetry_classes(board.graph).locate(COUPLINGS[states]).classes
     return np.unique(states, axis=0, return_inverse=True)[1]
 
@@ -165,11 +181,9 @@ def _calibrate(
     problems = [[board.identity, format_states(own)] for board, own in data.states.items()]
     work = {"kind": "calibration", "problems": problems, "draws": draws, "seed": seed}
     work |= {"flaws": grid.flaws}
-    identity = work | {
-        "scores": storage.fingerprint({"scores": data.scores, "errors": data.errors})
-    }
+    identity = work | {"scores": fingerprint({"scores": data.scores, "errors": data.errors})}
     with (
-        storage.run_folder(folder, identity) if folder else nullcontext(),
+        run_folder(folder, identity) if folder else nullcontext(),
         nullcontext(folder / "nodes") if folder else cache.unfinished_work(work) as home,
     ):
         model = predict(grid, data.states, draws, seed, workers, home)
@@ -193,7 +207,7 @@ def _calibrate(
             _about=about | {"versions": versions()},
         )
         if folder:
-            _write(folder, result.to_json())
+            result.save(folder)
     return result
 
 
@@ -217,11 +231,3 @@ def _points(data: _Data, columns: dict[str, np.ndarray]) -> list[Record]:
         name | {key: None if np.isnan(x[row]) else float(x[row]) for key, x in columns.items()}
         for row, name in enumerate(names)
     ]
-
-
-def _write(folder: Path, data: Record) -> None:
-    from tangled.views import calibration, figures
-
-    storage.write_csv(folder / "points.csv", data["points"], list(data["points"][0]))
-    storage.write_results(folder, data)
-    figures.save(calibration.calibration_figure(data), folder / "calibration.png")

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tangled.core import storage
+from tangled.agents.context import checked_compute
 from tangled.core.errors import require_count
 from tangled.core.extras import require_extra
-from tangled.core.paths import user_path
 from tangled.core.progress import progress
 from tangled.core.records import Record
-from tangled.design.chromophores.graphs import LEAST_ATOMS, MOST_ATOMS
-from tangled.design.chromophores.objectives import EXTRAS, make_objective
-from tangled.studies.context import checked_compute
-from tangled.studies.design.runs import Designs, DesignStudy, Effort, Ranked
+from tangled.design.tasks.chromophores.graphs import LEAST_ATOMS, MOST_ATOMS
+from tangled.design.tasks.chromophores.objectives import EXTRAS, make_objective
+from tangled.io.paths import user_path
+from tangled.store.files import write_text
+from tangled.studies.design.runs import DesignCounts, Designs, DesignStudy, Ranked
 from tangled.studies.plans import Plan, study
 
 _USUAL_ATOMS, _ROOM = 10, 2
@@ -35,8 +35,8 @@ def levels(smiles: str | Iterable[str], method: str = "fci", *, full: bool = Fal
         5.0
     """
     require_extra("chem", "rdkit", "threadpoolctl")
-    from tangled.design.chromophores.methods import levels_of, method_named
-    from tangled.design.chromophores.skeletons import read_skeleton
+    from tangled.design.tasks.chromophores.methods import levels_of, method_named
+    from tangled.design.tasks.chromophores.skeletons import read_skeleton
 
     names = (
         list(smiles) if isinstance(smiles, Iterable) and not isinstance(smiles, str) else [smiles]
@@ -99,11 +99,11 @@ def design_chromophore(
         True
     """
     require_extra("chem", "rdkit", "threadpoolctl")
-    from tangled.design.chromophores.methods import method_named
-    from tangled.design.chromophores.skeletons import read_skeleton, sdf_of
-    from tangled.design.chromophores.task import ChromophoreTask
+    from tangled.design.tasks.chromophores.methods import method_named
+    from tangled.design.tasks.chromophores.skeletons import read_skeleton, sdf_of
+    from tangled.design.tasks.chromophores.task import ChromophoreTask
 
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks, strategy)
+    effort = DesignCounts(truth is not None, calls, seeds, seed, baselines, keep, checks, strategy)
     if atoms is None:
         given = 0 if scaffold is None else len(read_skeleton(scaffold).kinds)
         atoms = min(max(_USUAL_ATOMS, given + _ROOM), MOST_ATOMS)
@@ -114,8 +114,8 @@ def design_chromophore(
 
     def finish(data: Record, designs: list[Record], ranked: Ranked) -> None:
         lines = [f"{each['smiles']} design-{n}\n" for n, each in enumerate(designs, 1)]
-        storage.write_text(folder / "designs.smi", "".join(lines))
-        storage.write_text(folder / "designs.sdf", sdf_of(designs))
+        write_text(folder / "designs.smi", "".join(lines))
+        write_text(folder / "designs.sdf", sdf_of(designs))
 
     about: Record = {"subject": "a chromophore", "objective": goal.description}
     about |= {"atoms": atoms, "scaffold": tasks[0].scaffold}

@@ -10,21 +10,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tangled.core import numerals, storage
+from tangled.agents.context import checked_compute
 from tangled.core.errors import TangledError, unknown
 from tangled.core.extras import require_extra
-from tangled.core.paths import user_path
 from tangled.core.progress import announce
 from tangled.core.records import Record
-from tangled.design.molecules.building import LENGTHS
-from tangled.design.task import values_of
-from tangled.studies.context import checked_compute
-from tangled.studies.design.runs import Designs, DesignStudy, Effort, Ranked
+from tangled.design.tasks.molecules.building import LENGTHS
+from tangled.design.tasks.task import values_of
+from tangled.io import numerals
+from tangled.io.paths import user_path
+from tangled.store.files import atomic
+from tangled.store.runs import stored_run
+from tangled.studies.design.runs import DesignCounts, Designs, DesignStudy, Ranked
 from tangled.studies.plans import Plan, study
 
 if TYPE_CHECKING:
-    from tangled.design.molecules.formulas import Bag
-    from tangled.design.molecules.task import Goal, MoleculeTask
+    from tangled.design.tasks.molecules.formulas import Bag
+    from tangled.design.tasks.molecules.task import Goal, MoleculeTask
 
 _UNITS = {"energy": "the energy in eV", "dipole": "the dipole in D", "gap": "the gap in eV"}
 _IN_FILES = ("name", "smiles", "energy", "relative_energy", "value")
@@ -99,17 +101,17 @@ def design_molecule(
         2
     """
 
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks)
+    effort = DesignCounts(truth is not None, calls, seeds, seed, baselines, keep, checks)
     if calculator is None:
         raise TangledError("the calculator must be a name such as xtb, or an ASE calculator")
     folder, wanted = user_path(out), {"dipole": dipole_target, "gap": gap_target}
     targets = _numbers("target", {name: x for name, x in wanted.items() if x is not None})
     weights = _weights(energy_weight, dipole_weight, gap_weight, targets)
     require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
-    from tangled.design.molecules.chemistry import make_method
-    from tangled.design.molecules.formulas import read_bag
-    from tangled.design.molecules.scaffolds import read_scaffold
-    from tangled.design.molecules.task import Goal, MoleculeTask
+    from tangled.design.tasks.molecules.chemistry import make_method
+    from tangled.design.tasks.molecules.formulas import read_bag
+    from tangled.design.tasks.molecules.scaffolds import read_scaffold
+    from tangled.design.tasks.molecules.task import Goal, MoleculeTask
 
     bag = read_bag(formula, charge, spin)
     methods = [make_method(each, bag) for each in (calculator, truth) if each is not None]
@@ -149,9 +151,9 @@ def molecule_task(
 ) -> "MoleculeTask":
     """For others' agents. It scores a design as it is built."""
     require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
-    from tangled.design.molecules.chemistry import make_method
-    from tangled.design.molecules.formulas import read_bag
-    from tangled.design.molecules.task import Goal, MoleculeTask
+    from tangled.design.tasks.molecules.chemistry import make_method
+    from tangled.design.tasks.molecules.formulas import read_bag
+    from tangled.design.tasks.molecules.task import Goal, MoleculeTask
 
     bag = read_bag(formula, charge, spin)
     goal = Goal(_weights(energy_weight, dipole_weight, gap_weight, {}), {}, after_relaxation=False)
@@ -168,7 +170,7 @@ def _weights(energy: float, dipole: float, gap: float, targets: Record) -> dict[
 
 def _scores_relaxed(score: str | None, usual: bool, folder: Path) -> bool:
     if score is None:  # a run that has begun goes on as it was
-        begun = storage.stored_run(folder).get("task")
+        begun = stored_run(folder).get("task")
         return bool(begun.get("after_relaxation")) if isinstance(begun, dict) else usual
     if (word := str(score).strip().lower()) not in ("built", "relaxed"):
         raise unknown("score", word, ["built", "relaxed"])
@@ -233,7 +235,7 @@ def _lengths(given: str | Sequence[float]) -> list[float]:
 def _write_molecules(folder: Path, ending: str, bag: "Bag", designs: Sequence[Any]) -> None:
     import ase.io
 
-    from tangled.design.molecules.chemistry import atoms_at
+    from tangled.design.tasks.molecules.chemistry import atoms_at
 
     for name, some in ("best", designs[:1]), ("runners-up", designs[1:]):
         path, frames = folder / f"{name}{ending}.xyz", []
@@ -241,7 +243,7 @@ def _write_molecules(folder: Path, ending: str, bag: "Bag", designs: Sequence[An
             frames.append(atoms_at(bag, design["positions"]))
             frames[-1].info = {key: design[key] for key in _IN_FILES if design.get(key) is not None}
         if frames:
-            with storage.atomic(path) as temporary:
+            with atomic(path) as temporary:
                 ase.io.write(temporary, frames, format="extxyz")
         else:
             path.unlink(missing_ok=True)  # it would be from an earlier, other list
@@ -250,13 +252,13 @@ def _write_molecules(folder: Path, ending: str, bag: "Bag", designs: Sequence[An
 def _write_steps(path: Path, bag: "Bag", design: Record) -> None:
     from ase.io.trajectory import TrajectoryWriter
 
-    from tangled.design.molecules.chemistry import atoms_at
+    from tangled.design.tasks.molecules.chemistry import atoms_at
 
     atoms, order = atoms_at(bag, design["positions"]), design["order"]
     # ASE writes a file's arrays through C's buffers, and can miss that the disk is full.
     with (
         TrajectoryWriter(contents := io.BytesIO(), "w") as frames,
-        storage.atomic(path) as temporary,
+        atomic(path) as temporary,
     ):
         for placed in range(len(order)):
             frames.write(atoms[order[: placed + 1]])

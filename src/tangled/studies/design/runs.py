@@ -10,21 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from tangled.core import storage
+from tangled.agents.context import checked_compute
 from tangled.core.errors import TangledError, require_count, unknown
-from tangled.core.paths import user_path
 from tangled.core.progress import announce, note
 from tangled.core.records import Record
+from tangled.core.rewards import distinct_names
 from tangled.core.versions import versions
 from tangled.core.workers import Compute, cores_here
+from tangled.design.designers import designers, measures
+from tangled.design.designers.designers import AGENT, BUILD, REVISE, STRATEGIES
 from tangled.design.journal import JOURNAL, Journal
-from tangled.design.task import MeasuredTask, RevisedTask, values_of
-from tangled.design.users_task import UsersTask
-from tangled.studies.context import checked_compute
-from tangled.studies.design import designers, measures
-from tangled.studies.design.designers import AGENT, BUILD, REVISE, STRATEGIES
-from tangled.studies.plans import Demand, Plan, Step, study
-from tangled.studies.results import PlainResult
+from tangled.design.tasks.task import MeasuredTask, RevisedTask, values_of
+from tangled.design.tasks.users_task import UsersTask
+from tangled.io.paths import user_path
+from tangled.store.results import Figures, Headline, PlainResult
+from tangled.store.runs import Recorded, run_folder
+from tangled.studies.plans import Plan, study
+from tangled.trials.steps import Demand, Step
 
 _MOST_CALLS, _MOST_SEEDS, _MOST_KEPT = 10**6, 100, 100
 _SEEDS_FOR_REGRET = 5
@@ -39,6 +41,7 @@ class Designs(PlainResult):
     """What each design study returns."""
 
     kind = "design"
+    measure = "true value of the best design"
 
     designs: list[Record] = field(repr=False)  # the best first
     runs: list[Record] = field(repr=False)
@@ -50,11 +53,31 @@ class Designs(PlainResult):
     def best(self) -> Record:
         return self.designs[0]
 
-    def to_json(self) -> Record:
-        return super().to_json() | {"report": str(self.report)}
+    def _tables(self, data: Record) -> dict[str, list[Record]]:
+        columns = [key for key, x in self.best.items() if isinstance(x, str | float)]
+        return {"designs": [{key: each.get(key) for key in columns} for each in self.designs]}
+
+    def _report(self, data: Record, images: dict[str, bytes]) -> str:
+        from tangled.views.report import design_report
+
+        return design_report(data, images)
+
+    @staticmethod
+    def headlines_of(data: Record) -> list[Headline]:
+        """What a designer believes of its pick may lie above the true optimum."""
+        return [
+            Headline(f"{run['designer']}, {run['reward']}, seed {run['seed']}", run["true_value"])
+            for run in data["runs"]
+        ]
+
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.designs import design_figures
+
+        return design_figures(data)
 
 
-class Effort:
+class DesignCounts:
     """How much a design study does. Rewards that are `compared` need several seeds."""
 
     def __init__(
@@ -98,7 +121,7 @@ class DesignStudy:
     """`tasks` holds the one to think with and, if another is the truth, that one after it."""
 
     tasks: list[MeasuredTask]
-    effort: Effort
+    effort: DesignCounts
     folder: Path
     compute: Compute
 
@@ -107,14 +130,17 @@ class DesignStudy:
         require_count("workers", self.compute.workers, most=1024)
         if len(self.tasks) > 1 and self.tasks[0].identity == self.tasks[1].identity:
             raise TangledError("the truth is the reward that the agent has: name another, or none")
+        names = distinct_names((task.reward_name, task.identity) for task in self.tasks)
+        for task, name in zip(self.tasks, names, strict=True):
+            task.reward_name = name
         return Plan([*map(self._step, self.tasks)], partial(self._run, about, finish))
 
     @cached_property
     def strategy(self) -> str:
         """By default the better one, but a run that has begun keeps its own."""
-        task, begun = self.tasks[-1], storage.stored_run(self.folder)
+        task = self.tasks[-1]
         better = REVISE if isinstance(task, RevisedTask) and task.best_revised else BUILD
-        return self.effort.strategy or (begun.get("strategy") or BUILD if begun else better)
+        return Recorded(self.folder, Designs.kind).choose("strategy", self.effort.strategy, better)
 
     def _designers(self, task: MeasuredTask) -> list[str]:
         compared = self.effort.baselines and task is self.tasks[-1]
@@ -130,13 +156,10 @@ class DesignStudy:
         return Step(text, demands, {"iterations": len(own), "games": max(own)})
 
     def _run(self, about: Record, finish: Finish) -> Designs:
-        from tangled.views import report
-        from tangled.views.catalog import FIGURES
-
         identity: Record = {"kind": "design", "task": self.tasks[-1].identity}
         identity["approximation"] = self.tasks[0].identity if self.tasks[1:] else None
-        identity["strategy"] = None if self.strategy == BUILD else self.strategy
-        with storage.run_folder(self.folder, identity):
+        identity["strategy"] = self.strategy
+        with run_folder(self.folder, identity):
             runs = list(self._runs())
             records = [self._summary(run) for run in runs]
             designs = [
@@ -155,12 +178,7 @@ class DesignStudy:
             path = self.folder / "report.html"
             found = Designs(designs, records, regret, optimum, path, _about=about)
             finish(about, designs, lambda n: np.array([state for state, _ in self._best(runs, n)]))
-            data = found.to_json()
-            images = report.saved_images(FIGURES[found.kind](data), self.folder)
-            storage.write_results(self.folder, data)
-            columns = [k for k, v in designs[0].items() if isinstance(v, str | float)]
-            storage.write_csv(self.folder / "designs.csv", designs, columns)
-            storage.write_text(path, report.design_report(data, images))
+            found.save(self.folder)
         return found
 
     def journal(self, task: MeasuredTask, section: str | None = None) -> Journal:
@@ -291,7 +309,7 @@ def design_task(
         >>> len(found.best["state"])
         8
     """
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks)
+    effort = DesignCounts(truth is not None, calls, seeds, seed, baselines, keep, checks)
     tasks: list[MeasuredTask] = [UsersTask(task), *([] if truth is None else [UsersTask(truth)])]
     if len({(t.actions, t.horizon, t.initial(1).shape, t.initial(1).dtype) for t in tasks}) > 1:
         raise TangledError("the truth has other states or moves than the task: change only reward")

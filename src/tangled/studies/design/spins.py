@@ -3,26 +3,27 @@
 from pathlib import Path
 from typing import Any
 
-from tangled.core import spec, storage
+from tangled.agents.context import checked_compute
 from tangled.core.errors import TangledError, unknown
-from tangled.core.paths import user_path
 from tangled.core.records import Record
-from tangled.design.spins.objectives import (
+from tangled.design.tasks.spins.objectives import (
     Departure,
-    Match,
     Objective,
+    TargetMatch,
     UsersObjective,
     require_correlations,
 )
-from tangled.design.spins.targets import read_target
-from tangled.design.spins.task import SpinTask
+from tangled.design.tasks.spins.targets import read_target
+from tangled.design.tasks.spins.task import SpinTask
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.tables.selection import for_play
-from tangled.studies.context import checked_compute
-from tangled.studies.design.runs import Designs, DesignStudy, Effort, Ranked
+from tangled.io import spec
+from tangled.io.paths import user_path
+from tangled.store.files import write_csv
+from tangled.studies.design.runs import DesignCounts, Designs, DesignStudy, Ranked
 from tangled.studies.plans import Plan, study
 
 
@@ -78,7 +79,7 @@ def design_spins(
         'GG'
     """
     board, folder = load_board(board), user_path(out)
-    effort = Effort(truth is not None, calls, seeds, seed, baselines, keep, checks, strategy)
+    effort = DesignCounts(truth is not None, calls, seeds, seed, baselines, keep, checks, strategy)
     judges = [make_adjudicator(board, each) for each in (adjudicator, truth) if each is not None]
     goal = objective_for(board, target, objective, classical)
     for judge in judges:
@@ -90,7 +91,7 @@ def design_spins(
 
     def finish(data: Record, designs: list[Record], ranked: Ranked) -> None:
         rows = (dict(zip(board.labels, row, strict=True)) for row in designs[0]["correlations"])
-        storage.write_csv(folder / "correlations.csv", rows, board.labels)
+        write_csv(folder / "correlations.csv", rows, board.labels)
 
     about: Record = {"subject": f"a spin system on {board.name}", "objective": goal.description}
     about |= {"board": board.to_json(), "target": None if target is None else goal.wanted.tolist()}
@@ -115,7 +116,7 @@ def objective_for(board: Board, target: Any, objective: Any, classical: Any) -> 
             "there are two objectives: give a target, your own, or a departure from --classical"
         )
     if target is not None:
-        return Match(board, read_target(target, board))
+        return TargetMatch(board, read_target(target, board))
     if objective is None or is_departure:
         return Departure(make_adjudicator(board, "ground" if classical is None else classical))
     if isinstance(objective, str) and not spec.names_user_object(objective):

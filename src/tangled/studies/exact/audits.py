@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from tangled.agents.board_context import BoardContext
+from tangled.agents.context import checked_compute
+from tangled.agents.contract import AgentSpec
+from tangled.agents.specs import parse_agent
 from tangled.arena import expectations
 from tangled.arena.accuracy import Examiner, sampled_marks
 from tangled.arena.episodes import play
 from tangled.arena.expectations import OPPONENTS, Question
 from tangled.arena.exploiter import Exploiter
-from tangled.core import cache
+from tangled.core.arrays import Arrays, joined
 from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import mean_result_interval, share_interval
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
 from tangled.core.seeding import digest, numbered_keys, seed_from
-from tangled.core.storage import Arrays, joined
-from tangled.core.workers import Workers, cores_here, run_shards, spans
+from tangled.core.workers import Workers, cores_here, spans
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike
 from tangled.game.formats.board_files import BoardLike
@@ -26,13 +29,13 @@ from tangled.game.positions import describe_position
 from tangled.search.agents import PerfectAgent
 from tangled.search.induction import MOST_BYTES, require_memory
 from tangled.search.solver import Solution
-from tangled.studies.agents.agent_specs import parse_agent
-from tangled.studies.agents.contract import AgentSpec
-from tangled.studies.context import BoardContext, checked_compute
+from tangled.store import cache
+from tangled.store.results import PlainResult
+from tangled.store.shards import run_shards
 from tangled.studies.exact.solving import solving_step
-from tangled.studies.plans import Demand, Plan, Step, study
-from tangled.studies.referees import Referee
-from tangled.studies.results import PlainResult
+from tangled.studies.plans import Plan, study
+from tangled.trials.referees import Referee
+from tangled.trials.steps import Demand, Step
 
 _GAMES = 2000
 _POSITIONS_PER_GAME, _TRIALS_PER_GAME = 20, 20
@@ -43,6 +46,8 @@ _MOST_ASKED = 2 * 10**7  # positions: a network takes a few minutes over them
 @dataclass(frozen=True)
 class Audit(PlainResult):
     """What `audit` returns."""
+
+    kind = "audit"
 
     accuracy: float
     red: Record  # the agent's mean results in that seat, each with `_low` and `_high`
@@ -93,7 +98,7 @@ def audit(
     require_count("seed", seed, least=0)
     if exact and games is not None:
         raise TangledError("an exact audit plays no games: give one of exact and games")
-    judge = context.adjudicator(referee)
+    judge = context.reward(referee)
     context.require_solvable(judge)
     spec = parse_agent(context, agent)
     how = f"in {games:,} games a result" if games else "exactly" + ", or by sampling" * (not exact)
@@ -123,7 +128,7 @@ def _audit(
         samples = spans(_POSITIONS_PER_GAME * games, _POSITIONS_AT_ONCE)
         shards = [("games", seat, games) for seat in range(2)]
         shards += [("accuracy", span.start, len(span)) for span in samples]
-    stream = seed_from("audit", seed, digest(context.stream(identity)))
+    stream = seed_from("audit", seed, digest(context.stream(spec.name, identity)))
     # Each worker holds the solution, and an exact audit's layers on top of it.
     fitting = MOST_BYTES // expectations.memory_for_expectations(truth.index)
     with cache.unfinished_work(work | {"shards": shards, "seed": seed}) as folder:

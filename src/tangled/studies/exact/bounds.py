@@ -7,23 +7,26 @@ from itertools import product
 
 import numpy as np
 
+from tangled.agents.board_context import BoardContext
+from tangled.agents.context import checked_compute
 from tangled.arena import expectations
 from tangled.arena.expectations import CHOICES, OPPONENTS, Question
-from tangled.core import cache
+from tangled.core.arrays import Arrays
 from tangled.core.records import Record
-from tangled.core.storage import Arrays
-from tangled.core.workers import Workers, run_shards
+from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike
 from tangled.game.formats.board_files import BoardLike
 from tangled.game.notation import SEATS
 from tangled.search.agents import PerfectAgent
 from tangled.search.induction import require_memory
-from tangled.studies.context import BoardContext, checked_compute
+from tangled.store import cache
+from tangled.store.results import PlainResult
+from tangled.store.shards import run_shards
 from tangled.studies.exact.solving import solving_step
-from tangled.studies.plans import Plan, Step, study
-from tangled.studies.referees import Referee
-from tangled.studies.results import PlainResult
+from tangled.studies.plans import Plan, study
+from tangled.trials.referees import Referee
+from tangled.trials.steps import Step
 
 _COVERS = (
     "Against each opponent, the luckiest and the unluckiest result bound the expected result of "
@@ -37,6 +40,8 @@ _COVERS = (
 @dataclass(frozen=True)
 class Bounds(PlainResult):
     """What `bounds` returns."""
+
+    kind = "bounds"
 
     value: int  # of the game, for red, under the truth
     approx_value: int
@@ -73,7 +78,7 @@ def bounds(
         -0.9
     """
     context = BoardContext(board, rules, checked_compute(workers))
-    judges = context.adjudicator(truth), context.adjudicator(approx)
+    judges = context.reward(truth), context.reward(approx)
     index = context.unrewarded.index(context.unrewarded.initial(1)[0])
     needed = expectations.memory_for_expectations(index)
     require_memory(needed, f"exact bounds on {context.board.name}", "use sweep, which samples")

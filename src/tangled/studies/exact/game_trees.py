@@ -7,19 +7,25 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from tangled.core import storage
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
-from tangled.core.storage import PICTURES
 from tangled.game.positions import describe_position
 from tangled.search.solver import ILLEGAL, Solution
+from tangled.store.files import (
+    PICTURES,
+    path_with_suffix,
+    save_figure,
+    stamped,
+    write_json,
+    write_text,
+)
 
 _DATA = (".json", ".graphml", ".dot")
 _MOST_DRAWN, _MOST_WRITTEN = 400, 40_000
 
 
 def tree_path(path: str | Path) -> Path:
-    return storage.path_with_suffix(path, [*PICTURES, *_DATA])
+    return path_with_suffix(path, [*PICTURES, *_DATA])
 
 
 def require_small_tree(game: Any, root: np.ndarray) -> None:
@@ -76,18 +82,18 @@ def game_tree(solution: Solution, root: np.ndarray, merge: bool) -> Record:
 def write_tree(path: Path, tree: Record) -> None:
     suffix = path.suffix.lower()
     if suffix in PICTURES:
-        from tangled.views import figures, trees
+        from tangled.views import trees
 
         if len(tree["nodes"]) > _MOST_DRAWN:
             raise TangledError(
                 f"a picture holds at most {_MOST_DRAWN} positions, and this tree has "
                 f"{len(tree['nodes']):,}: write it as {', '.join(_DATA)}, or start from a later one"
             )
-        figures.save(trees.tree_figure(tree), path)
+        save_figure(trees.tree_figure(tree), path)
     elif suffix == ".json":
-        storage.write_json(path, storage.stamped("export", tree))
+        write_json(path, stamped("export", tree))
     else:
-        storage.write_text(path, (_dot if suffix == ".dot" else _graphml)(tree))
+        write_text(path, (_dot if suffix == ".dot" else _graphml)(tree))
 
 
 def _graphml(tree: Record) -> str:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tangled.agents.board_context import BoardContext
+from tangled.agents.context import checked_compute
 from tangled.core.records import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.contract import Adjudicator
@@ -13,9 +15,9 @@ from tangled.game.adjudicators.specs import AdjudicatorLike
 from tangled.game.formats.board_files import BoardLike
 from tangled.game.positions import describe_position, picture_of, read_position
 from tangled.search.solver import ILLEGAL, Solution
-from tangled.studies.context import BoardContext, checked_compute
 from tangled.studies.exact.game_trees import game_tree, tree_path, write_tree
-from tangled.studies.plans import Plan, Step, study
+from tangled.studies.plans import Plan, study
+from tangled.trials.steps import Step
 
 
 @dataclass(frozen=True, repr=False)
@@ -105,7 +107,7 @@ def solve(
         (0, 7)
     """
     context = BoardContext(board, rules, checked_compute(workers))
-    root, judge = read_position(context.unrewarded, state), context.adjudicator(adjudicator)
+    root, judge = read_position(context.unrewarded, state), context.reward(adjudicator)
     context.require_solvable(judge, root)
     step = solving_step(context, judge, root)
     return Plan([step], lambda: Position(judge, context.solution(judge, root), root))

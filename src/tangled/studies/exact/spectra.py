@@ -9,7 +9,6 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from tangled.core import storage
 from tangled.core.errors import TangledError, memory_size, require_count
 from tangled.core.progress import progress
 from tangled.core.records import Record
@@ -23,8 +22,10 @@ from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.exact.spectrum import MOST_SPINS_FOR_LEVELS, entanglement, even_levels
 from tangled.physics.simulator import classical_energies, configurations, frustrated
-from tangled.studies.plans import Plan, Step, study
-from tangled.studies.results import PlainResult
+from tangled.store.files import picture_path, save_figure
+from tangled.store.results import Figures, PlainResult
+from tangled.studies.plans import Plan, study
+from tangled.trials.steps import Step
 
 _MOST_SPINS, _BYTES_PER_CONFIGURATION = 20, 800
 _TIMES, _TIMES_ON_LARGE_BOARDS, _SMALL_BOARD = 201, 51, 9
@@ -45,9 +46,13 @@ class Spectrum(PlainResult):
     anneal: Record = field(repr=False)
 
     def draw(self, path: str | Path) -> None:
-        from tangled.views import figures, spectra
+        save_figure(self.figures()["spectrum"], picture_path(path))
 
-        figures.save(spectra.spectrum_figure(self.to_json()), storage.picture_path(path))
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.spectra import spectrum_figure
+
+        return {"spectrum": spectrum_figure(data)}
 
 
 @study

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from tangled.core import numerals, spec
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.adjudicators.specs import AdjudicatorLike, is_built_in
 from tangled.game.board import Board
 from tangled.game.formats.board_files import load_board
+from tangled.io import numerals, spec
 from tangled.physics.hardware.samplers import is_sampler
 
 Axes = dict[str, list[Any]]

@@ -2,59 +2,46 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from tangled.arena.match_files import write_matches
-from tangled.arena.matches import round_robin
-from tangled.arena.ratings import rate
-from tangled.core import spec, storage
-from tangled.core.errors import require_count
-from tangled.core.paths import user_path
+from tangled.agents.context import checked_compute
+from tangled.agents.own_context import OwnGameContext
+from tangled.agents.specs import parse_agent
+from tangled.core.errors import TangledError, require_count, unknown
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
-from tangled.core.versions import versions
-from tangled.core.workers import Compute, Workers
-from tangled.design.conformance import built, check_game
-from tangled.design.two_players import Rewarded
-from tangled.learn import presets
-from tangled.learn.budget import Budget
-from tangled.learn.settings import Settings, read_settings
-from tangled.search.agents import RandomAgent, RandomRollouts, SearchAgent
-from tangled.studies.agents.alphazero import network_agent
-from tangled.studies.agents.stored_networks import StoredNetwork
-from tangled.studies.context import checked_compute
-from tangled.studies.experiments.gaps import gap_record
-from tangled.studies.plans import Plan, Step, study
-from tangled.studies.results import PlainResult
-from tangled.studies.round_robins import check_counts
+from tangled.core.workers import Workers
+from tangled.io.paths import user_path
+from tangled.store.runs import Recorded, run_folder
+from tangled.studies.experiments.controlled import ROLES, ControlledTrial, Lineup, TrialResult
+from tangled.studies.plans import Plan, study
+from tangled.trials.referees import Referee
+from tangled.trials.training_plans import TrainingOptions, plan_training
+from tangled.trials.twins import Replicate
 
-_ROLES = ("truth", "approx")
+_GAMES, _ITERATIONS, _ROLLOUTS = 1000, 20, 10
 
 
 @dataclass(frozen=True)
-class GameExperiment(PlainResult):
+class GameExperiment(TrialResult):
     """What `game_experiment` returns."""
 
     kind = "game experiment"
 
-    report: str
-    gaps: list[Record]
-    matches: list[Record] = field(repr=False)
-    training: dict[str, Record] = field(repr=False)
+    _runs: list[Replicate] = field(repr=False)
 
+    @property
+    def matches(self) -> list[Record]:
+        return [match.to_json() for match in self.tournament.matches]
 
-@dataclass(frozen=True)
-class _Counts:
-    """How much is trained and played."""
-
-    iterations: int
-    rollouts: int
-    games: int
-    seed: int
+    def agent(self, name: str, seed: int | None = None) -> Agent:
+        """One such as `AZ[100,truth]`, with this run's network of that seed, or of the first."""
+        runs = {run.seed: run for run in self._runs}
+        if seed is not None and seed not in runs:
+            raise unknown("seed", str(seed), map(str, runs))
+        run = self._runs[0] if seed is None else runs[seed]
+        return parse_agent(self.tournament.context, name, run.rewards).build()[0]
 
 
 @study
@@ -64,111 +51,79 @@ def game_experiment(
     approx: Any,
     out: str | Path,
     *,
-    games: int = 1000,
-    rollouts: int = 10,
-    iterations: int = 20,
+    agents: Iterable[Any] | None = None,
+    games: int | None = None,
+    rollouts: int | None = None,
+    iterations: int | None = None,
     settings: Mapping[str, Any] | Iterable[str] | None = None,
     seed: int = 0,
+    seeds: int | None = None,
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[GameExperiment]:
     """Measure how much weaker an approximate reward makes agents, in a game of your own.
 
-    It trains a network on each reward. Twins of `AZ` and of `MCTS` then play a tournament with
-    `Random`, which the truth referees, and it writes a report.
+    It trains networks on each reward. Twins of `AZ` and of `MCTS` then play a tournament with
+    `Random`, which the truth referees. It has the controls and the report of `experiment`.
 
     Args:
         game: A subclass of `TwoPlayerGame`, an instance of one, or `module:object`.
-        truth: A function, or `module:function`, that gives each finished state 1 if the first
-            player won, -1 if the second did, and 0 for a draw.
+        truth: A function, or `module:function`, that gives each finished state a number: above 0
+            if the first player won, and below 0 if the second did.
         approx: Another such function.
         out: The run's folder. The same call again goes on there.
-        games: How many games each pair plays, half in each seat.
-        rollouts: Of each agent's search, for each move.
-        iterations: Of each network's training.
+        agents: Those of the tournament, in place of the usual ones, such as `AZ[10,truth]`.
+        games: How many games each pair plays, half in each seat. By default 1,000.
+        rollouts: Of the usual agents' search, for each move. By default 10.
+        iterations: Of each network's training. By default 20.
         settings: Changes to the default preset by name, such as `{"width": 64}`.
         seed: One seed gives one result, on any number of workers.
+        seeds: How many networks each reward trains. By default 3. With 1, a trained gap has no
+            interval.
         workers: How many local processes share the work, or a `Cluster`.
         device: Where networks run: `cpu`, `cuda` or `cuda:N`.
 
     Returns:
-        `report` (its path), `gaps` (as from `experiment`), `matches` and `training`.
+        `report`, `finding`, `gaps`, `controls`, `tournament` and `training`, as from `experiment`.
+        It also has `matches`, and `agent(name, seed)` builds an agent with a trained network.
 
     Example:
         >>> from examples.my_game import Arrows, approx, truth
         >>> tangled.dry_run(tangled.game_experiment, Arrows, truth, approx, "runs/arrows").plan
-        {'iterations': 20, 'games': 1024}
+        {'iterations': 20, 'games': 1024, 'seeds': 3}
     """
-    rules, name = built(game), spec.user_name(game)
-    check_game(rules, name)
-    check_counts(games, seed)
-    require_count("rollouts", rollouts, most=10**5)
-    require_count("iterations", iterations)
-    envs = {role: Rewarded(rules, each) for role, each in zip(_ROLES, (truth, approx), strict=True)}
-    recipe = presets.preset("default").changed(**read_settings(settings))
-    size = {"iterations": iterations, "games": recipe.self_play.games}
-    text = f"{iterations:,} iterations of {recipe.self_play.games:,} games"
-    steps = [Step(f"Train on {name} with {env.name}: {text}", (), size) for env in envs.values()]
-    steps.append(Step(f"Play {games:,} games a pair, refereed by {envs['truth'].name}"))
-    identity = {"kind": GameExperiment.kind, "game": spec.versioned_identity(game)}
-    identity |= {role: spec.versioned_identity(env.source) for role, env in envs.items()}
-    counts, compute = _Counts(iterations, rollouts, games, seed), checked_compute(workers, device)
-    return Plan(steps, partial(_run, user_path(out), identity, envs, recipe, counts, compute))
+    folder, context = user_path(out), OwnGameContext(game, checked_compute(workers, device))
+    judges, recorded = (
+        [context.reward(truth), context.reward(approx)],
+        Recorded(folder, GameExperiment.kind),
+    )
+    if judges[0] is judges[1]:
+        raise TangledError(f"the truth and the approximation are both {judges[0].name}: change one")
+    if agents is not None and rollouts is not None:
+        raise TangledError("the agents that you list state their own rollouts: leave out rollouts")
+    size = _ROLLOUTS if rollouts is None else rollouts
+    require_count("rollouts", size, most=10**5)
+    usual = ["Random", *(f"{word}[{size},{role}]" for role in ROLES for word in ("MCTS", "AZ"))]
+    stored = recorded.settings.get("training")
+    options = TrainingOptions(
+        iterations=_ITERATIONS if iterations is None and not stored else iterations,
+        settings=settings,
+    )
+    trial = ControlledTrial(
+        context,
+        dict(zip(ROLES, judges, strict=True)),
+        Referee(judges[0]),
+        plan_training([context], judges, options, stored),
+        Lineup(agents if rollouts is None else usual, usual, games, _GAMES, seeds, seed),
+        folder,
+        recorded,
+    )
+    identity = {"kind": GameExperiment.kind, "truth": judges[0].code, "approx": judges[1].code}
 
+    def run() -> GameExperiment:
+        with run_folder(folder, identity | trial.identity):
+            result = GameExperiment(**vars(trial.run()), _runs=trial.trial.runs)
+            result.save(folder)
+        return result
 
-def _run(
-    folder: Path,
-    identity: Record,
-    envs: dict[str, Rewarded],
-    recipe: Settings,
-    counts: _Counts,
-    compute: Compute,
-) -> GameExperiment:
-    from tangled.learn.training import TrainingRun, train
-    from tangled.views.report import game_report
-
-    true, size = envs["truth"], counts.rollouts
-    with storage.run_folder(folder, identity | vars(counts) | {"training": recipe.recipe()}):
-        agents: dict[str, Agent] = {"Random": RandomAgent(true)}
-        histories = {}
-        for role, env in envs.items():
-            task = {"game": identity["game"], "reward": identity[role] | {"name": env.name}}
-            run = TrainingRun(task, recipe, Budget(counts.iterations), counts.seed)
-            histories[role] = train(
-                [env],
-                folder / role,
-                run,
-                compute=compute,
-                referee=true,
-                label=f"Training on {role}",
-            )
-            network = StoredNetwork.load(folder / role)
-            agents[f"MCTS[{size},{role}]"] = SearchAgent(env, RandomRollouts(env), size)
-            agents[f"AZ[{size},{role}]"] = network_agent(env, network, size, compute.device)
-        options: Record = {
-            "workers": compute.workers,
-            "folder": folder / "games",
-            "disposable": False,
-        }
-        matches, played = round_robin(true, agents, counts.games, seed=counts.seed, **options)
-        ratings, gaps = rate(matches), []
-        for kind in "MCTS", "AZ":
-            twins = [f"{kind}[{size},{role}]" for role in _ROLES]
-            own = [each for each in played if {each.first, each.second} == {*twins}]
-            wrong = [envs["approx"].reward(each.final_states) != each.rewards for each in own]
-            record = gap_record(ratings, matches, twins[0], twins[1], np.concatenate(wrong))
-            gaps.append({"kind": f"{kind}[{size}]", **record})
-        referee, other = (
-            {"name": role, "description": f"the user's {env.name}", "parameters": identity[role]}
-            for role, env in envs.items()
-        )
-        about = ratings.to_json() | vars(counts) | {"game": identity["game"]["code"]}
-        about |= {"referee": referee, "other": other, "short_names": _ROLES, "versions": versions()}
-        training = {role: {"history": history} for role, history in histories.items()}
-        records, report = [match.to_json() for match in matches], folder / "report.html"
-        result = GameExperiment(str(report), gaps, records, training, _about=about)
-        write_matches(folder / "matches.csv", matches)
-        storage.write_csv(folder / "gaps.csv", gaps, list(gaps[0]))
-        storage.write_results(folder, result.to_json())
-        storage.write_text(report, game_report(result.to_json()))
-    return result
+    return Plan(trial.steps, run)

@@ -7,24 +7,28 @@ from pathlib import Path
 import numpy as np
 
 from tangled import __version__
+from tangled.arena.gaps import GAINED
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate
-from tangled.core import storage
-from tangled.core.paths import user_path
 from tangled.core.progress import announce
 from tangled.core.records import Record
 from tangled.core.seeding import digest
 from tangled.core.versions import versions
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
+from tangled.io.paths import user_path
+from tangled.store.results import Figures, Headline, PlainResult
+from tangled.store.runs import Recorded, run_folder
 from tangled.studies.comparisons import compare
 from tangled.studies.exact.solving import solve
 from tangled.studies.exact.spectra import spectrum
 from tangled.studies.experiments import paper
+from tangled.studies.experiments.controlled import gap_headline
 from tangled.studies.experiments.experiment import experiment, paper_agents
 from tangled.studies.judging import table
-from tangled.studies.plans import Plan, Step, plan_of, study
-from tangled.studies.results import PlainResult
+from tangled.studies.plans import Plan, plan_of, study
+from tangled.trials.steps import Step
+from tangled.trials.twins import seeds_for
 
 _FULL, _QUICK = {"games": 9984, "iterations": 50}, {"games": 500, "iterations": 5}
 _QUICK_C60 = {"games": 100, "iterations": 5}
@@ -47,11 +51,44 @@ class Reproduction(PlainResult):
     """What `reproduce` returns."""
 
     kind = "reproduction"
+    measure = GAINED
 
     report: str
     corruption: list[Record] = field(repr=False)  # Tables 1 to 3
     tournaments: list[Record] = field(repr=False)  # Tables 4 to 6, and perhaps 7
     examples: dict[str, Record] = field(repr=False)  # by board: what the figures show
+
+    def _tables(self, data: Record) -> dict[str, list[Record]]:
+        tables = {}
+        for each in self.corruption:
+            tables[f"table{each['table']}"] = [
+                {"truth": true, "said": said, "paper": count}
+                | {key: each[key]["confusion"][true][said] for key in ("sa", "ground")}
+                | {"referee": data["referee"]["name"]}
+                for true, row in each["paper"]["confusion"].items()
+                for said, count in row.items()
+            ]
+        for each in self.tournaments:
+            for part, ending in ("matches", ""), ("ratings", "_elo"):
+                rows = [row | {"referee": each["referee"]["name"]} for row in each[part]]
+                tables[f"table{each['table']}{ending}"] = rows
+        return tables
+
+    def _report(self, data: Record, images: dict[str, bytes]) -> str:
+        from tangled.views.report import reproduction_report
+
+        return reproduction_report(data, images)
+
+    @staticmethod
+    def headlines_of(data: Record) -> list[Headline]:
+        gaps = ((each["board"], gap) for each in data["tournaments"] for gap in each["gaps"])
+        return [gap_headline(f"{board}, {gap['kind']}", gap) for board, gap in gaps]
+
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.paper_figures import paper_figures
+
+        return paper_figures(data)
 
 
 @study
@@ -64,6 +101,7 @@ def reproduce(
     preset: str = "plain",
     c60: AdjudicatorLike | None = None,
     seed: int = 0,
+    seeds: int | None = None,
     workers: Workers = 1,
     device: str = "cpu",
 ) -> Plan[Reproduction]:
@@ -77,6 +115,8 @@ def reproduce(
         preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
         c60: Add Table 7, with this adjudicator as its truth.
         seed: One seed gives one result, on any number of workers.
+        seeds: How many networks each reward trains. By default 3. With 1, as in the paper, a
+            trained gap has no interval.
         workers: How many local processes share the work, or a `Cluster`.
         device: Where networks run: `cpu`, `cuda` or `cuda:N`.
 
@@ -86,7 +126,7 @@ def reproduce(
 
     Example:
         >>> tangled.dry_run(tangled.reproduce, "runs/paper", quick=True).plan
-        {'iterations': 5, 'games': 1024}
+        {'iterations': 5, 'games': 1024, 'seeds': 3}
     """
     folder, counts = user_path(out), _QUICK if quick else _FULL
     settings: Record = {
@@ -95,6 +135,8 @@ def reproduce(
         "preset": preset.strip().lower(),
         "seed": seed,
     }
+    recorded = Recorded(folder, Reproduction.kind)
+    settings["seeds"] = seeds_for(seeds, settings["games"], seed, True, recorded)
     shared = partial(plan_of, experiment, workers=workers, device=device)
     experiments = {
         name: shared(name, folder / name, approx=approx, **settings)
@@ -104,11 +146,13 @@ def reproduce(
         own: Record = {"games": games, "iterations": iterations}
         own = {key: _QUICK_C60[key] if quick and n is None else n for key, n in own.items()}
         own |= {"preset": "paper" if settings["preset"] == "paper" else "default", "seed": seed}
+        own["seeds"] = settings["seeds"]
         truth = make_adjudicator("c60", c60)
         home = f"c60-{digest(truth.identity)[:6]}"
         agents = paper_agents(truth, make_adjudicator("c60", "sa"))
         experiments[home] = shared("c60", folder / home, truth=truth, agents=agents, **own)
-    steps = [Step(_FIRST_STAGE), *(step for plan in experiments.values() for step in plan.steps)]
+    steps = [Step(_FIRST_STAGE, note=recorded.note)]
+    steps += [step for plan in experiments.values() for step in plan.steps]
     return Plan(steps, partial(_reproduce, folder, settings, experiments, workers))
 
 
@@ -116,7 +160,7 @@ def _reproduce(
     folder: Path, settings: Record, experiments: dict[str, Plan], workers: Workers
 ) -> Reproduction:
     """`experiments` are by the names of their folders."""
-    with storage.run_folder(folder, {"kind": "reproduction", **settings}):
+    with run_folder(folder, {"kind": "reproduction", **settings}):
         announce(_FIRST_STAGE)
         corruption = [_corruption(n, name, workers) for n, name in enumerate(_APPROXIMATIONS, 1)]
         examples = {name: _example(name, state, workers) for name, state in _EXAMPLES.items()}
@@ -128,10 +172,11 @@ def _reproduce(
         rivals = [make_adjudicator("p3", name).about() for name in ("sa", "ground")]
         about |= {"approximations": rivals, "versions": versions()}
         about |= {"source": paper.published()["source"], "full": _is_full(settings)}
+        about["warnings"] = [*dict.fromkeys(w for each in tournaments for w in each["warnings"])]
         result = Reproduction(
             str(folder / "report.html"), corruption, tournaments, examples, _about=about
         )
-        _write(folder, result.to_json())
+        result.save(folder)
     return result
 
 
@@ -217,8 +262,10 @@ def _tournament(number: int, data: Record, folder: str) -> Record:
         gap | {"paper_elo": round(elo[theirs(gap["player"])] - elo[theirs(gap["opponent"])], 1)}
         for gap in data["gaps"]
     ]
-    keys = "referee", "other", "anchor", "estimated_gap", "estimated_loss", "share", "warnings"
-    kept = {key: data[key] for key in keys} | {"folder": folder}
+    keys = "referee", "other", "anchor", "estimated_gap", "estimated_loss", "share"
+    kept = {key: data[key] for key in (*keys, "warnings", "controls", "finding")} | {
+        "folder": folder
+    }
     return {
         "table": number,
         "board": data["board"]["name"],
@@ -228,28 +275,3 @@ def _tournament(number: int, data: Record, folder: str) -> Record:
         "reached_share": data["reached"]["share"],
         **kept,
     }
-
-
-def _write(folder: Path, data: Record) -> None:
-    from tangled.views import paper_figures, report
-
-    for each in data["corruption"]:
-        rows = [
-            {"truth": true, "said": said, "paper": count}
-            | {key: each[key]["confusion"][true][said] for key in ("sa", "ground")}
-            | {"referee": data["referee"]["name"]}
-            for true, row in each["paper"]["confusion"].items()
-            for said, count in row.items()
-        ]
-        storage.write_csv(folder / f"table{each['table']}.csv", rows, list(rows[0]))
-    for each in data["tournaments"]:
-        for part, ending in ("matches", ""), ("ratings", "_elo"):
-            rows = [row | {"referee": each["referee"]["name"]} for row in each[part]]
-            storage.write_csv(folder / f"table{each['table']}{ending}.csv", rows, list(rows[0]))
-    drawn = {
-        number: (board, caption, report.saved_image(figure, folder / f"figure{number}.png"))
-        for number, (board, caption, figure) in paper_figures.draw_all(data["examples"]).items()
-    }
-    stored = {key: value for key, value in data.items() if key != "report"}
-    storage.write_results(folder, stored)
-    storage.write_text(Path(data["report"]), report.reproduction_report(data, drawn))

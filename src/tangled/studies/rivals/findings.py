@@ -7,7 +7,8 @@ from scipy.special import stdtrit
 from scipy.stats import linregress
 
 from tangled.core.records import Record
-from tangled.studies.rivals.trials import loss_record
+from tangled.studies.rivals.settings import loss_record
+from tangled.trials.endgames import opening_match
 
 LEAST_SPINS, _LEAST_EPSILON = 14, 0.05  # of a setting that counts as decisive
 
@@ -25,13 +26,14 @@ def by_size(rows: list[Record]) -> list[Record]:
     for values, own in grouped(rows, *keys).items():
         played = [row for row in own if row["openings"]]
         played = played if len(played) == len(own) else []
-        loss = fmean(row["loss"] for row in played) if played else 0
+        openings = sum(row["openings"] for row in played)
+        wins, losses = (sum(r["head_to_head"][key] for r in played) for key in ("wins", "losses"))
         means = {k: fmean(row[k] for row in own) for k in ("seconds_per_state", "exact_seconds")}
         share = sum(row["misjudged"] for row in own) / sum(row["states"] for row in own)
         found.append(
             dict(zip(keys, values, strict=True))
             | {"boards": len(own), **means, "share": share}
-            | loss_record(loss, sum(row["openings"] for row in played))
+            | loss_record(opening_match(wins, losses, openings) if played else None, openings)
         )
     return found
 

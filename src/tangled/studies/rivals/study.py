@@ -1,16 +1,17 @@
 """When does a quantum reward matter? The best classical rivals, on boards of growing size."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tangled.core import numerals, storage
+from tangled.arena.gaps import GAINED
 from tangled.core.errors import TangledError, require_count
-from tangled.core.paths import user_path
 from tangled.core.records import Record
+from tangled.core.rewards import distinct_names
 from tangled.core.seeding import digest
 from tangled.core.versions import versions
 from tangled.core.workers import Workers, require_workers
@@ -18,11 +19,15 @@ from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
-from tangled.studies.plans import Plan, Step, study
-from tangled.studies.results import PlainResult
+from tangled.io import numerals
+from tangled.io.paths import user_path
+from tangled.store.results import Figures, Headline, PlainResult
+from tangled.store.runs import run_folder
+from tangled.studies.plans import Plan, study
 from tangled.studies.rivals import findings
-from tangled.studies.rivals.endgames import FREE_EDGES
-from tangled.studies.rivals.trials import TRUTH, Effort, Setting, try_rivals
+from tangled.studies.rivals.settings import TRUTH, RivalCounts, Setting, try_rivals
+from tangled.trials.endgames import FREE_EDGES
+from tangled.trials.steps import Step
 
 _RIVALS = (
     *("sa:sweeps=8", "sa", "sa:reads=4096,sweeps=32", "sa:reads=4096,sweeps=64"),
@@ -39,18 +44,20 @@ class _Scale(NamedTuple):
     sizes: tuple[int, ...]
     boards_a_size: int
     times: tuple[float, ...]
-    effort: Effort
+    effort: RivalCounts
     candidates: int  # further boards for the search, each at all the `search_times`
     search_times: tuple[float, ...]
-    search: Effort
-    confirmation: Effort
+    search: RivalCounts
+    confirmation: RivalCounts
 
 
 _FULL = _Scale(
-    (6, 8, 10, 12, 14, 16), 3, (5, 15, 40), Effort(64, 200),
-    3, (5, 10), Effort(32, 32), Effort(128, 200),
+    (6, 8, 10, 12, 14, 16), 3, (5, 15, 40), RivalCounts(64, 200),
+    3, (5, 10), RivalCounts(32, 32), RivalCounts(128, 200),
 )  # fmt: skip
-_QUICK = _Scale((6, 10, 14), 2, (5, 40), Effort(16, 50), 1, (10,), Effort(8, 8), Effort(16, 50))
+_QUICK = _Scale(
+    (6, 10, 14), 2, (5, 40), RivalCounts(16, 50), 1, (10,), RivalCounts(8, 8), RivalCounts(16, 50)
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,8 @@ class Rivals(PlainResult):
     """What `rivals` returns."""
 
     kind = "rivals"
+    measure = GAINED
+    saved_tables = ("rows", "sizes", "trends", "verdicts", "search", "confirmation")
 
     report: str
     rows: list[Record] = field(repr=False)
@@ -67,6 +76,29 @@ class Rivals(PlainResult):
     search: list[Record] = field(repr=False)
     hardest: Record | None
     confirmation: list[Record] = field(repr=False)
+
+    def _report(self, data: Record, images: dict[str, bytes]) -> str:
+        from tangled.views.report import rivals_report
+
+        return rivals_report(data, images)
+
+    @staticmethod
+    def headlines_of(data: Record) -> list[Headline]:
+        """After a search, only its confirmation counts: its own maximum is biased upward."""
+        return [
+            Headline(
+                f"{row['board']}, {row['anneal_ns']:g} ns, best rival",
+                *(row[f"best_elo{end}"] for end in ("", "_low", "_high")),
+            )
+            for row in ([data["hardest"]] if data["hardest"] else data["verdicts"])
+            if row["best_rival"]
+        ]
+
+    @staticmethod
+    def figures_of(data: Record) -> Figures:
+        from tangled.views.rivals import rival_figures
+
+        return rival_figures(data)
 
 
 @study
@@ -160,7 +192,18 @@ def _settings(
         make_adjudicator(board).check()
         if len(board.edges) < FREE_EDGES:
             raise TangledError(f"{board.name} has under {FREE_EDGES} edges: use a larger board")
-    return [Setting(board, tuple(_rival(board, s) for s in sources), seed) for board in loaded]
+    return [Setting(board, _rivals(board, sources), seed) for board in loaded]
+
+
+def _rivals(board: Board, sources: Sequence[Any]) -> tuple[Adjudicator, ...]:
+    """Rows are known by their rival's name, so each has its own."""
+    judges = [copy(_rival(board, source)) for source in sources]
+    names = distinct_names((judge.name, judge.identity) for judge in judges)
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise TangledError(f"the rival {twice[0]} is given twice: keep one")
+    for judge, name in zip(judges, names, strict=True):
+        judge.name = name
+    return tuple(judges)
 
 
 def _rival(board: Board, source: AdjudicatorLike) -> Adjudicator:
@@ -187,7 +230,7 @@ def _run(
     ]
     efforts = [vars(each) for each in (scale.effort, scale.search, scale.confirmation)]
     identity = {"kind": "rivals", "settings": tried, "efforts": efforts, "seed": seed}
-    with storage.run_folder(folder, identity):
+    with run_folder(folder, identity):
         rows = try_rivals(settings, scale.effort, workers, folder / "settings", "Rivals")
         more = try_rivals(candidates, scale.search, workers, folder / "search", "Searching")
         verdicts, search = findings.verdicts(rows), findings.verdicts(more)
@@ -214,22 +257,10 @@ def _run(
         }
         tables = rows, sizes, findings.trends(rows, sizes), verdicts, search
         result = Rivals(str(folder / "report.html"), *tables, hardest, confirmation, _about=about)
-        _write(folder, result.to_json())
+        result.save(folder)
     return result
 
 
 def _with_fresh_seeds(board: Board, sources: Sequence[Any], seed: int) -> tuple[Adjudicator, ...]:
-    judges = [_rival(board, source) for source in sources]
+    judges = _rivals(board, sources)
     return tuple(each.redrawn(seed) if each.capabilities.sampled else each for each in judges)
-
-
-def _write(folder: Path, data: Record) -> None:
-    from tangled.views import report
-    from tangled.views.rivals import rival_figures
-
-    for name in ("rows", "sizes", "trends", "verdicts", "search", "confirmation"):
-        if rows := data[name]:
-            storage.write_csv(folder / f"{name}.csv", rows, list(rows[0]))
-    images = report.saved_images(rival_figures(data), folder)
-    storage.write_results(folder, {key: value for key, value in data.items() if key != "report"})
-    storage.write_text(Path(data["report"]), report.rivals_report(data, images))

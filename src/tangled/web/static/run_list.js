@@ -16,9 +16,12 @@ export function withInterval({ value, low, high }) {
 export const dateOf = ({ date }) =>
   date ? new Date(date).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" }) : "";
 
-export function resultOf({ result, fault }) {
+export const cautioned = (cautions) => cautions.map((text) => html("small", { class: "caution" }, `Caution: ${text}.`));
+
+export function resultOf({ result, fault, cautions }) {
   if (fault) return html("span", { class: "fault" }, fault);
-  return result ? [html("b", {}, withInterval(result)), html("small", {}, `${result.measure}: ${result.item}`)] : "";
+  const main = result ? [html("b", {}, withInterval(result)), html("small", {}, `${result.measure}: ${result.item}`)] : [];
+  return [...main, ...cautioned(cautions)];
 }
 
 export const RUN_COLUMNS = [

@@ -1,13 +1,14 @@
 // One run's results, alone or beside another's.
 
 import { $, Superseded, address, html, link, query, sentence } from "./dom.js";
-import { RUN_COLUMNS, dateOf, resultOf, withInterval } from "./run_list.js";
+import { RUN_COLUMNS, cautioned, dateOf, resultOf, withInterval } from "./run_list.js";
 import { ask } from "./server.js";
 import { rounded, sortedTable } from "./sorted_table.js";
 
 // The tables that come first, with their titles and their order.
 const TABLES = {
   "gaps.csv": ["What the true reward gains"],
+  "controls.csv": ["Learned or searched?"],
   "ratings.csv": ["Standings", "-elo"],
   "matches.csv": ["Match results"],
   "sweep.csv": ["The sweep's points"],
@@ -57,7 +58,7 @@ function sections(run) {
   return [
     html("h2", {}, run.name),
     html("p", { class: "note" }, facts.join(" · ")),
-    run.result || run.fault ? html("p", { class: "finding" }, resultOf(run)) : [],
+    run.result || run.fault || run.cautions.length ? html("p", { class: "finding" }, resultOf(run)) : [],
     run.command
       ? html("pre", {}, run.command)
       : html("p", { class: "note" }, "This run did not record its command. Its run.json has its settings."),
@@ -77,13 +78,13 @@ export async function showRun() {
   $("run-view").append(html("section", {}, sections(await ask(runRoute(address().run)))));
 }
 
-function comparison({ measure, rows, figures }) {
+function comparison({ measure, rows, warnings, figures }) {
   const columns = [
     { heading: "run", value: (row) => row.run },
     { heading: "item", value: (row) => row.item },
     { heading: measure, value: (row) => row.value, cell: withInterval },
   ];
-  return [html("div", { class: "pair" }, sortedTable(columns, rows, "item"), html("div", {}, pictures(figures)))];
+  return [html("p", {}, cautioned(warnings)), html("div", { class: "pair" }, sortedTable(columns, rows, "item"), html("div", {}, pictures(figures)))];
 }
 
 export async function showPair() {

@@ -1,0 +1,1 @@
+"""Who designs, and how well."""

@@ -1,0 +1,1 @@
+"""What can be designed: spin systems, molecules, chromophores, or a user's own."""

@@ -1,0 +1,141 @@
+"""A conjugated molecule from its SMILES, checked against what the π model can describe."""
+
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdDepictor
+from scipy.spatial.distance import pdist
+
+from tangled.core.errors import TangledError, shown
+from tangled.core.records import Record
+from tangled.design.tasks.chromophores.graphs import CARBON, MOST_ATOMS, PYRIDINE, PYRROLE
+
+_LARGEST_FLAT_RING = 7
+_BOND, _NEAREST = 1.4, 0.8  # Å, in the flat drawing
+_MOST_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """The atoms that carry a π orbital, in the order of the canonical SMILES."""
+
+    smiles: str
+    kinds: np.ndarray  # int [V]: CARBON, PYRIDINE or PYRROLE
+    bonds: np.ndarray  # int [B, 2]
+    rings: list[int]  # [B]: the size of each bond's smallest ring, or 0
+    places: np.ndarray  # [V, 2], in Å
+
+
+def read_smiles(smiles: str) -> Chem.Mol:
+    """In canonical order, so that no result depends on how the molecule was written."""
+    if not isinstance(smiles, str):
+        raise TangledError(f"a molecule is given as its SMILES text, not as {shown(smiles)}")
+    words = unicodedata.normalize("NFKC", smiles).split()
+    if len(words) != 1 or len(smiles) > _MOST_CHARACTERS:  # RDKit would read only the first word
+        raise TangledError(f"{shown(smiles)} is not one SMILES: give each alone, as in c1ccccc1")
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(words[0], sanitize=False) if words[0].isascii() else None
+        problems = Chem.DetectChemistryProblems(molecule) if molecule else []
+        if molecule is None or problems:
+            cause = re.sub(r"\s+", " ", problems[0].Message()).strip() if problems else "its syntax"
+            raise TangledError(f"{shown(smiles)} is no valid SMILES ({cause}): correct it")
+        return Chem.MolFromSmiles(Chem.MolToSmiles(Chem.MolFromSmiles(words[0])))
+
+
+def read_skeleton(smiles: str) -> Skeleton:
+    molecule = read_smiles(smiles)
+    name = Chem.MolToSmiles(molecule)
+    Chem.Kekulize(molecule)
+    if fault := _fault(molecule):
+        raise TangledError(f"the π model cannot describe {shown(smiles)}: {fault}")
+    rdDepictor.Compute2DCoords(molecule, forceRDKit=True)
+    bonds = np.array([(b.GetBeginAtomIdx(), b.GetEndAtomIdx()) for b in molecule.GetBonds()])
+    places = molecule.GetConformer().GetPositions()[:, :2]
+    places *= _BOND / np.median(np.linalg.norm(places[bonds[:, 0]] - places[bonds[:, 1]], axis=1))
+    if _is_bridged(molecule) or pdist(places).min() < _NEAREST:
+        raise TangledError(f"the π model cannot describe {shown(smiles)}: it cannot lie flat")
+    rings = [*map(molecule.GetRingInfo().MinBondRingSize, range(len(bonds)))]
+    return Skeleton(name, np.array([*map(_kind, molecule.GetAtoms())]), bonds, rings, places)
+
+
+def kekule_structures(kinds: np.ndarray, bonds: np.ndarray) -> Iterator[list[list[int]]]:
+    """Each choice among `bonds` [B, 2] that gives all atoms but donors one double bond."""
+
+    def among(atoms: set[int]) -> Iterator[list[list[int]]]:
+        if not atoms:
+            yield []
+        for bond in bonds.tolist():
+            if atoms >= {*bond} and min(atoms) in bond:
+                yield from ([bond, *rest] for rest in among(atoms - {*bond}))
+
+    return among({*np.flatnonzero(kinds != PYRROLE).tolist()})
+
+
+def smiles_of(graph: np.ndarray) -> str:
+    """The same for any order of atoms. RDKit names each Kekulé structure of pentalenes apart."""
+    kinds, bonds, names = np.trim_zeros(graph.diagonal()), np.argwhere(np.triu(graph, 1)), []
+    for doubles in kekule_structures(kinds, bonds):
+        molecule = Chem.RWMol()
+        for kind in kinds:
+            molecule.AddAtom(Chem.Atom("C" if kind == CARBON else "N"))
+        for bond in bonds.tolist():
+            order = Chem.BondType.DOUBLE if bond in doubles else Chem.BondType.SINGLE
+            molecule.AddBond(bond[0], bond[1], order)
+        Chem.SanitizeMol(molecule)
+        names.append(Chem.MolToSmiles(molecule))
+    return min(names)
+
+
+def sdf_of(designs: list[Record]) -> str:
+    """Flat drawings, each with its design's numbers."""
+    with Chem.SDWriter(text := io.StringIO()) as writer:
+        for rank, design in enumerate(designs, 1):
+            molecule = Chem.MolFromSmiles(design["smiles"])
+            rdDepictor.Compute2DCoords(molecule)
+            molecule.SetProp("_Name", f"design-{rank}")
+            for key in sorted(design.keys() - {"name"}):
+                molecule.SetProp(key, str(design[key]))
+            writer.write(molecule)
+    return text.getvalue()
+
+
+def _double_bonds(atom: Chem.Atom) -> int:
+    return sum(bond.GetBondType() == Chem.BondType.DOUBLE for bond in atom.GetBonds())
+
+
+def _kind(atom: Chem.Atom) -> int:
+    return CARBON if atom.GetSymbol() == "C" else PYRIDINE if _double_bonds(atom) else PYRROLE
+
+
+def _fault(molecule: Chem.Mol) -> str | None:
+    atoms = [*molecule.GetAtoms()]
+    others = sorted({atom.GetSymbol() for atom in atoms} - {"C", "N"})
+    ring = max(map(len, molecule.GetRingInfo().AtomRings()), default=0)
+    orders = {bond.GetBondTypeAsDouble() for bond in molecule.GetBonds()}
+    faults = {
+        f"it has {', '.join(others)}, and only C, N and H have parameters": bool(others),
+        "it has a charge; give a neutral molecule": any(a.GetFormalCharge() for a in atoms),
+        "it is a radical; give a closed shell": any(a.GetNumRadicalElectrons() for a in atoms),
+        "it is several molecules; give each alone": len(Chem.GetMolFrags(molecule)) > 1,
+        "a triple bond or an allene has two π systems": 3 in orders
+        or any(_double_bonds(atom) > 1 for atom in atoms),
+        "it has a saturated carbon; give the conjugated part alone": any(
+            atom.GetSymbol() == "C" and not _double_bonds(atom) for atom in atoms
+        ),
+        "it has no double bond": 2 not in orders,
+        f"it has {len(atoms)} conjugated atoms, and the limit is {MOST_ATOMS}": len(atoms)
+        > MOST_ATOMS,
+        f"a ring of {ring} atoms does not lie flat": ring > _LARGEST_FLAT_RING,
+    }
+    return next((fault for fault, found in faults.items() if found), None)
+
+
+def _is_bridged(molecule: Chem.Mol) -> bool:
+    rings = map(set, molecule.GetRingInfo().BondRings())
+    return any(len(first & second) > 1 for first, second in combinations(rings, 2))

@@ -1,0 +1,1 @@
+"""Text, tables, numbers and specs, as people write them."""

@@ -1,0 +1,1 @@
+"""Run folders, the cache, results, and every migration."""

@@ -1,0 +1,1 @@
+"""Twins, their controls and their referees, on any game."""
