@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check --quiet install
 TORCH ?= torch==2.13.0
 TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: play run test lint bench install
+.PHONY: play run test test-slow lint bench install
 
 run: $(VENV)/.product
 	$(BIN)/tangled experiment prism --out runs/prism
@@ -15,9 +15,13 @@ play: $(VENV)/.web
 
 # Most installed modules are never imported, so the tests make bytecode as they go, and keep it.
 # Two processes already fill two cores, and further threads would only spin.
-test: PIP += --no-compile
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+test test-slow: PIP += --no-compile
 test: $(VENV)/.extras
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow" --dist loadfile --no-loadscope-reorder
+
+test-slow: $(VENV)/.extras
+	$(PYTEST) -m slow --dist worksteal
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .

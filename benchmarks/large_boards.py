@@ -60,7 +60,7 @@ def rows():
     )
 
     cage = tangled.Game(tangled.load_board(C70, epsilon=0), "surrogate")
-    visitor = tangled.make_agent(cage.board, f"AZ[0,{SHIPPED / 'edition-2' / 'c60-surrogate'}]")
+    visitor = tangled.make_agent(cage.board, f"AZ[0,{SHIPPED / 'c60-surrogate'}]")
     for name, constants in ("Greedy", {}), ("another Greedy", OTHER):
         plain = replace(greedy, **constants)
         yield match(f"c60: AZ[0] against {name}", game, bare, plain)

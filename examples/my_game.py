@@ -32,15 +32,14 @@ class Arrows(tangled.TwoPlayerGame):
 
 
 def truth(states):
-    return np.sign(abs((states == 1) @ ARROWS) - abs((states == -1) @ ARROWS))
+    return abs((states == 1) @ ARROWS) - abs((states == -1) @ ARROWS)
 
 
 def approx(states):
-    return np.sign(states @ abs(ARROWS).round(3))
+    return states @ abs(ARROWS).round(3)
 
 
 if __name__ == "__main__":
     found = tangled.game_experiment(Arrows, truth, approx, "runs/arrows", iterations=10)
-    for gap in found.gaps:
-        print(f"{gap['kind']}: the true reward gains {gap['elo']:.0f} Elo")
+    print(found.finding)
     print("Report:", found.report)

@@ -1,12 +1,6 @@
-"""What a release promises to keep: its interface, and the commands that made its sample runs."""
+"""The commands that made the first release's sample runs, and the keys and routes that it gave."""
 
-import inspect
-
-import typer
 from fastapi.testclient import TestClient
-from generate_api import public_names
-
-from tangled.cli.main import app
 
 # The sample runs have these in place of each preset's own, to keep the repository small.
 TINY = {"width": 8, "blocks": 1, "games": 16, "probe_games": 4}
@@ -23,36 +17,6 @@ RUNS = {
     "task": "design task sample_task:Pair --calls 30",
     "reproduction": "reproduce --games 2 --iterations 1",
 }
-
-
-def signatures():
-    """Each argument's name, kind and default, in order."""
-    return {
-        name: [
-            [each.name, each.kind.name, repr(each.default)]
-            for each in inspect.signature(found).parameters.values()
-        ]
-        for name, found in public_names().items()
-        if name != "TangledError"
-    }
-
-
-def flags():
-    """By command: its arguments in order, and the default of each flag."""
-    commands = dict(typer.main.get_command(app).commands)
-    commands |= {f"design {name}": c for name, c in commands.pop("design").commands.items()}
-    return {
-        name: {
-            "arguments": [p.metavar for p in command.params if p.param_type_name == "argument"],
-            "flags": {
-                flag: repr(p.default)
-                for p in command.params
-                for flag in (*p.opts, *p.secondary_opts)
-                if p.param_type_name == "option"
-            },
-        }
-        for name, command in commands.items()
-    }
 
 
 def routes(web_app):

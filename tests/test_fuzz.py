@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pytest
 from fastapi.testclient import TestClient
 from hypothesis import given, settings
@@ -137,6 +138,42 @@ FILES = {
 }
 
 
+def is_a_board(board):
+    spins = range(board.vertices)
+    simple = all(u in spins and v in spins and u < v for u, v in board.edges)
+    owned = board.red != board.blue and {board.red, board.blue} <= {*spins}
+    return simple and owned and 0 <= board.epsilon < np.inf and 0 < board.anneal_ns < np.inf
+
+
+def are_states(states):
+    return states.shape[1:] == (3,) and len(states) and np.isin(states, [1, 2, 3]).all()
+
+
+def is_a_schedule(schedule):
+    s, energies = schedule.points[:, 0], schedule.points[:, 1:]
+    return (s[0], s[-1]) == (0, 1) and (np.diff(s) > 0).all() and np.isfinite(energies).all()
+
+
+# What must hold of whatever a parser accepts.
+SOUND = {
+    "state": are_states,
+    "states": are_states,
+    "position": lambda state: np.isin(CLAIMS.colors(state[None]), [0, 1, 2, 3]).all(),
+    "board": is_a_board,
+    "setting": is_a_board,
+    "adjudicator": lambda judge: judge.board == K3 and json.dumps(judge.identity, allow_nan=False),
+    "agent": lambda spec: parse_agent(BoardContext(K3), spec.name).kind == spec.kind,
+    "axis": lambda axes: axes and all(len(axis.values) for axis in axes),
+    "formula": lambda bag: bag and min(bag.values()) > 0,
+    "calculator": lambda method: json.dumps(method.identity, allow_nan=False),
+    "schedule": is_a_schedule,
+    "matches": lambda ratings: all(np.isfinite(ratings[name].elo) for name in ratings.players),
+    "target": lambda matrix: matrix.shape == (2, 2) and abs(matrix).max() <= 1,
+    "game": lambda game: is_a_board(game.board),
+    "run": lambda names: all(name.split(".")[0] == "board" for name in names),
+}
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fuzz")
@@ -154,7 +191,7 @@ def client(folder):
 def test_a_text_gives_a_value_or_a_clear_error(kind, data):
     parse, examples = TEXTS[kind]
     with suppress(tangled.TangledError):
-        assert parse(data.draw(mangled(examples))) is not None
+        assert SOUND[kind](parse(data.draw(mangled(examples))))
 
 
 @pytest.mark.parametrize("kind", [*TEXTS, *FILES])
@@ -162,7 +199,7 @@ def test_each_parser_takes_an_example_that_is_not_mangled(kind, folder):
     """Otherwise a parser that refused everything would pass the tests beside this one."""
     parse, examples = TEXTS[kind] if kind in TEXTS else FILES[kind]
     (folder / "input").write_text(examples[0], encoding="utf-8")
-    assert parse(examples[0] if kind in TEXTS else folder / "input") is not None
+    assert SOUND[kind](parse(examples[0] if kind in TEXTS else folder / "input"))
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -172,7 +209,7 @@ def test_a_file_gives_a_value_or_a_clear_error(kind, folder, data):
     parse, examples = FILES[kind]
     (folder / "input").write_bytes(data.draw(contents(examples)))
     with suppress(tangled.TangledError):
-        assert parse(folder / "input") is not None
+        assert SOUND[kind](parse(folder / "input"))
 
 
 @often

@@ -5,10 +5,11 @@ import pytest
 from scipy.special import expit
 
 from tangled import TangledError, elo, games_needed
-from tangled.arena.match_files import write_matches
+from tangled.arena.match_files import match_rows
 from tangled.arena.matches import Match
 from tangled.arena.ratings import with_replicates
 from tangled.core.elo import ELO_PER_LOGIT
+from tangled.store.files import write_csv
 from tangled.studies.experiments import paper
 
 
@@ -86,7 +87,7 @@ def test_intervals_cover_95_percent_where_red_has_an_edge_and_referees_differ(dr
 
 def test_a_results_file_keeps_the_seats(tmp_path):
     match = match_in_seats(np.random.default_rng(0), np.array([[2], [-2]]), 200)
-    write_matches(tmp_path / "matches.csv", [match])
+    write_csv(tmp_path / "matches.csv", rows := match_rows([match]), [*rows[0]])
     by_seat = elo(tmp_path / "matches.csv")
     pooled = elo([("a", "b", match.wins, match.losses, match.draws)])
     assert by_seat.to_json() == elo([match]).to_json() and pooled.red_advantage is None

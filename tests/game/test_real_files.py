@@ -12,11 +12,12 @@ import pytest
 
 import tangled
 from tangled import TangledError, load_board
-from tangled.arena.match_files import read_matches, write_matches
+from tangled.arena.match_files import match_rows, read_matches
 from tangled.arena.matches import Match
 from tangled.design.tasks.spins.targets import read_target
 from tangled.io.text import as_text
 from tangled.physics.schedule import load_schedule
+from tangled.store.files import write_csv
 
 FILES = Path(__file__).parent.parent / "data" / "inputs"
 PRISM = nx.circular_ladder_graph(3)
@@ -116,7 +117,7 @@ def test_no_match_is_dropped(tmp_path, cli):
     assert len(read_matches(FILES / "blank-draws.csv")) == 3
     assert read_matches(FILES / "hash-player.csv")[-1].player == "#1 seed"
     own = [Match("run #2", "#1", 3, 2, 1), Match("=a;b", "MCTS[10,SE]", 1, 0, 0)]
-    write_matches(tmp_path / "matches.csv", own)
+    write_csv(tmp_path / "matches.csv", match_rows(own), [*match_rows(own)[0]])
     assert read_matches(tmp_path / "matches.csv") == own
     assert "6.000 is read as 6" in cli("elo", FILES / "three-decimals.csv").err
 

@@ -11,6 +11,7 @@ from tangled.physics.exact import coarse
 from tangled.physics.symmetry import automorphisms
 from tangled.play.service import PlayService
 from tangled.store import cache
+from tangled.store.answers import Answers
 
 BOARD = load_board(nx.circular_ladder_graph(6), anneal_ns=10)  # 12 spins and 18 edges
 STATES = np.random.default_rng(0).choice([1, 2, 3], (12, 18), p=[0.2, 0.4, 0.4]).astype(np.int8)
@@ -61,9 +62,9 @@ def test_a_class_is_simulated_once_for_all_runs(runs, monkeypatch):
 
 def test_the_answers_stay_within_the_caches_cap(empty_cache, monkeypatch):
     monkeypatch.setattr(refined, "_LEAST_STORED_SPINS", 2)
-    monkeypatch.setenv("TANGLED_CACHE_MB", "0.01")
+    monkeypatch.setenv("TANGLED_CACHE_MB", "0.03")
     Game(BOARD, "se").adjudicator.judge(STATES)
-    assert 0 < sum(path.stat().st_size for path in empty_cache.glob("anneals/*")) <= 10_000
+    assert 0 < sum(path.stat().st_size for path in empty_cache.glob("answers/*")) <= 30_000
 
 
 def test_a_person_gets_the_exact_verdict_on_20_spins():
@@ -98,5 +99,5 @@ def test_small_entries_seldom_list_a_large_cache(empty_cache, monkeypatch):
     trims = []
     monkeypatch.setattr(cache, "trim_cache", trims.append)
     for number in range(300):
-        cache.write_table({"number": number}, {"correlations": np.eye(14)}, "anneals")
+        Answers({"name": "any"}).each(np.array([[number]]), lambda _: np.eye(14)[None])
     assert len(trims) <= 1

@@ -14,11 +14,15 @@ from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
 from tangled.learn.selfplay import Counted, examples, self_play
 
+GATED = presets.preset("default").changed(
+    **presets._ONE_REWARD_A_GAME, width=64, blocks=2, replay_window=4, learning_rate_decay=0.98
+)
+
 
 def test_a_game_with_learned_terminal_values_costs_one_adjudication_and_teaches_its_result():
     env, settings = (
         Counted(tangled.Game("c20", "ground")),
-        presets.preset("default", True, edition=1),
+        GATED,
     )
     network = Learner([env], settings, seed=0).player
     evaluator = NetworkEvaluator(env, network.shape, network.weights())
@@ -46,9 +50,9 @@ def test_the_invariant_network_learns_what_the_model_misses(tmp_path):
     assert 1 - learned < 0.75 * (1 - model)
 
 
-def test_the_first_editions_network_still_learns(tmp_path):
+def test_a_gated_network_learns_from_one_reward_a_game(tmp_path):
     board = tangled.load_board(nx.path_graph(19), red=3, blue=15)
-    settings = presets.preset("default", True, edition=1).by_name()
+    settings = GATED.by_name()
     settings |= {"probe_games": 256, "width": 32, "games": 1024}
     run = tangled.train(board, tmp_path / "a", "ground", iterations=8, settings=settings)
     assert run.history[-1]["vs_random"] > 0.7

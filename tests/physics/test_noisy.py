@@ -40,14 +40,12 @@ def test_a_thousand_draws_give_the_scores_of_an_independent_integrator(
     assert found.scores[0] == pytest.approx(score, abs=0.15) and 0.02 < found.errors[0] < 0.07
 
 
-def test_a_flaw_that_is_not_named_is_absent():
-    board = load_board("barbell", anneal_ns=8)
-    states = plain.random_states(board, 20)
-    assert (adjudicate(board, states, "noisy").scores == adjudicate(board, states).scores).all()
-    slow, short = (
-        adjudicate(board, states, a) for a in ("noisy:energy_scale=0.5", "se:anneal_ns=4")
-    )
-    assert (slow.scores == short.scores).all()
+@pytest.mark.parametrize(("name", "scale"), [("noisy", 1), ("noisy:energy_scale=0.5", 0.5)])
+def test_a_flaw_that_is_not_named_is_absent(name, scale):
+    board = load_board("diamond", anneal_ns=3)
+    states, points = plain.random_states(board, 4), Noisy(3).schedule.points * [1, scale, scale]
+    exact = [plain.score(board, plain.quantum_correlations(board, x, points)) for x in states]
+    assert adjudicate(board, states, name).scores == pytest.approx(exact, abs=1e-4)
 
 
 def test_gray_edges_get_errors_and_a_table_agrees_with_a_direct_call():

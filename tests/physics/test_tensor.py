@@ -9,18 +9,20 @@ from tangled.physics.schedule import Schedule
 from tangled.physics.simulator import coupled_parts
 from tangled.physics.tensor.mps import TensorNetwork, _threaded
 
-# Each takes seconds, so half are tested. benchmarks/approximations.py prints the worst of all.
-ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")][::2]
+ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['state']}-{row['anneal_ns']}")
 def test_it_gives_the_reference_scores_on_boards_with_loops(row):
     found = adjudicate(load_board(row["board"], anneal_ns=row["anneal_ns"]), row["state"], "tensor")
     assert found.scores[0] == pytest.approx(float(row["schrodinger"]), abs=0.02)
 
 
-def test_it_gives_the_reference_score_of_a_long_chain():
-    board, state, exact = chains()[0]  # the longer one takes minutes, in the benchmarks
+@pytest.mark.slow
+@pytest.mark.parametrize("chain", chains(), ids=lambda chain: f"{chain[0].vertices} spins")
+def test_it_gives_the_reference_score_of_a_long_chain(chain):
+    board, state, exact = chain
     # A chain needs less than the default bond.
     assert adjudicate(board, state, "tensor:bond=20").scores[0] == pytest.approx(exact, abs=0.02)
 

@@ -33,6 +33,7 @@ from tangled.physics.classical.ground import GroundStates
 from tangled.physics.surrogate import model as surrogate
 from tangled.store import files
 from tangled.store.database import APPLICATIONS
+from tangled.store.runs import run_folder
 from tangled.studies.run_summaries import progress_of
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -184,5 +185,5 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
 
 def test_a_folder_serves_one_process_at_a_time(tmp_path):
     (tmp_path / "job.log").write_text("a log may already be there")
-    with files.run_folder(tmp_path, {}), pytest.raises(TangledError, match="in use"):
+    with run_folder(tmp_path, {}), pytest.raises(TangledError, match="in use"):
         train("k3", tmp_path)

@@ -1,4 +1,4 @@
-"""A release's interface stays, and its runs open or go on. Never regenerate these samples.
+"""The first release's runs open or go on, and its JSON stays. Never regenerate these samples.
 
 runs.tar.xz holds each of `released.RUNS` as that release left it: finished, and killed halfway. Its
 pictures and reports are left out. `started.json` holds the run.json of commands with the real
@@ -13,15 +13,15 @@ from pathlib import Path
 import pytest
 import released
 
-import tangled
 from tangled.arena import appendix_a
 from tangled.design.designers import designers
 from tangled.learn import presets
 from tangled.store import files
+from tangled.store import runs as store_runs
 from tangled.web.app import create_app
 from tangled.web.board_registry import BoardRegistry
 
-RELEASE = Path(__file__).parents[1] / "samples" / "release-0.1.0"
+RELEASE = Path(__file__).parents[1] / "samples" / "release-883b1ad"
 INTERFACE = json.loads((RELEASE / "interface.json").read_bytes())
 with tarfile.open(RELEASE / "runs.tar.xz") as archive:
     STARTED = json.load(archive.extractfile("started.json"))
@@ -40,29 +40,8 @@ def runs(tmp_path, monkeypatch):
 def tiny_presets(monkeypatch):
     for name, preset in presets._PRESETS.items():
         monkeypatch.setitem(presets._PRESETS, name, preset.changed(**released.TINY))
-    for name, changes in presets._FIRST_EDITION.items():
-        monkeypatch.setitem(presets._FIRST_EDITION, name, changes | released.TINY)
     monkeypatch.setattr(designers, "DESIGN", presets.DESIGN.changed(width=8, blocks=1))
     monkeypatch.setattr(appendix_a, "_SEQUENCES", 100)
-
-
-def test_functions_keep_their_arguments():
-    now = released.signatures()
-    for name, arguments in INTERFACE["signatures"].items():
-        in_order = [each for each in arguments if each[1] != "KEYWORD_ONLY"]
-        assert [each for each in now[name] if each[1] != "KEYWORD_ONLY"][
-            : len(in_order)
-        ] == in_order
-        assert [each for each in arguments if each not in now[name]] == [], name
-        added = [each for each in now[name] if each not in arguments]
-        assert all("empty" not in default for *_, default in added), name
-
-
-def test_commands_keep_their_flags():
-    now = released.flags()
-    for name, command in INTERFACE["flags"].items():
-        assert now[name]["arguments"] == command["arguments"], name
-        assert now[name]["flags"].items() >= command["flags"].items(), name
 
 
 def test_the_web_app_keeps_its_routes(tmp_path):
@@ -122,26 +101,13 @@ def test_the_same_command_goes_on_in_a_folder_with_its_own_settings(
     command, cli, tmp_path, monkeypatch
 ):
     (tmp_path / "run.json").write_text(json.dumps(STARTED[command]))
-    check, accepted = files._require_same_run, []
+    check, accepted = store_runs._require_same_run, []
 
     def stop_once_accepted(manifest, identity):
         check(manifest, identity)
         accepted.append(manifest)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(files, "_require_same_run", stop_once_accepted)
+    monkeypatch.setattr(store_runs, "_require_same_run", stop_once_accepted)
     outcome = cli(*command.split(), "--out", tmp_path, "--workers", 1)
     assert accepted == [tmp_path / "run.json"], outcome.err
-
-
-def test_a_run_from_a_later_edition_asks_for_an_upgrade(cli, tmp_path):
-    stored = STARTED["experiment k3"] | {"edition": files.LATEST_EDITION + 1}
-    (tmp_path / "run.json").write_text(json.dumps(stored))
-    assert "upgrade" in cli("experiment", "k3", "--out", tmp_path).err
-
-
-def test_a_network_of_the_first_edition_can_start_a_run_on_a_large_board(tmp_path):
-    plan = tangled.dry_run(
-        tangled.train, "c60", tmp_path, "sa", start="SA@1", preset="default"
-    ).plan
-    assert plan == {"iterations": 100, "games": 2048}

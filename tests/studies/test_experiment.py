@@ -6,13 +6,13 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.special import expit
-from tangled.studies.experiments.gaps import gap_by_training
 
 from tangled import TangledError, adjudicate, elo, experiment, load_board
 from tangled.agents.stored_networks import StoredNetwork
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate, with_replicates
-from tangled.studies.experiments import experiment as experiments
+from tangled.studies.experiments import controlled
+from tangled.trials.measures import gap_by_training
 
 
 def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):
@@ -25,7 +25,6 @@ def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):
     assert len(result.tournament.matches) == 36
 
 
-@pytest.mark.usefixtures("brief_searches")
 def test_the_files_agree_and_a_second_run_changes_nothing(cli, tmp_path, small_presets):
     command = [
         "experiment",
@@ -98,7 +97,7 @@ def test_intervals_over_seeds_cover_the_mean_gap_of_all_seeds():
 
 
 def test_without_a_table_greedy_joins_and_the_comparison_is_sampled(tmp_path, monkeypatch):
-    monkeypatch.setattr(experiments, "_LEAST_OTHER_GAMES", 2)
+    monkeypatch.setattr(controlled, "_LEAST_OTHER_GAMES", 2)
     board, few = load_board(nx.cycle_graph(17)), {"games": 8, "baseline_games": 8}
     options = {"truth": "ground", "approx": "sa:reads=64", "iterations": 2, "settings": few}
     data = experiment(board, tmp_path, games=6, **options).to_json()

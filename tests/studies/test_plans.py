@@ -23,7 +23,8 @@ STUDIES = [
     "design molecule H2O --out run",
     "design task toy:Safe --out run",
 ]
-TRAINING = ("train", "experiment", "sweep", "reproduce", "design")
+PLANNED = {name: {"iterations", "games"} for name in ("train", "design")}
+PLANNED |= {name: {"iterations", "games", "seeds"} for name in ("experiment", "sweep", "reproduce")}
 
 
 @pytest.mark.parametrize("command", STUDIES)
@@ -34,7 +35,7 @@ def test_a_dry_run_prints_the_plan_and_does_no_work(command, cli, empty_cache, m
     words = [*command.split(), "--dry-run"]
     data = cli(*words, "--json").json
     assert (data["requests"], data["qpu_seconds"], data["adjudicators"]) == (0, 0, [])
-    assert set(data.get("plan", ())) == ({"iterations", "games"} if words[0] in TRAINING else set())
+    assert set(data.get("plan", ())) == PLANNED.get(words[0], set())
     assert f"1. {data['steps'][0]}" in cli(*words).out
     assert not list(empty_cache.parent.iterdir())
 

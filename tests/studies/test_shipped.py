@@ -15,21 +15,16 @@ from tangled.search.agents import RandomAgent
 @pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])
 @pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen"])
 def test_each_network_names_its_command_and_is_found(board, reward, name):
-    network = StoredNetwork.load(max(SHIPPED.glob(f"*/{board}-{reward.lower()}")))
+    network = StoredNetwork.load(SHIPPED / f"{board}-{reward.lower()}")
     assert network.record["command"].startswith(f"tangled train {board} --out DIR --with {reward} ")
     assert network.record["task"]["reward"]["name"] == name
     assert find_network(BoardContext(board), name).folder == network.folder
 
 
 @pytest.mark.parametrize("reward", ["surrogate", "SA"])
-def test_the_buckyballs_networks_beat_greedy_and_the_first_edition_stays(reward):
+def test_the_buckyballs_networks_beat_greedy(reward):
     (match,) = tournament("c60", [f"AZ[0,{reward}]", "Greedy"], games=160, referee=reward).matches
     assert share_interval(match.wins, match.games)[0] > 0.5
-    (match,) = tournament(
-        "c60", [f"AZ[0,{reward}@1]", "Random"], games=100, referee="surrogate"
-    ).matches
-    assert match.wins >= 90
-    assert find_network(BoardContext("c60"), f"{reward}@1").kind == "gated"
     command = find_network(BoardContext("c60"), reward).record["command"]
     assert command.startswith(f"tangled train c60 --out DIR --with {reward} ")
 
@@ -52,7 +47,7 @@ def test_a_move_asks_the_reward_no_more_often_than_the_agent_has_rollouts():
 
 
 def test_they_are_small():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*/*")) < 10**7
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.glob("*/*")) < 10**7
 
 
 @pytest.mark.parametrize(("board", "least"), [("barbell", 0.99), ("prism", 0.97), ("moser", 0.95)])

@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(ROOT / "tests/samples/release-0.1.0/runs.tar.xz") as archive:
+    with tarfile.open(ROOT / "tests/samples/release-883b1ad/runs.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
 
@@ -62,19 +62,3 @@ def test_a_stored_run_has_the_tables_of_its_result_and_exports_its_figures(cli, 
     ):
         with pytest.raises(TangledError, match=cause):
             compare_runs([tmp_path / "a", released / other])
-
-
-def test_a_users_own_game_goes_through_training_the_tournament_and_the_report(
-    tmp_path, monkeypatch
-):
-    monkeypatch.syspath_prepend(ROOT)
-    names = [f"examples.my_game:{name}" for name in ("Arrows", "truth", "approx")]
-    options = {"games": 200, "iterations": 3, "settings": {"width": 16, "blocks": 1, "games": 128}}
-    found = tangled.game_experiment(*names, tmp_path / "run", **options)
-    assert [gap["kind"] for gap in found.gaps if gap["low"] > 0] == ["MCTS[10]", "AZ[10]"]
-    assert "my_game:approx" in Path(found.report).read_text(encoding="utf-8")
-    assert load_run(tmp_path / "run").figures().keys() == {"ratings", "gaps", "curves"}
-    with pytest.raises(TangledError, match="must return 1, 0 or -1"):
-        tangled.game_experiment(
-            names[0], lambda s: s.sum(1) + 0.5, names[2], tmp_path / "b", **options
-        )

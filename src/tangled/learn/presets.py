@@ -1,5 +1,7 @@
 """Named sets of training settings. This module loads no torch."""
 
+import math
+
 from tangled.core.errors import unknown
 from tangled.core.records import Record
 from tangled.learn.settings import Checks, Model, Optimization, SelfPlay, Settings, Targets
@@ -135,4 +137,18 @@ def with_slow_reward(settings: Settings) -> Settings:
         games=min(settings.self_play.games, 256),
         probe_games=min(checks.probe_games, 16),
         baseline_games=min(checks.baseline_games, 16),
+    )
+
+
+def brief(settings: Settings) -> Settings:
+    """A smaller network that learns faster, in 40% of the time. It suits a board of few edges."""
+    return settings.changed(
+        iterations=math.ceil(0.64 * settings.iterations),
+        games=settings.self_play.games // 2,
+        width=min(settings.model.width, 64),
+        blocks=min(settings.model.blocks, 3),
+        replay_ratio=6,
+        batch_size=256,
+        learning_rate=8e-3,
+        learning_rate_decay=0.95,
     )

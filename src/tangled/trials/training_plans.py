@@ -32,6 +32,8 @@ class TrainingOptions:
     games: int | None = None
     draw_reward: float = 0.0
     settings: Any = None  # by name, as `read_settings` takes them
+    usual_iterations: int | None = None  # the study's own default, in place of the preset's
+    brief: bool = False  # the game is so small that less than the default preset learns it
 
 
 @dataclass(frozen=True)
@@ -109,12 +111,16 @@ def plan_training(
     """`recorded` is the recipe in the run's folder. It stays, wherever the user names no other."""
     large = any(context.large for context in contexts)
     usual = presets.preset(options.preset, large)
+    usual = usual.changed(iterations=options.usual_iterations or usual.iterations)
+    unlimited = (options.iterations, options.minutes, options.adjudications) == (None,) * 3
+    if brief := options.brief and unlimited and usual == presets.preset("default"):
+        usual = presets.brief(usual)
     if (module := contexts[0].module) is not None:
         from tangled.learn.networks import check_network
 
         usual = usual.changed(network=USERS, module=module)
         check_network(contexts[0].unrewarded, usual.model)
-    plan = _with_options(contexts, usual, options)
+    plan = replace(_with_options(contexts, usual, options), is_usual=not brief)
     if usual.self_play.learned_terminal_values and (slow := [*filter(is_slow, rewards)]):
         cut = _with_options(contexts, presets.with_slow_reward(usual), options)
         plan = (
@@ -137,7 +143,8 @@ def _as_recorded(
     kept = _with_options(contexts, alike[0].following(recorded), options)
     if kept.settings == usual.settings and _size(kept) == _size(usual):
         return replace(usual, budget=kept.budget)
-    return replace(kept, note=KEPT.format(_size(kept)), is_usual=kept.settings == usual.settings)
+    is_usual = usual.is_usual and kept.settings == usual.settings
+    return replace(kept, note=KEPT.format(_size(kept)), is_usual=is_usual)
 
 
 def _size(plan: TrainingPlan) -> str:

@@ -1,7 +1,7 @@
 """The paper's experiment: how much weaker are agents whose reward is an approximation?"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +31,7 @@ from tangled.trials.referees import choose_referee
 from tangled.trials.training_plans import TrainingOptions, is_slow, plan_training
 
 _GAMES, _GAMES_WITHOUT_TABLES = 4000, 400
+_FEW_EDGES = 9
 _KINDS = ["MCTS[10]", "MCTS[100]", "AZ[10]", "AZ[100]"]
 _PAPERS_KINDS = ["AZ[100]"]  # on C60
 _KINDS_WITHOUT_TABLES, _KINDS_WITH_SLOW_REWARD = ["AZ[100]", "Greedy[4]"], ["AZ[10]", "Greedy[2]"]
@@ -99,6 +100,7 @@ def experiment(
         network: Your own torch module, its class, or `module:object`, in place of the preset's.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         iterations: Train until a run has this many in all. By default, the preset decides.
+            With no limit on a board of up to 9 edges, the default preset is a smaller one.
         minutes: Train for this long in all, in place of `iterations`.
         adjudications: Never ask a network's reward about more states than this.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
@@ -133,6 +135,7 @@ def experiment(
     options = TrainingOptions(
         preset, iterations, minutes, adjudications, None, draw_reward, settings
     )
+    options = replace(options, brief=tabled and len(context.board.edges) <= _FEW_EDGES)
     usual_games = _GAMES if tabled else _GAMES_WITHOUT_TABLES
     trial = ControlledTrial(
         context,

@@ -106,8 +106,7 @@ def game_experiment(
     usual = ["Random", *(f"{word}[{size},{role}]" for role in ROLES for word in ("MCTS", "AZ"))]
     stored = recorded.settings.get("training")
     options = TrainingOptions(
-        iterations=_ITERATIONS if iterations is None and not stored else iterations,
-        settings=settings,
+        iterations=iterations, settings=settings, usual_iterations=_ITERATIONS
     )
     trial = ControlledTrial(
         context,
