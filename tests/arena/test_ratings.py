@@ -22,6 +22,7 @@ from tangled.studies.experiments import paper
         (7, "Random", 5),
     ],
 )
+@pytest.mark.slow
 def test_appendix_a_gives_the_printed_ratings(number, anchor, tolerance):
     ratings = elo(paper.DATA / f"table{number}.csv", anchor=anchor, method="paper")
     printed = paper.published_tournament(number)["elo"]
@@ -71,6 +72,7 @@ def match_in_seats(generator, logits, games):
 
 
 @pytest.mark.parametrize(("draws", "spread"), [(1, 0), (16, 0), (16, 0.5)])
+@pytest.mark.slow
 def test_intervals_cover_95_percent_where_red_has_an_edge_and_referees_differ(draws, spread):
     generator, seats = np.random.default_rng(0), 0.3 + np.array([[2.2], [-2.2]])
     share = expit(seats + generator.normal(0, spread, 10**6)).mean()
@@ -152,5 +154,5 @@ def test_a_results_file_loads_however_it_was_saved(contents, tmp_path):
 
 
 def test_games_needed_to_resolve_a_gap():
-    assert games_needed(2) == 115_932  # the paper: more than 115,931
-    assert games_needed(2 * 1.2047, players=9) == pytest.approx(9984, abs=2)
+    assert games_needed(2, method="paper") == 115_932  # the paper: more than 115,931
+    assert games_needed(2 * 1.2047, players=9, method="paper") == pytest.approx(9984, abs=2)

@@ -72,7 +72,7 @@ def test_json_has_the_promised_keys(cli, tmp_path, small_presets):
         "draws",
         "distinct_games",
     }
-    rated = cli("elo", paper.DATA / "table7.csv", "--gap", 2, "--json").json
+    rated = cli("elo", paper.DATA / "table7.csv", "--gap", 2, "--method", "paper", "--json").json
     assert keys(played["ratings"]) == keys(rated["ratings"]) == {"player", "elo", "low", "high"}
     assert rated["games_needed"] == 57_966
     trained = cli("train", "k3", "--out", tmp_path, "--iterations", 1, "--json").json
@@ -125,7 +125,6 @@ def test_notes_and_a_users_prints_stay_out_of_json(cli, user_module, tmp_path):
         ("table c60 --with sa", "of memory"),
         ("table k3 --export scores.txt", ".npy or .csv"),
         ("table k3 --workers 0", "workers"),
-        ("compare c60 gs sa", "--sample"),
         ("compare k3 se sa --sample -3", "sample must be"),
         ("tournament k3 Random", "at least two"),
         ("tournament k3 Random Random --games x", "--games"),

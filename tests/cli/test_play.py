@@ -58,6 +58,7 @@ def test_a_stored_game_loads_no_code_and_is_never_overwritten(play, tmp_path, us
     assert "is damaged (the board lacks its epsilon)" in play("", "--save", path).err
 
 
+@pytest.mark.slow
 def test_a_board_beyond_a_table_gets_labelled_estimates_and_an_approximate_verdict():
     service = PlayService(tangled.load_board("c60"), "fixed")
     assert service.opponents[:2] == ["AZ[100,surrogate]", "AZ[100,SA]"]

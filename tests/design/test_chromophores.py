@@ -112,6 +112,7 @@ def test_what_the_model_cannot_describe_is_refused_by_name(smiles, cause, cli):
 
 
 @pytest.mark.parametrize("scaffold", [None, "c1cc[nH]c1"])
+@pytest.mark.slow
 def test_every_design_obeys_the_rules_and_has_one_key(scaffold):
     task = ChromophoreTask(method_named("cis"), make_objective("color", None), 10, scaffold)
     check_task(task)

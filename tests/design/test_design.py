@@ -22,7 +22,7 @@ from tangled.design.tasks.spins.task import SpinTask
 from tangled.game.notation import numbered_states
 from tangled.learn import learner, presets
 from tangled.learn.self_imitation import crowding, imitation_shares
-from tangled.views import figures
+from tangled.store import results
 
 
 @pytest.fixture(autouse=True)
@@ -30,7 +30,7 @@ def quick(monkeypatch):
     """Short training, and figures that are drawn only for the report."""
     monkeypatch.setattr(learner, "_LEAST_GROWING_STEPS", 2)
     monkeypatch.setattr(designers, "DESIGN", presets.DESIGN.changed(replay_ratio=0.5))
-    monkeypatch.setattr(figures, "save", lambda figure, path: path.touch())
+    monkeypatch.setattr(results, "save_figure", lambda figure, path: path.touch())
 
 
 def correlations(board, states, adjudicator="schrodinger"):

@@ -43,6 +43,7 @@ def in_bag_order(name):
     return atoms[np.argsort(-atoms.numbers, stable=True)]
 
 
+@pytest.mark.slow
 def test_the_command_builds_ammonia_and_relaxes_it_to_the_reference(cli, tmp_path):
     data = cli("design", "molecule", "NH3", "--out", tmp_path, "--calls", 200, "--json").json
     best, reference = ase.io.read(tmp_path / "best.xyz"), molecule("NH3")

@@ -67,7 +67,7 @@ def test_code_without_a_version_leaves_nothing_in_the_cache(empty_cache):
 @pytest.mark.parametrize("damage", ["all", "one answer"])
 def test_a_damaged_answer_is_computed_again(damage, empty_cache):
     ask({"name": "a"}, [2, 3], Squares())
-    (path,) = empty_cache.glob("answers/*")
+    (path,) = empty_cache.glob("answers/*.sqlite")
     nine, ten = np.float64(9).tobytes(), np.float64(10).tobytes()
     path.write_bytes(
         b"no database" * 99 if damage == "all" else path.read_bytes().replace(nine, ten)

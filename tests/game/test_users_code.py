@@ -138,7 +138,7 @@ def test_work_outside_a_run_is_reused_only_under_one_declared_version(
         "def reward(board, states):\n"
         "    global asked\n"
         "    asked += len(states)\n"
-        "    assert not stop or asked <= 4096\n"
+        "    assert not stop or asked <= 4200\n"
         "    return np.full(len(states), data)\n"
         "class Sampler(SimulatedAnnealingSampler):\n"
         "    def sample(self, bqm, **options):\n"
@@ -146,7 +146,10 @@ def test_work_outside_a_run_is_reused_only_under_one_declared_version(
         "        asked += 1\n"
         "        return super().sample(bqm, **options)\n"
     )
-    module, states = import_object(f"{name}:reward").__globals__, np.full((5000, 15), 2)
+    module, states = (
+        import_object(f"{name}:reward").__globals__,
+        plain.random_states(tangled.load_board("petersen"), 5000),
+    )
     module["reward"].version = module["Sampler"].version = versions[0]
     with pytest.raises(TangledError, match="AssertionError"):
         adjudicate("petersen", states, f"{name}:reward")

@@ -80,18 +80,22 @@ def test_only_a_reward_that_declares_a_second_cuts_the_training(cli, tmp_path):
     assert (
         usual["plan"]
         == slower["plan"]
-        == {"iterations": usual_size.iterations, "games": usual_size.self_play.games}
+        == {"iterations": usual_size.iterations, "games": usual_size.self_play.games, "seeds": 3}
     )
     assert usual["notes"] == slower["notes"] == []
     assert "AZ[100,SA], AZ[100,GS], Greedy[4,SA]" in usual["steps"][3]
     sixteen = tangled.dry_run(tangled.train, nx.circular_ladder_graph(8), tmp_path)
-    assert sixteen.plan == usual["plan"]  # a coarse answer takes far less than a second
+    assert sixteen.plan.items() < usual["plan"].items()  # a coarse answer is quick
     cut = planned("c20")
     assert ": AZ[10,SA], AZ[10,SE], Greedy[2,SA]" in cut["steps"][3]
     assert cut["plan"]["iterations"] == 10 < usual_size.iterations
     assert "--iterations N and --set games=N" in cut["notes"][0]
     undone = planned(
-        "c20", "--iterations", usual_size.iterations, "--set", f"games={usual_size.self_play.games}"
+        "c20",
+        "--iterations",
+        usual_size.iterations,
+        "--set",
+        f"games={usual_size.self_play.games}",
     )
     assert (undone["plan"], undone["notes"]) == (usual["plan"], [])
 

@@ -39,6 +39,7 @@ def new_evaluator(env, settings):
 
 
 @pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PLAIN], ids=lambda each: each.model.network)
+@pytest.mark.slow
 def test_training_solves_a_single_player_task(settings, tmp_path):
     env, settings = (
         Safe(),
@@ -90,6 +91,7 @@ def test_two_and_two_iterations_equal_four(preset, tmp_path, small_presets):
     assert weights(tmp_path / "split") == weights(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_to_the_same_network_on_any_workers(tmp_path):
     # It has a goal that it cannot reach, so it is always killed at work.
     command = [sys.executable, "-m", "tangled", "train", "k3", "--iterations", "99999"]

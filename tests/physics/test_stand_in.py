@@ -113,6 +113,7 @@ def test_it_has_dead_qubits_and_scales_as_a_chip_does(chip):
     assert strong < weak - 0.01
 
 
+@pytest.mark.slow
 def test_it_rehearses_a_board_beyond_exact_simulation():
     judge = make_adjudicator("c20", "standin:size=3")
     states = random_states(judge.board, 3, seed=1)
@@ -122,6 +123,7 @@ def test_it_rehearses_a_board_beyond_exact_simulation():
     )
 
 
+@pytest.mark.slow
 def test_an_experiment_runs_on_it_and_never_says_qa(tmp_path, small_presets):
     options = {"truth": "standin", "games": 4, "sample": 20, "iterations": 1, "workers": 2}
     cost = tangled.dry_run(tangled.experiment, "diamond", tmp_path, **options)

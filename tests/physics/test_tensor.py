@@ -38,6 +38,7 @@ def test_at_full_bond_all_correlations_are_exact_on_any_schedule(seed):
     assert found == pytest.approx(exact, abs=3e-3)
 
 
+@pytest.mark.slow
 def test_a_small_bond_is_wrong_and_says_so():
     board = load_board("petersen", anneal_ns=5)
     states = np.random.default_rng(0).integers(2, 4, (4, 15))

@@ -18,6 +18,7 @@ from tangled import (
     elo,
     experiment,
     ledger_info,
+    load_run,
     make_agent,
     solve,
     sweep,
@@ -32,6 +33,7 @@ from tangled.learn.settings import STORED_NAMES
 from tangled.physics.classical.ground import GroundStates
 from tangled.physics.surrogate import model as surrogate
 from tangled.store import files
+from tangled.store.answers import Answers
 from tangled.store.database import APPLICATIONS
 from tangled.store.runs import run_folder
 from tangled.studies.run_summaries import progress_of
@@ -187,3 +189,15 @@ def test_a_folder_serves_one_process_at_a_time(tmp_path):
     (tmp_path / "job.log").write_text("a log may already be there")
     with run_folder(tmp_path, {}), pytest.raises(TangledError, match="in use"):
         train("k3", tmp_path)
+
+
+def test_a_run_of_the_second_format_opens_and_is_not_played_again(tmp_path, monkeypatch):
+    folder = shutil.copytree(SAMPLES / "v2" / "experiment", tmp_path / "run")
+    stored = load_run(folder).data["gaps"]
+    monkeypatch.delattr(matches, "play")
+    assert experiment("k3", folder, truth="ground").to_json()["gaps"] == stored
+
+
+def test_stored_answers_of_a_model_are_used(samples, monkeypatch):
+    monkeypatch.setenv("TANGLED_CACHE", str(samples / "cache"))
+    assert Answers({"name": "squares"}).each(np.array([[3]], dtype="<i8"), None).tolist() == [[9]]

@@ -6,6 +6,7 @@ presets, killed as they began.
 """
 
 import json
+import re
 import sys
 import tarfile
 from pathlib import Path
@@ -74,6 +75,7 @@ def counts(data):
 
 @pytest.mark.usefixtures("brief_searches")
 @pytest.mark.parametrize("name", released.RUNS)
+@pytest.mark.slow
 def test_a_finished_run_opens_and_an_unfinished_one_goes_on(name, cli, runs, tiny_presets):
     finished, unfinished = Path("finished", name), Path("unfinished", name)
     if name == "training":
@@ -110,4 +112,8 @@ def test_the_same_command_goes_on_in_a_folder_with_its_own_settings(
 
     monkeypatch.setattr(store_runs, "_require_same_run", stop_once_accepted)
     outcome = cli(*command.split(), "--out", tmp_path, "--workers", 1)
-    assert accepted == [tmp_path / "run.json"], outcome.err
+    if re.match("tournament (c60|petersen)", command):  # their networks are no longer shipped
+        assert "has been replaced" in outcome.err
+        assert json.loads((tmp_path / "run.json").read_text()) == STARTED[command]
+    else:
+        assert accepted == [tmp_path / "run.json"], outcome.err

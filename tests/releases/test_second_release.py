@@ -52,6 +52,7 @@ def test_a_finished_run_opens_whole(name):
 @pytest.mark.parametrize(
     "name", ["experiment", "noisy-experiment", "large-experiment", "sweep", "tournament", "rivals"]
 )
+@pytest.mark.slow
 def test_an_unfinished_run_goes_on_to_the_same_games(name, cli):
     found = cli(*COMMANDS[name].split(), "--out", f"unfinished/{name}", "--workers", 1, "--json")
     for key, column in ("matches", "wins"), ("points", "wins"), ("rows", "misjudged"):
@@ -76,8 +77,8 @@ def test_an_old_gap_is_shown_head_to_head_and_without_an_interval_that_is_too_na
 
 
 def test_an_old_design_run_shows_its_true_value():
-    (best, *_), data = load_run("finished/spins").headlines(), stored("spins")
-    assert best.value in [row["true_value"] for row in data["designs"]]
+    shown, runs = load_run("finished/spins").headlines(), stored("spins")["runs"]
+    assert [each.value for each in shown] == [run["true_value"] for run in runs]
 
 
 def test_an_old_export_and_old_verdicts_are_read():

@@ -11,6 +11,7 @@ from tangled.studies.calibration.predictions import Grid, Predictions
 
 
 @pytest.mark.parametrize("spread", ["coupling_sd", "field_sd"])
+@pytest.mark.slow
 def test_known_flaws_are_recovered_from_simulated_scores(spread, cli, tmp_path):
     flaws = {spread: 0.04, "energy_scale": 0.8}
     spec = "noisy:draws=1000," + ",".join(f"{name}={value}" for name, value in flaws.items())

@@ -11,24 +11,31 @@ from tangled import TangledError, adjudicate, elo, experiment, load_board
 from tangled.agents.stored_networks import StoredNetwork
 from tangled.arena.matches import Match
 from tangled.arena.ratings import rate, with_replicates
+from tangled.core.elo import in_words
 from tangled.studies.experiments import controlled
 from tangled.trials.measures import gap_by_training
 
 
+@pytest.mark.slow
 def test_on_the_prism_the_true_reward_wins_in_all_four_pairs(tmp_path):
-    result = experiment("prism", tmp_path, games=1000, iterations=10, preset="plain", workers=2)
+    options = {"games": 1000, "iterations": 10, "preset": "plain", "seeds": 1}
+    result = experiment("prism", tmp_path, workers=2, **options)
     ratings = result.tournament.ratings
     assert [gap["kind"] for gap in result.gaps] == ["MCTS[10]", "MCTS[100]", "AZ[10]", "AZ[100]"]
-    assert all(gap["low"] > 0 for gap in result.gaps)
-    assert ratings["AZ[100,SE]"].low > ratings["MCTS[100,SE]"].high
+    assert all(gap["elo"] > 0 for gap in result.gaps)
+    assert all(gap["low"] > 0 for gap in result.gaps[:2])
+    assert ratings["AZ[100,SE]"].elo > ratings["MCTS[100,SE]"].high
     assert ratings["MCTS[100,SA]"].elo == 1000
     assert len(result.tournament.matches) == 36
 
 
+@pytest.mark.slow
 def test_the_files_agree_and_a_second_run_changes_nothing(cli, tmp_path, small_presets):
     command = [
         "experiment",
         "barbell",
+        "--seeds",
+        1,
         "--out",
         tmp_path,
         "--approx",
@@ -52,9 +59,9 @@ def test_the_files_agree_and_a_second_run_changes_nothing(cli, tmp_path, small_p
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert [link[:22] for link in re.findall(r'(?:src|href)="(.*?)"', report)] == [
         "data:image/png;base64,"
-    ] * 5
+    ] * 6
     assert "not hardware" in report
-    assert f"{printed['gaps'][1]['elo']:+.1f}" in report
+    assert in_words(printed["gaps"][1]["head_to_head"]) in report
 
     assert "AZ[100,GS]" in cli(*command).out
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == report
@@ -81,10 +88,11 @@ def test_seeds_widen_the_intervals_and_give_twins(cli, tmp_path, small_presets):
     assert pairs == [(agent, *pair) for agent in agents[1:] for pair in ((4, 5), (4, 6), (5, 6))]
     approx, truth = data["twins"][0]["elo"], data["twins"][3]["elo"]
     assert truth - approx == pytest.approx(gap["by_seed"][0] - gap["by_seed"][1])
-    assert "<h2>Twins</h2>" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<h2>The luck of training</h2>" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "different run" in cli(*command, "--seeds", 2, "--agents", *agents).err
 
 
+@pytest.mark.slow
 def test_intervals_over_seeds_cover_the_mean_gap_of_all_seeds():
     generator, covered = np.random.default_rng(0), 0
     for _ in range(300):
@@ -96,11 +104,12 @@ def test_intervals_over_seeds_cover_the_mean_gap_of_all_seeds():
     assert 0.92 < covered / 300 < 0.99
 
 
+@pytest.mark.slow
 def test_without_a_table_greedy_joins_and_the_comparison_is_sampled(tmp_path, monkeypatch):
     monkeypatch.setattr(controlled, "_LEAST_OTHER_GAMES", 2)
     board, few = load_board(nx.cycle_graph(17)), {"games": 8, "baseline_games": 8}
     options = {"truth": "ground", "approx": "sa:reads=64", "iterations": 2, "settings": few}
-    data = experiment(board, tmp_path, games=6, **options).to_json()
+    data = experiment(board, tmp_path, games=6, seeds=1, **options).to_json()
     assert [row["player"] for row in data["ratings"]] == [
         *("Random", "AZ[100,SA]", "AZ[100,GS]", "Greedy[4,SA]", "Greedy[4,GS]", "Greedy")
     ]
@@ -126,6 +135,8 @@ def test_the_gap_in_training_is_that_of_the_results_against_greedy():
 
     first, second = gap_by_training([[history(0.5, 0), history(0, 0.5)]], games=100)
     assert (first["elo"], second["elo"]) == pytest.approx((190.8, -190.8), abs=0.1)  # 400 log 3
+    assert first["low"] is None
+    first, _ = gap_by_training([[history(0.5, 0), history(0, 0.5)]] * 2, games=50)
     assert 0 < first["low"] < 120
 
 

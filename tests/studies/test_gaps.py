@@ -21,7 +21,8 @@ def test_the_same_games_give_the_same_gap_in_every_study(tmp_path, small_presets
     )
     (point,) = sweep("barbell", "approx=sa", tmp_path / "sweep", agent="MCTS[5]", games=300).points
     (match,) = tournament("barbell", TWINS, games=300).matches
-    assert two.head_to_head == five.head_to_head == point["head_to_head"] == head_to_head(match)
+    assert two.head_to_head == five.head_to_head == head_to_head(match)
+    assert point["head_to_head"] == two.head_to_head.to_json()
     share = (match.wins + match.draws / 2) / 300
     assert two.head_to_head.elo == pytest.approx(400 * np.log10(share / (1 - share)))
     assert (two.elo, five.elo) == (two.tournament.elo, five.tournament.elo)
@@ -55,7 +56,7 @@ def test_the_interval_covers_the_luck_of_training():
 
 
 @pytest.mark.parametrize("players", [2, 5])
-def test_the_games_needed_let_the_ratings_interval_touch_zero(players):
+def test_the_games_needed_give_an_interval_of_half_the_gap(players):
     games = tangled.games_needed(20, players)
     names, share = "abcde"[:players], expit(20 * np.log(10) / 400)
     rows = [
@@ -65,7 +66,7 @@ def test_the_games_needed_let_the_ratings_interval_touch_zero(players):
         for p in [share if (a, b) == ("a", "b") else {"a": share}.get(a, 0.5)]
     ]
     gap = tangled.elo([Match(*row) for row in rows]).gap("a", "b")
-    assert gap.low == pytest.approx(0, abs=1)
+    assert gap.elo - gap.low == pytest.approx(10, abs=0.2)
 
 
 @pytest.mark.slow
@@ -76,16 +77,16 @@ def test_the_controls_tell_a_learned_gap_from_a_searched_one(tmp_path):
         return -tangled.table(board, "ground").scores_of(states.astype(np.int8))
 
     tiny = {"width": 32, "blocks": 1, "games": 256}
-    options = {"truth": "ground", "approx": reversed_truth, "games": 300, "settings": tiny}
-    for rollouts, learned, searched in (0, True, False), (200, False, True):
-        name = tangled.make_adjudicator("diamond", reversed_truth).name
+    options = {"truth": "ground", "approx": reversed_truth, "games": 120, "settings": tiny}
+    options |= {"iterations": 6, "seeds": 2}
+    name, leads = tangled.make_adjudicator("diamond", reversed_truth).name, {}
+    for rollouts in 1, 1000:
         agents = [f"AZ[{rollouts},GS]", f"AZ[{rollouts},{name}]"]
-        found = experiment(
-            "diamond", tmp_path / str(rollouts), agents=agents, iterations=6, **options
-        )
-        leads = {control.differs: control.head_to_head.lead for control in found.controls}
-        assert leads["training" if learned else "search"] > 0.2
-        assert leads["search"] > 2 * leads["training"] if searched else leads.get("search", 0) == 0
+        found = experiment("diamond", tmp_path / str(rollouts), agents=agents, **options)
+        leads[rollouts] = {control.differs: control.head_to_head.lead for control in found.controls}
+    # One rollout cannot overrule the network, and a thousand can.
+    assert leads[1]["training"] > 0.3 and abs(leads[1]["search"]) < 0.1, leads
+    assert leads[1000]["search"] > 0.3 and leads[1000]["training"] < leads[1000]["search"], leads
 
 
 def test_untrained_twins_differ_only_in_search_and_the_report_opens_with_the_finding(tmp_path):

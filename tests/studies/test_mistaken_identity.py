@@ -53,7 +53,7 @@ def test_rivals_whose_schedule_files_have_one_name_stay_apart(tmp_path):
 
 
 def test_a_new_version_of_an_objective_is_another_run(tmp_path):
-    def objective(correlations):
+    def objective(board, correlations):
         return correlations[..., 0, 1]
 
     objective.version = 1
@@ -66,8 +66,8 @@ def test_a_new_version_of_an_objective_is_another_run(tmp_path):
 def test_a_design_runs_headline_is_its_true_value(tmp_path):
     found = tangled.design_spins("barbell", tmp_path, "sa", truth="SE", calls=40, seeds=2)
     shown = [headline.value for headline in load_run(tmp_path).headlines()]
-    assert shown == [design["true_value"] for design in found.designs]
-    assert shown != [design["value"] for design in found.designs]
+    assert shown == [run["true_value"] for run in found.runs]
+    assert max(shown) < 0.188 < max(run["best"]["value"] for run in found.runs)  # the optimum
 
 
 def test_any_result_is_saved_where_it_opens_again_and_replaces_no_other(tmp_path):

@@ -18,7 +18,7 @@ def test_it_goes_through_training_the_tournament_and_the_report(tmp_path):
     options = {"games": 600, "iterations": 4, "settings": {"width": 16, "blocks": 1, "games": 256}}
     found = game_experiment(Arrows, truth, approx, tmp_path, **options)
     assert [gap.kind for gap in found.gaps if gap.head_to_head.low > 0] == ["MCTS[10]", "AZ[10]"]
-    assert "my_game:approx" in found.report.read_text(encoding="utf-8")
+    assert found.finding[:40] in found.report.read_text(encoding="utf-8")
     assert load_run(tmp_path).figures().keys() == {"ratings", "gaps", "controls", "curves"}
 
 

@@ -67,7 +67,7 @@ def test_the_report_has_the_noise_floor_and_every_parameter(cli, tmp_path):
     disputed = sum(said["winner"] != row["winner"] for said, row in zip(own, games, strict=True))
     assert data["noise_floor"]["disputed"] == disputed > 0
     (gap,) = data["gaps"]
-    assert gap["noise_elo"] > 0 and (gap["games_needed"] <= 640) == (gap["low"] * gap["high"] > 0)
+    assert gap["noise_elo"] > 0
     stored = json.loads((tmp_path / "results.json").read_bytes())
     assert stored["versions"]["numpy"] == np.__version__
     defaults = {"name": "sa", "reads": 10000, "sweeps": 16, "beta": 3, "seed": 0}
@@ -91,9 +91,10 @@ def test_a_run_from_before_the_draws_keeps_its_referee(command, cli, tmp_path):
     before = cli(*words, "--referee-draws", 1).json
     manifest = json.loads((tmp_path / "run.json").read_bytes())
     del manifest["refereeing"]
+    manifest["version"] = 1
     (tmp_path / "run.json").write_text(json.dumps(manifest))
     after = cli(*words)
-    assert after.json == before and "keeps its referee" in after.err
+    assert after.json == before and "the referee is one draw" in after.err
     assert "counts as skill" in before["warnings"][-1]
 
 

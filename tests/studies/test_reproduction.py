@@ -21,15 +21,16 @@ def test_the_published_tables_add_up_as_the_paper_says():
 
 
 @pytest.mark.usefixtures("brief_searches")
+@pytest.mark.slow
 def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_presets, monkeypatch):
     monkeypatch.setattr(appendix_a, "_SEQUENCES", 100)
     command = ["reproduce", "--out", tmp_path, "--games", 2, "--iterations", 1, "--workers", 1]
-    few = presets._ON_LARGE_BOARDS[2]["default"] | {
+    few = presets._ON_LARGE_BOARDS["default"] | {
         "games": 4,
         "probe_games": 2,
         "baseline_games": 2,
     }
-    monkeypatch.setitem(presets._ON_LARGE_BOARDS[2], "default", few)
+    monkeypatch.setitem(presets._ON_LARGE_BOARDS, "default", few)
     monkeypatch.setattr(comparisons, "_SAMPLE", 10)
     assert cli(*command, "--c60", "dwave", "--dry-run", "--json").json["requests"] > 0
     data = cli(*command, "--c60", "surrogate", "--json").json
@@ -37,7 +38,7 @@ def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_pr
     assert (tmp_path / "table7.csv").read_text().splitlines()[1].endswith(",4,996,0,surrogate")
     assert [each["ground"]["misjudged"] for each in data["corruption"]] == [36, 542, 11050]
     assert [gap["paper_elo"] for gap in data["tournaments"][2]["gaps"]] == [79.1, 95.2, 98.4, 108.4]
-    assert {path.name for path in tmp_path.glob("*.png")} == {
+    assert {path.name for path in tmp_path.glob("figure*.png")} == {
         f"figure{n}.png" for n in range(3, 13)
     }
     with (tmp_path / "table4.csv").open() as file:

@@ -9,11 +9,12 @@ import tangled
 from tangled import TangledError, load_board
 from tangled.agents.greedy import with_endgame
 from tangled.arena.episodes import play
+from tangled.core.elo import HeadToHead
+from tangled.core.intervals import mean_result_interval
 from tangled.core.seeding import numbered_keys
 from tangled.game.adjudicators.contract import decide
 from tangled.studies.rivals import findings, study
 from tangled.studies.rivals.settings import RivalCounts, loss_record
-from tangled.studies.stored_runs import main_results
 from tangled.trials import endgames
 
 
@@ -54,7 +55,9 @@ def test_worked_out_matches_are_those_that_greedy_4_plays(name):
 def row(rival, loss, cheaper=True, spins=14):
     setting = {"board": f"b{spins}", "spins": spins, "epsilon": 0.05, "anneal_ns": 5}
     costs = {"seconds_per_state": 0.1, "exact_seconds": 1, "states": 1, "misjudged": 0}
-    played = loss_record(loss or 0, 100 * (loss is not None))
+    ends = [end / 2 for end in mean_result_interval((200 * (loss or 0), 0, 100))]
+    match = None if loss is None else HeadToHead.of((None,) * 3, loss, ends, "openings")
+    played = loss_record(match, 100 * (loss is not None))
     return setting | costs | played | {"rival": rival, "cheaper": cheaper}
 
 
@@ -96,7 +99,7 @@ def test_the_whole_study_searches_confirms_and_resumes(cli, tmp_path, monkeypatc
         top["board"],
         top["anneal_ns"],
     ]
-    (main,) = main_results(tangled.load_run(tmp_path))[1]
+    (main,) = tangled.load_run(tmp_path).headlines()
     assert main["value"] == min(row["elo"] for row in data["confirmation"])
     assert "quick version" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "fresh seeds" in cli(*command, "--out", tmp_path).out

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tangled import TangledError, load_board, sweep
-from tangled.studies.experiments import sweeps
+from tangled.studies.experiments.points import PointTrial
 
 
 def plain_scores(board):
@@ -72,7 +72,7 @@ def test_each_axis_reaches_its_owner(tmp_path):
 
 def test_a_killed_sweep_goes_on_with_any_workers(tmp_path, monkeypatch):
     axes, options = ["noise=fixed,fresh", "rate=0.3"], {"agent": "MCTS[4]", "games": 40}
-    whole, run, ran = sweep("k3", axes, tmp_path / "whole", **options), sweeps._Trial.run, []
+    whole, run, ran = sweep("k3", axes, tmp_path / "whole", **options), PointTrial.run, []
     assert [point["sampled"] for point in whole.points] == [False, True]
 
     def run_until_killed(trial):
@@ -81,7 +81,7 @@ def test_a_killed_sweep_goes_on_with_any_workers(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return run(trial)
 
-    monkeypatch.setattr(sweeps._Trial, "run", run_until_killed)
+    monkeypatch.setattr(PointTrial, "run", run_until_killed)
     with pytest.raises(KeyboardInterrupt):
         sweep("k3", axes, tmp_path / "cut", **options)
     resumed = sweep("k3", axes, tmp_path / "cut", workers=2, **options)
@@ -92,9 +92,9 @@ def test_a_killed_sweep_goes_on_with_any_workers(tmp_path, monkeypatch):
 
 
 def test_points_share_the_network_of_a_reward(tmp_path, small_presets):
-    found = sweep("k3", "rollouts=0,2", tmp_path, agent="AZ", games=8, iterations=1)
-    assert len(list(tmp_path.glob("networks/*/network.safetensors"))) == 2
-    assert found.points[0]["repeats"]
+    found = sweep("k3", "rollouts=0,2", tmp_path, agent="AZ", games=8, iterations=1, seeds=2)
+    assert len(list(tmp_path.glob("networks/*/network.safetensors"))) == 2 * 2
+    assert found.points[0]["head_to_head"]["covers"] == "games and seeds"
     assert found.points[0]["loss_high"] - found.points[0]["loss_low"] > 0.5
 
 

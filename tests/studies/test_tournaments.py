@@ -17,6 +17,7 @@ FIRST_MOVE = "def first(game, states, keys):\n    return game.legal(states).argm
         ("moser", "SA:reads=100000", (23, 9285, 676), (2411, 894, 6679)),
     ],
 )
+@pytest.mark.slow
 def test_mcts_matches_come_out_as_the_reference(board, approx, against_random, between_rewards):
     pairs = {
         ("Random", "MCTS[100,SE]"): against_random,

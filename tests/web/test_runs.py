@@ -55,7 +55,7 @@ def test_every_kind_of_run_is_listed_with_its_state(client, runs, stored_runs):
     assert "is damaged" in found["design"]["fault"]
     ground, gap = found["ground"], tangled.load_run(runs / "ground").data["gaps"][0]
     assert (ground["board"], ground["rewards"]) == ("barbell", ["SE", "GS"])
-    assert ground["result"]["value"] == gap["elo"]
+    assert ground["result"]["value"] == gap["head_to_head"]["elo"]
     assert ground["command"].startswith("tangled experiment barbell --approx ground --agents 'Perf")
     assert found["cup"]["command"].startswith("tangled.tournament(")
 

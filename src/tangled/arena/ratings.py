@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from tangled.arena.appendix_a import mean_online_ratings
 from tangled.arena.bradley_terry import fit
 from tangled.arena.matches import Match
+from tangled.core.arguments import names_wrong_types
 from tangled.core.elo import ELO_PER_LOGIT
 from tangled.core.errors import TangledError, require_count, require_number, unknown
 from tangled.core.intervals import Z_95, student_reach
@@ -96,6 +97,7 @@ def find_player(name: str, players: Sequence[str]) -> int:
     return keys.index(name_key(name))
 
 
+@names_wrong_types
 def games_needed(gap: float, players: int = 2, *, draws: float = 0.0, method: str = "mle") -> int:
     """Estimate the length of a tournament whose 95% intervals reach half of a gap each way.
 
@@ -111,8 +113,8 @@ def games_needed(gap: float, players: int = 2, *, draws: float = 0.0, method: st
         The games that each pair must play.
 
     Example:
-        >>> tangled.games_needed(10, players=3), tangled.games_needed(2, 3, method="paper")
-        (12366, 57966)
+        >>> tangled.games_needed(10, draws=0.5), tangled.games_needed(2, 3, method="paper")
+        (9275, 57966)
     """
     require_number("the gap", gap, positive=True)
     require_count("players", players, least=2)

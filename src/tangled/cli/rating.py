@@ -32,13 +32,21 @@ class Experiment(o.OnGame, o.WithReferee, o.TrainingWithLimits, o.OnCluster, Stu
     \b
     Example:
       tangled experiment prism --out runs/prism
-      tangled experiment examples.my_game:Arrows --truth truth --approx approx --out runs/arrows
+      tangled experiment examples.my_game:Arrows --out runs/arrows
     """
 
     out: o.Out
     more_agents: Annotated[list[str] | None, Argument(hidden=True, metavar="AGENT")] = None
-    truth: o.Truth = "schrodinger"
-    approx: o.Approx = "sa"
+    truth: Annotated[
+        str | None,
+        Option(
+            metavar="ADJ", help="Taken to be right.  [default: schrodinger, or your game's truth]"
+        ),
+    ] = None
+    approx: Annotated[
+        str | None,
+        Option(metavar="ADJ", help="The approximation.  [default: sa, or your game's approx]"),
+    ] = None
     agents: Annotated[
         list[str] | None,
         Option(metavar="AGENT...", help="Not the usual ones. AZ[100,SE] is this run's network."),
@@ -62,6 +70,9 @@ class Experiment(o.OnGame, o.WithReferee, o.TrainingWithLimits, o.OnCluster, Stu
         listed = ",".join([*(self.agents or []), *more])
         names = split_outside_brackets(re.sub(r"[\s;]+(?![^\[]*\])(?!\[)", ",", listed))
         arguments["agents"] = [name for name in names if name] if self.agents else None
+        usual = ("truth", "approx") if self.is_own_game else ("schrodinger", "sa")
+        for role, name in zip(("truth", "approx"), usual, strict=True):
+            arguments[role] = name if arguments[role] is None else arguments[role]
         if not self.is_own_game:
             return arguments
         self.refuse_for_own_game(_ONLY_ON_BOARDS)
@@ -120,7 +131,12 @@ class Tournament(o.OnGame, o.WithAgents, o.OnCluster, Study):
     function = "tournament"
     agents: Annotated[list[str], Argument(metavar="AGENT...", help=o.AGENTS)]
     games: Annotated[int, Option(metavar="N", help=o.GAMES)] = 1000
-    referee: o.Referee = "schrodinger"
+    referee: Annotated[
+        str | None,
+        Option(
+            metavar="ADJ", help="Decides the games.  [default: schrodinger, or your game's truth]"
+        ),
+    ] = None
     referee_draws: o.RefereeDraws = None
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Keep the results and every game here.")

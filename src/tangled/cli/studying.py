@@ -239,8 +239,8 @@ class Calibrate(o.BoardOverrides, o.OnCluster, Study):
 class Reproduce(o.OnCluster, Study):
     """Redo the paper's Tables 1 to 6 and Figures 3 to 12, beside its numbers.
 
-    The referee is an exact simulation, where the paper's is D-Wave hardware. It takes under 90
-    minutes on two cores, or two hours more with Table 7, and writes DIR/report.html.
+    The referee is an exact simulation, where the paper's is D-Wave hardware. It takes a few
+    hours on two cores, and writes DIR/report.html.
 
     \b
     Example:
@@ -252,9 +252,7 @@ class Reproduce(o.OnCluster, Study):
         Path | None,
         Option(metavar="DIR", help="Name it again to go on.  [default: runs/paper[-quick]]"),
     ] = None
-    quick: Annotated[bool, Option("--quick", help="About 5 minutes: less play and training.")] = (
-        False
-    )
+    quick: Annotated[bool, Option("--quick", help="Minutes, with less play and training.")] = False
     games: Annotated[
         int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 9984, or 500 if quick]")
     ] = None

@@ -17,6 +17,7 @@ from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.core.workers import Workers
 from tangled.game.adjudicators.specs import AdjudicatorLike
+from tangled.game.own_game import is_own_game
 from tangled.io.paths import user_path
 from tangled.store import cache
 from tangled.store.runs import Recorded, run_folder
@@ -37,7 +38,7 @@ def tournament(
     agents: Iterable[Any] | Mapping[str, Any],
     *,
     games: int = 1000,
-    referee: AdjudicatorLike = "schrodinger",
+    referee: AdjudicatorLike | None = None,
     referee_draws: int | None = None,
     rules: str = "fixed",
     anchor: str | None = None,
@@ -53,7 +54,8 @@ def tournament(
             Or a `TwoPlayerGame` of your own, whose `referee` is then one of its rewards.
         agents: Two or more specs or agents of your own, or a mapping of names to them.
         games: How many games each pair plays, half in each seat.
-        referee: The adjudicator that decides every game.
+        referee: The adjudicator that decides every game. By default `schrodinger`, or for a game of
+            your own the function `truth` of its module.
         referee_draws: How many independent draws of a sampled referee share the games. By default
             16 for a chip, `noisy` or a dimod sampler whose seed is not named, and else 1.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
@@ -76,6 +78,8 @@ def tournament(
     context = context_for(board, rules, checked_compute(workers, device))
     check_counts(games, seed)
     recorded = Recorded(folder, Tournament.kind)
+    if referee is None:
+        referee = "truth" if is_own_game(board) else "schrodinger"
     judge = _referee(context, referee, referee_draws, seed, recorded)
     specs = parse_agents(context, agents)
     if anchor is not None:

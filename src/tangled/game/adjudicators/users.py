@@ -64,9 +64,10 @@ class UsersAdjudicator(Adjudicator):
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         questions = self._questions(states, owners)
-        found = (
-            self.answers.each(questions, self._ask) if self.deterministic else self._ask(questions)
-        )
+        # Finding out costs calls, which a single question would not win back.
+        known = "deterministic" in vars(self) or self.capabilities.deterministic is not None
+        kept = (known or not spec.has_unversioned_code(self.identity)) and self.deterministic
+        found = self.answers.each(questions, self._ask) if kept else self._ask(questions)
         return {"scores": found[:, 0].copy(), "errors": found[:, 1].copy()}
 
     def _questions(self, states: np.ndarray, owners: np.ndarray) -> np.ndarray:
