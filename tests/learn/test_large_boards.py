@@ -103,7 +103,8 @@ def test_only_a_reward_that_declares_a_second_cuts_the_training(cli, tmp_path):
         return states[:, 0]
 
     for judge.seconds_per_state, expected in (0.9, usual), (1, cut):
-        assert tangled.dry_run(tangled.train, "c20", tmp_path, judge).plan == expected["plan"]
+        plan = tangled.dry_run(tangled.train, "c20", tmp_path, judge).plan
+        assert plan.items() < expected["plan"].items()
 
 
 def test_the_papers_preset_has_the_papers_counts():

@@ -9,10 +9,7 @@ import tangled
 from tangled import TangledError, load_board
 from tangled.agents.greedy import with_endgame
 from tangled.arena.episodes import play
-from tangled.core.elo import HeadToHead
-from tangled.core.intervals import mean_result_interval
 from tangled.core.seeding import numbered_keys
-from tangled.game.adjudicators.contract import decide
 from tangled.studies.rivals import findings, study
 from tangled.studies.rivals.settings import RivalCounts, loss_record
 from tangled.trials import endgames
@@ -38,7 +35,8 @@ def test_worked_out_matches_are_those_that_greedy_4_plays(name):
     rewards = [rounded(tangled.table(board, each)) for each in ("se", "ground")]
     openings, _ = endgames.greedy_games(board, 6, seed=0)
     scores = [x(board, endgames.endings(openings)) for x in rewards]
-    expected = endgames.losses(board, decide(scores[0], board), *scores)
+    by_opening = zip(*(each.reshape(len(openings), -1) for each in scores), strict=True)
+    expected = np.array([endgames.endgame_match(board, *own).lead for own in by_opening])
     game, agents = (
         tangled.Game(board, "se"),
         [with_endgame(tangled.Game(board, x), None, 4) for x in rewards],
@@ -55,8 +53,7 @@ def test_worked_out_matches_are_those_that_greedy_4_plays(name):
 def row(rival, loss, cheaper=True, spins=14):
     setting = {"board": f"b{spins}", "spins": spins, "epsilon": 0.05, "anneal_ns": 5}
     costs = {"seconds_per_state": 0.1, "exact_seconds": 1, "states": 1, "misjudged": 0}
-    ends = [end / 2 for end in mean_result_interval((200 * (loss or 0), 0, 100))]
-    match = None if loss is None else HeadToHead.of((None,) * 3, loss, ends, "openings")
+    match = None if loss is None else endgames.opening_match(400 * loss, 0, 100)
     played = loss_record(match, 100 * (loss is not None))
     return setting | costs | played | {"rival": rival, "cheaper": cheaper}
 

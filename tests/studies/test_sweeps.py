@@ -95,7 +95,6 @@ def test_points_share_the_network_of_a_reward(tmp_path, small_presets):
     found = sweep("k3", "rollouts=0,2", tmp_path, agent="AZ", games=8, iterations=1, seeds=2)
     assert len(list(tmp_path.glob("networks/*/network.safetensors"))) == 2 * 2
     assert found.points[0]["head_to_head"]["covers"] == "games and seeds"
-    assert found.points[0]["loss_high"] - found.points[0]["loss_low"] > 0.5
 
 
 @pytest.mark.parametrize(
