@@ -13,6 +13,7 @@ ADAPTERS = ["interop.pettingzoo", "interop.gymnasium", "interop.snowdrop"]
 SECTIONS = {
     "Boards and states": "boards load_board Board draw Game",
     "Judging": "adjudicate table compare spectrum make_adjudicator",
+    "Any Ising problem": "anneal load_schedule check_simulator",
     "Agents": "make_agent tournament elo games_needed train solve audit",
     "Design": "design_spins design_molecule design_chromophore levels design_task Task check_task",
     "Your own game": "TwoPlayerGame game_experiment",
@@ -22,7 +23,7 @@ SECTIONS = {
 INTRODUCTION = """\
 # API reference
 
-These names of `tangled`, and what this page lists of their results, are public and stay for good.
+These names of `tangled`, and what this page lists of their results, are public.
 All else is private. Arguments mirror the options of the [commands](commands.md), but `workers`
 defaults to 1. A result that a command prints has `to_json()`, and that of a study has
 [`frames()`, `figures()` and `save_figures()`](python.md#tables-and-figures). Each adapter's module

@@ -232,3 +232,31 @@ def chains():
         )
         for row in rows("chains.csv")
     ]
+
+
+def annealed(problem, points, anneal_ns):
+    """Any problem's final chances [2^n], and its moments, from dense matrices."""
+    count = 2**problem.spins
+    spins = 1 - 2 * (np.arange(count)[:, None] >> np.arange(problem.spins + 1) & 1)
+    bonds = zip(problem.bonds, problem.couplings, strict=True)
+    energies = spins[:, :-1] @ problem.fields + sum(
+        j * spins[:, u] * spins[:, v] for (u, v), j in bonds
+    )
+    field = (abs(spins[:, None] - spins[None]).sum(axis=2) == 2).astype(float)
+
+    def slope(s, psi):
+        a, b = (np.interp(s, points[:, 0], points[:, k]) for k in (1, 2))
+        return (
+            -1j
+            * np.pi
+            * anneal_ns
+            * (b * energies * psi - a * (field @ psi.real + 1j * (field @ psi.imag)))
+        )
+
+    if problem.start is None:
+        psi = np.linalg.eigh(points[0, 2] * np.diag(energies) - points[0, 1] * field)[1][:, 0]
+    else:
+        psi = (spins[:, :-1] == problem.start).all(axis=1)
+    for span in itertools.pairwise(points[:, 0] if len(points) < 20 else [0, 1]):
+        psi = solve_ivp(slope, span, psi.astype(complex), "DOP853", rtol=1e-9, atol=1e-10).y[:, -1]
+    return abs(psi) ** 2, correlations(spins, abs(psi) ** 2)

@@ -6,6 +6,7 @@ from .design.tasks.task import Task as Task
 from .game.adjudicators.specs import make_adjudicator as make_adjudicator
 from .game.board import Board as Board
 from .game.board import boards as boards
+from .game.conformance import check_simulator as check_simulator
 from .game.conformance import check_task as check_task
 from .game.env import Game as Game
 from .game.formats.board_files import load_board as load_board
@@ -13,7 +14,9 @@ from .game.own_game import TwoPlayerGame as TwoPlayerGame
 from .game.positions import draw as draw
 from .physics.hardware.budget import qpu_budget as qpu_budget
 from .physics.hardware.ledger import ledger_info as ledger_info
+from .physics.schedule import load_schedule as load_schedule
 from .store.cache import cache_info as cache_info
+from .studies.annealing import anneal as anneal
 from .studies.calibration.study import calibrate as calibrate
 from .studies.comparisons import compare as compare
 from .studies.costs import dry_run as dry_run

@@ -7,7 +7,7 @@ import pytest
 from tangled import Game, TangledError, adjudicate, compare, load_board, tournament
 from tangled.game.notation import COUPLINGS, format_states
 from tangled.game.tables import refined
-from tangled.physics.exact import coarse
+from tangled.physics.exact.engine import Engine
 from tangled.physics.symmetry import automorphisms
 from tangled.play.service import PlayService
 from tangled.store import cache
@@ -19,9 +19,9 @@ STATES = np.random.default_rng(0).choice([1, 2, 3], (12, 18), p=[0.2, 0.4, 0.4])
 
 @pytest.fixture
 def runs(monkeypatch, empty_cache):
-    """The level of each simulation on a coarse grid."""
-    levels, run = [], coarse.Grids.at_level
-    monkeypatch.setattr(coarse.Grids, "at_level", lambda g, n: levels.append(n) or run(g, n))
+    """The level of each run."""
+    levels, run = [], Engine._run
+    monkeypatch.setattr(Engine, "_run", lambda *given: levels.append(given[3].parts) or run(*given))
     return levels
 
 
@@ -37,8 +37,9 @@ def test_its_winners_are_the_defaults_and_each_error_covers_its_score(epsilon):
 def test_it_refines_only_near_the_boundary(runs):
     scores = adjudicate(BOARD, STATES).scores
     state, score = STATES[abs(scores).argmax()], abs(scores).max()
+    runs.clear()
     (far,) = Game(load_board(BOARD, epsilon=score / 2), "se").adjudicator.judge(state).errors
-    assert (set(runs), far > 1e-3) == ({0, 1}, True)
+    assert (set(runs), far > 1e-3) == ({3, 4}, True)
     near = Game(load_board(BOARD, epsilon=score - 5e-4), "se").adjudicator.judge(state)
     assert (near.errors[0], abs(near.winners[0])) == (1e-4, 1)
 

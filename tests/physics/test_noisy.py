@@ -15,15 +15,14 @@ from tangled.physics.exact.noisy import Noisy
 def test_draws_with_fields_agree_with_plain_code(board, seed, spread):
     model = Noisy(board.anneal_ns, coupling_sd=spread, field_sd=spread, energy_scale=0.8)
     (state,) = plain.random_states(board, 1, seed)
-    biases = model.biases(board.graph, COUPLINGS[state], np.random.default_rng(seed), 2)
-    found, bound = model.chances(board.graph, biases)
-    points = model.schedule.points * [1, 0.8, 0.8]
-    errors = biases - np.pad(COUPLINGS[state], (0, board.vertices))
+    draws = model.drawn(board.graph.problem(COUPLINGS[state]), np.random.default_rng(seed), 2)
+    found, points = np.array([*model.chances(draws)]), model.schedule.points * [1, 0.8, 0.8]
+    errors = [np.append(each.couplings - COUPLINGS[state], each.fields) for each in draws]
     exact = [abs(plain.quantum_states(board, state, points, [1], own)[0]) ** 2 for own in errors]
     assert abs(found - exact).max() < 0.003
     spins, _ = plain.spins_and_energies(board, state)
     scores = [plain.score(board, plain.correlations(spins, np.sum(x, 0))) for x in (found, exact)]
-    assert abs(scores[0] - scores[1]) <= bound <= 0.01
+    assert abs(scores[0] - scores[1]) <= 0.01
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import tangled
 from tangled import TangledError, adjudicate, load_board, make_adjudicator
-from tangled.physics.exact import evolution, schrodinger
+from tangled.physics.exact import schrodinger
 from tangled.physics.schedule import Schedule, default_schedule, load_schedule
 
 
@@ -54,27 +54,6 @@ def test_finer_steps_move_a_score_by_less_than_its_error(name):
     states = plain.random_states(load_board(name), 8)
     usual, finer = (adjudicate(name, states, how) for how in ("se", "se:tolerance=2e-6"))
     assert (abs(usual.scores - finer.scores) < usual.errors).all()
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("spins", [5, 6, 7, 9, 14, 15, 16])  # 15 and more are done in blocks
-def test_the_vector_kernel_matches_plain_rotations(spins, dtype):
-    generator = np.random.default_rng(spins)
-    size, angles = 2 ** (spins - 1), generator.normal(size=3) / 2
-    levels = generator.integers(0, 9, size).astype(np.uint16)
-    half = generator.normal(size=size) + 1j * generator.normal(size=size)
-    psi = np.stack([half.real.reshape(-1, 8), half.imag.reshape(-1, 8)], axis=1).astype(dtype)
-    steps = np.exp(1j * generator.normal(size=3))
-    evolution.evolve(psi, spins, levels, np.tan(angles), np.cos(angles) ** spins, steps)
-
-    whole = np.concatenate([half, half[::-1]])
-    for angle, step in zip(angles, steps, strict=True):
-        whole = whole * step ** np.concatenate([levels, levels[::-1]])
-        for spin in range(spins):
-            flipped = whole[np.arange(2 * size) ^ 1 << spin]
-            whole = np.cos(angle) * whole + 1j * np.sin(angle) * flipped
-    found = (psi[:, 0] + 1j * psi[:, 1]).ravel()
-    assert abs(found - whole[:size]).max() < (1e-5 if dtype == np.float32 else 1e-12)
 
 
 def test_exact_simulation_takes_22_spins_and_refuses_too_many_with_the_memory_needed():

@@ -6,8 +6,9 @@ from plain import chains, rows
 from tangled import adjudicate, load_board, make_adjudicator
 from tangled.game.notation import COUPLINGS, random_states
 from tangled.physics.exact.chains import chain_correlations
+from tangled.physics.ising import configurations
 from tangled.physics.schedule import default_schedule
-from tangled.physics.simulator import Graph, Part, classical_energies, configurations
+from tangled.physics.simulator import Graph, Part, classical_energies
 from tangled.physics.surrogate import cluster_expansion, fitting
 from tangled.physics.surrogate import model as surrogate
 

@@ -6,8 +6,7 @@ from plain import chains, rows
 from tangled import TangledError, adjudicate, load_board
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.schedule import Schedule
-from tangled.physics.simulator import coupled_parts
-from tangled.physics.tensor.mps import TensorNetwork, _threaded
+from tangled.physics.tensor.mps import TensorNetwork, line_order
 
 ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")]
 
@@ -51,10 +50,9 @@ def test_a_small_bond_is_wrong_and_says_so():
 def test_the_line_keeps_few_bonds_open():
     for name, most in ("c20", 7), ("c60", 12):
         graph = load_board(name).graph
-        part = _threaded(next(coupled_parts(graph, np.ones(len(graph.edges), dtype=np.int8))))
-        assert sorted(map(sorted, part.members[part.bonds].tolist())) == list(
-            map(list, graph.edges)
-        )
+        problem = graph.problem(np.ones(len(graph.edges)))
+        part = problem.reordered(order := line_order(problem))
+        assert sorted(map(sorted, order[part.bonds].tolist())) == list(map(list, graph.edges))
         cuts = [((part.bonds <= site).sum(axis=1) == 1).sum() for site in range(graph.vertices)]
         assert max(cuts) <= most
 

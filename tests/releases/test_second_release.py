@@ -9,11 +9,14 @@ import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tangled
 from tangled import compare_runs, load_run
 from tangled.core.elo import ONE_SEED
+from tangled.store import cache
+from tangled.store.runs import OUTDATED
 
 ARCHIVE = Path(__file__).parents[1] / "samples" / "release-494835e" / "runs.tar.xz"
 with tarfile.open(ARCHIVE) as archive:
@@ -50,7 +53,7 @@ def test_a_finished_run_opens_whole(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["experiment", "noisy-experiment", "large-experiment", "sweep", "tournament", "rivals"]
+    "name", ["experiment", "noisy-experiment", "large-experiment", "sweep", "tournament"]
 )
 @pytest.mark.slow
 def test_an_unfinished_run_goes_on_to_the_same_games(name, cli):
@@ -88,3 +91,25 @@ def test_an_old_export_and_old_verdicts_are_read():
     assert found == pytest.approx(scores, abs=1e-3)
     said = json.loads(Path("verdicts.json").read_bytes())[0]["score"]
     assert tangled.adjudicate("diamond", "12223", "measured:file=verdicts.json").scores == said
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["rivals", "calibration"])
+def test_work_that_rests_on_the_old_coarse_grids_is_done_again_and_kept(name, cli):
+    folder, before = Path("finished", name), stored(name)
+    assert any(OUTDATED in each for each in load_run(folder).cautions)
+    command = [*COMMANDS[name].split(), "--out", folder, "--workers", 1, "--json"]
+    found = cli(*command)
+    assert found.json and "done again" in found.err
+    assert json.loads((folder / "before-correction" / "results.json").read_bytes()) == before
+    assert not any(OUTDATED in each for each in load_run(folder).cautions)
+
+
+def test_a_cached_table_of_a_corrected_method_is_not_used(empty_cache, capsys):
+    board = tangled.load_board("k3")
+    old = {"vertices": board.vertices, "edges": board.edges}
+    old["model"] = tangled.make_adjudicator(board, "se:tolerance=0.01").identity
+    cache.write_table(old, {"replicates": np.zeros(1)})
+    found = tangled.table(board, "se:tolerance=0.01").scores()
+    assert found == pytest.approx(tangled.table(board).scores(), abs=0.01)
+    assert "before a correction" in capsys.readouterr().err

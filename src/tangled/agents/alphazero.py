@@ -39,6 +39,8 @@ def _parse(request: AgentRequest, count: str, rest: str) -> AgentSpec:
             reward=own,
             judge=reward,
             reward_calls=terminal_leaves(context.unrewarded, rollouts, guided=True) / 2,
+            rollouts=rollouts,
+            has_network=True,
             trained_here=own is not None,
             searching_with=searching_with if rollouts else None,
         )

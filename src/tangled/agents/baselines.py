@@ -27,8 +27,8 @@ def _mcts(request: AgentRequest, count: str, reward: str) -> AgentSpec:
         return SearchAgent(game, RandomRollouts(game), rollouts), identity
 
     calls = terminal_leaves(request.context.unrewarded, rollouts, guided=False) / 2
-    kind = f"MCTS[{rollouts}]"
-    return AgentSpec(request.name, build, kind, request.reward_like(reward, judge), judge, calls)
+    own = request.reward_like(reward, judge)
+    return AgentSpec(request.name, build, f"MCTS[{rollouts}]", own, judge, calls, rollouts)
 
 
 def _greedy(request: AgentRequest, count: str | None, reward: str | None) -> AgentSpec:

@@ -85,7 +85,7 @@ class BoardContext(Context):
         return without_source(agent)
 
     def reward(self, source: AdjudicatorLike) -> Adjudicator:
-        judge = make_adjudicator(self.board, source)
+        judge = make_adjudicator(self.board, source).on(self.device)
         judge.check()
         if judge is source:
             return judge

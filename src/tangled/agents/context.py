@@ -1,6 +1,5 @@
 """What agents and trials need of a game, be it Tangled on some board or a user's own."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tangled.core.devices import checked_device
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Agent, Env, Evaluator
 from tangled.core.records import Record
@@ -21,14 +21,7 @@ if TYPE_CHECKING:
 
 def checked_compute(workers: Workers = 1, device: str = "cpu") -> Compute:
     require_workers(workers)
-    name = str(device).strip().lower()
-    if not re.fullmatch(r"cpu|cuda(:[0-9]{1,3})?", name):
-        raise TangledError(f"unknown device {device!r}: choose cpu, cuda or cuda:N")
-    if name != "cpu":
-        from tangled.learn.networks import require_device
-
-        require_device(name)
-    return Compute(workers, name)
+    return Compute(workers, checked_device(device))
 
 
 class Context(ABC):

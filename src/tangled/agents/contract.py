@@ -33,6 +33,8 @@ class AgentSpec:
     reward: NamedReward | None = None  # the experiment's own, if it thinks with one
     judge: Reward | None = None  # that it thinks with
     reward_calls: float = 0  # about how many new states it asks `judge` about in one game
+    rollouts: int = 0  # of its search, for each move
+    has_network: bool = False
     trained_here: bool = False  # the experiment must train its network
     instant: bool = False  # its move probabilities cost no more than a look-up
     # If it has both a network and a search: the same network, searching with another reward.

@@ -60,6 +60,7 @@ class Adjudicate(o.OnBoard, o.OnCluster, Study):
     """
 
     function = "adjudicate"
+    device: o.Device = "cpu"
     states: Annotated[
         list[str] | None,
         Argument(metavar="[STATE]...", help=o.STATE),
@@ -108,6 +109,7 @@ class Table(o.OnBoard, o.OnCluster, Study):
     """
 
     function = "table"
+    device: o.Device = "cpu"
     adjudicator: o.With = "schrodinger"
     export: Annotated[
         Path | None, Option(metavar="F", help="Write every score to F.npy or F.csv.")
@@ -144,6 +146,7 @@ class Compare(o.OnBoard, o.OnCluster, Study):
     """
 
     function = "compare"
+    device: o.Device = "cpu"
     truth: Annotated[str, Argument(metavar="TRUTH", help=o.ADJUDICATORS)]
     other: Annotated[str, Argument(metavar="OTHER", help="The adjudicator to check against it.")]
     sample: o.Sample = None

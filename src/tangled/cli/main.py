@@ -15,6 +15,7 @@ import typer
 
 import tangled
 from tangled.cli import (
+    annealing,
     designing,
     judging,
     playing,
@@ -46,6 +47,7 @@ register(
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
     *(rivals.Rivals, studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
+    annealing.Anneal,
     designing.Levels,
     *(stores.Export, stores.Cache, stores.Ledger),
 )

@@ -53,7 +53,9 @@ Seeds = Annotated[
     ),
 ]
 Rules = Annotated[str, Option(metavar="NAME", help=RULES)]
-Device = Annotated[str, Option(metavar="NAME", help="Where networks run: cpu or cuda.")]
+Device = Annotated[
+    str, Option(metavar="NAME", help="Where networks and exact anneals run: cpu or cuda.")
+]
 Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")]
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from tangled.core.errors import duration
 from tangled.core.records import Record
 
 
@@ -85,6 +86,8 @@ def show_dry_run(data: Record) -> None:
         print(f"{number:3}. {step}" + f" ({count} times)" * (count > 1))
     for note in data["notes"]:
         print(note)
+    if data["seconds"] >= 1:
+        print(f"This takes about {duration(data['seconds'])} of one core's time.")
     if not data["adjudicators"]:
         print("No adjudicator here is paid, so this takes no QPU time.")
     for row in data["adjudicators"]:

@@ -25,6 +25,7 @@ class Capabilities:
     recorded: bool = False  # its answers were measured once, so there can be no second draw
     paid: bool = False  # so only the main process calls it, and only where it must
     correlations: bool = False  # it gives them, beside the scores
+    any_problem: bool = False  # a simulator anneals real couplings and fields, and gives samples
     refinable: bool = False  # it can answer coarsely first, and then better
     tabled: bool = False  # it holds every terminal state's answer already
     memoized: bool = False  # it remembers recent winners

@@ -79,7 +79,6 @@ def memory_size(size: int) -> str:
 
 def duration(seconds: float) -> str:
     """A rough time in words."""
-    unit, size = (
-        ("hours", 3600) if seconds > 7200 else ("minutes", 60) if seconds > 120 else ("s", 1)
-    )
-    return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+    units = ("days", 86400), ("hours", 3600), ("minutes", 60)
+    unit, size = next((each for each in units if seconds > 2 * each[1]), ("s", 1))
+    return f"{float(f'{seconds / size:.2g}'):,g} {unit}"

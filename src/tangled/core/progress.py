@@ -12,6 +12,8 @@ from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress
 
+from tangled.core.errors import duration
+
 _SECONDS_BETWEEN_LINES = 15
 _inside_bar = ContextVar("inside_bar", default=False)
 
@@ -48,13 +50,20 @@ def note(remark: str) -> None:
 
 
 def _line_printer(label: str, total: float) -> Callable[[float], None]:
-    done, printed_at = 0.0, time.monotonic()
+    done, started = 0.0, time.monotonic()
+    printed_at = started
 
     def advance(amount: float) -> None:
         nonlocal done, printed_at
         done += amount
         if time.monotonic() - printed_at > _SECONDS_BETWEEN_LINES:
             printed_at = time.monotonic()
-            print(f"{label}: {min(done / total, 1):.0%}", file=sys.stderr, flush=True)
+            share = min(done / total, 1)
+            left = (
+                f", about {duration((printed_at - started) * (1 / share - 1))} left"
+                if share
+                else ""
+            )
+            print(f"{label}: {share:.0%}{left}", file=sys.stderr, flush=True)
 
     return advance

@@ -5,11 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.capabilities import declarations
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.protocols import Observation
 from tangled.core.seeding import choose, fold, numbered_keys
+from tangled.game.adjudicators.simulated import named_simulator
+from tangled.game.adjudicators.specs import is_built_in, make_adjudicator
+from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.io import spec
+from tangled.physics.conformance import conform
+from tangled.physics.simulator import Simulator
 
 _METHODS = "initial legal player step done key observe symmetries reward"
 _EPISODES, _REWARDS = 16, 3
@@ -172,3 +178,30 @@ def require_rewards(name: str, answer: Any, count: int) -> np.ndarray:
 
 def _same(first: Any, second: np.ndarray) -> bool:
     return np.array_equal(first, second, equal_nan=True)
+
+
+@names_wrong_types
+def check_simulator(simulator: Any, board: BoardLike = "diamond") -> list[str]:
+    """Hold a simulator to what it declares, on a few states of a board. Tables rely on that.
+
+    Args:
+        simulator: A `Simulator`, its class, `module:object`, a dimod sampler, or a built-in spec.
+        board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
+
+    Returns:
+        What it was found to keep, in words. A fault raises `TangledError`, and names the cause.
+
+    Example:
+        >>> tangled.check_simulator("ground")[-2]
+        'answers that follow spin flips and automorphisms'
+    """
+    board = load_board(board)
+    named = isinstance(simulator, str) and not is_built_in(simulator)
+    own = spec.user_object(spec.split_user_spec(simulator)[0]) if named else simulator
+    if isinstance(own, type) and issubclass(own, Simulator):
+        own = named_simulator(
+            own, spec.split_user_spec(simulator)[1] if named else "", board.anneal_ns
+        )[0]
+    if not isinstance(own, Simulator) and not (own := make_adjudicator(board, simulator).simulator):
+        raise TangledError(f"{spec.user_name(simulator)} gives only scores, so it is no simulator")
+    return conform(own, board.graph)

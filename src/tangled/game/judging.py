@@ -13,6 +13,7 @@ from tangled.game.tables.selection import (
     for_batch,
 )
 from tangled.store import cache
+from tangled.store.migrations import corrected
 
 
 def judge_resumably(
@@ -36,7 +37,7 @@ def judge_resumably(
         "model": judge.identity,
         "states": fingerprint({"states": states} | ({} if owners is None else {"owners": owners})),
         "shards": [declared.shard_size, correlations],
-    }
+    } | corrected(judge.identity)
     with nullcontext(home / digest(work)) if home else cache.unfinished_work(work) as folder:
         return judge.judge(
             states, owners, correlations=correlations, workers=workers, folder=folder

@@ -6,10 +6,11 @@ import numpy as np
 import torch
 
 from tangled.core.arrays import Arrays
+from tangled.core.devices import checked_device
 from tangled.core.memo import Memo
 from tangled.core.protocols import Env, Evaluation
 from tangled.core.workers import slices
-from tangled.learn.networks import Architecture, Network, one_thread, require_device
+from tangled.learn.networks import Architecture, Network, one_thread
 
 # Matrix products round differently in different shapes, so inference always uses one shape.
 _ROWS, _ROWS_ON_GPU = 64, 512
@@ -27,7 +28,7 @@ class NetworkEvaluator:
     """A frozen network, which evaluates a position once and then remembers it."""
 
     def __init__(self, env: Env, shape: Architecture, weights: Arrays, device: str = "cpu") -> None:
-        require_device(device)  # also on a worker, which may be another machine
+        checked_device(device)  # also on a worker, which may be another machine
         self.env, self.shape, self.weights, self.device = env, shape, weights, device
         network = Network(shape).load(weights).to(device).eval()
         rows = _ROWS_BY_KIND.get(shape.kind, _ROWS) if device == "cpu" else _ROWS_ON_GPU

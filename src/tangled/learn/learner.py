@@ -9,12 +9,13 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from tangled.core.arrays import Arrays, joined
+from tangled.core.devices import checked_device
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.learn.muon import Muon
-from tangled.learn.networks import Architecture, Network, as_arrays, one_thread, require_device
+from tangled.learn.networks import Architecture, Network, as_arrays, one_thread
 from tangled.learn.self_imitation import crowding, imitation_shares
 from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
 from tangled.store.files import load_arrays, save_arrays
@@ -32,7 +33,7 @@ class Learner:
     def __init__(
         self, envs: Sequence[Env], settings: Settings, seed: int, device: str = "cpu"
     ) -> None:
-        require_device(device)
+        checked_device(device)
         self.envs, self.settings, self.seed, self.device = envs, settings, seed, device
         shape = Architecture.fitting(envs[0], settings.model)
         self.network = Network(shape, seed_from("weights", seed)).to(device)

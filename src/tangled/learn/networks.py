@@ -197,14 +197,3 @@ def one_thread() -> Iterator[None]:
 
 def as_arrays(tensors: dict[str, torch.Tensor]) -> Arrays:
     return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}
-
-
-def require_device(device: str) -> None:
-    """`device` is `cpu`, `cuda` or `cuda:N`."""
-    kind, _, number = device.partition(":")
-    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
-        cause = "finds no such GPU" if torch.version.cuda else "is built without CUDA"
-        raise TangledError(
-            f"the device {device} is not available, since torch {torch.__version__} {cause}: use "
-            "--device cpu, or a CUDA build of torch on a machine with that GPU"
-        )

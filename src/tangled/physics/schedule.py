@@ -7,7 +7,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.core.seeding import digest
@@ -41,14 +43,60 @@ class Schedule:
         if not np.isfinite(points).all() or (points < 0).any():
             raise TangledError("a schedule's values must be finite and not negative")
         points = np.unique(points, axis=0)
-        s, a, _ = points.T
+        s = points[:, 0]
         if s[0] != 0 or s[-1] != 1:
             raise TangledError(f"a schedule's s must run from 0 to 1, not {s[0]:g} to {s[-1]:g}")
         if (repeats := np.diff(s) == 0).any():
             raise TangledError(f"a schedule has two rows for s = {s[1:][repeats][0]:g}: keep one")
-        if a[0] <= points[0, 2]:
-            raise TangledError("a schedule must start with A above B: check the column order")
         object.__setattr__(self, "points", points)
+
+    def at(self, s: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """A and B in GHz at any s from 0 to 1."""
+        return self.A(s), self.B(s)
+
+    def A(self, s: ArrayLike) -> np.ndarray:
+        return self._column(1, s)
+
+    def B(self, s: ArrayLike) -> np.ndarray:
+        return self._column(2, s)
+
+    def _column(self, number: int, s: ArrayLike) -> np.ndarray:
+        if not (abs(np.asarray(s, dtype=float) - 0.5) <= 0.5).all():
+            raise TangledError("a schedule's s runs from 0 to 1: ask within that")
+        return np.interp(np.asarray(s, dtype=float), self.points[:, 0], self.points[:, number])
+
+    def falls_to(self, ratio: float) -> float:
+        """The s at which A first falls below `ratio` times B, or else 1."""
+        s, excess = self.points[:, 0], self.points[:, 1] - ratio * self.points[:, 2]
+        below = np.flatnonzero(excess < 0)
+        if not len(below) or not below[0]:
+            return 0.0 if len(below) else 1.0
+        pair = [below[0], below[0] - 1]
+        return float(np.interp(0, excess[pair], s[pair]))
+
+    def along(self, times: ArrayLike, s: ArrayLike) -> "Schedule":
+        """The schedule whose s goes through these values [K] at these rising `times` [K] from 0.
+
+        That is how D-Wave states pauses, quenches and reverse anneals.
+        """
+        times, s = np.asarray(times, dtype=float), np.asarray(s, dtype=float)
+        if len(times) < 2 or times[0] != 0 or not (np.diff(times) > 0).all():
+            raise TangledError("an anneal's times must start at 0 and rise, in two or more points")
+        moments, knots = [times], self.points[:, 0]
+        for first, last, start, end in zip(s, s[1:], times, times[1:], strict=False):
+            passed = knots[(knots - first) * (knots - last) < 0]
+            moments.append(start + (passed - first) / (last - first or 1) * (end - start))
+        fine = np.unique(np.concatenate(moments) / times[-1])
+        return Schedule(np.column_stack([fine, *self.at(np.interp(fine * times[-1], times, s))]))
+
+    def forward(self) -> "Schedule":
+        """Itself, if an anneal along it can start from the ground state of H(0)."""
+        if self.points[0, 1] <= self.points[0, 2]:
+            raise TangledError(
+                "a schedule must start with A above B, unless anneal is given a starting state: "
+                "check the column order"
+            )
+        return self
 
     @cached_property
     def digest(self) -> str:
@@ -73,8 +121,24 @@ def default_schedule() -> Schedule:
     return load_schedule(Path(__file__).parent / "data" / "advantage2-fast.csv")
 
 
-def load_schedule(path: str | Path) -> Schedule:
-    """Read the columns s, A and B, by their headings or else in that order."""
+@names_wrong_types
+def load_schedule(path: str | Path | None = None) -> Schedule:
+    """Read an annealing schedule, or give the default one: D-Wave's fast anneal.
+
+    Args:
+        path: A table with the columns s, A and B, by their headings or else in that order.
+
+    Returns:
+        A schedule. `A(s)` and `B(s)` are in GHz, for any s from 0 to 1, and `points` has its rows.
+        `along(times, s)` gives one that pauses, quenches or runs in reverse.
+
+    Example:
+        >>> schedule = tangled.load_schedule()
+        >>> schedule.A([0, 0.5]).round(2).tolist(), round(float(schedule.B(1)), 2)
+        ([11.31, 0.39], 14.73)
+    """
+    if path is None:
+        return default_schedule()
     rows = split_rows(read_text(path))
     with reading(path) as notes:
         table = read_table(rows, _COLUMNS, first_data=first_where(_has_numbers))
@@ -124,7 +188,7 @@ def _unit(table: Sheet, name: str) -> str:
 
 
 def integral(s: np.ndarray, values: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The integral from 0 to each of `ends` of the broken line through (s, values)."""
+    """The integral from s[0] to each of `ends` of the broken line through (s, values)."""
     at_points = np.append(0, np.cumsum(np.diff(s) * (values[1:] + values[:-1]) / 2))
     left = np.clip(np.searchsorted(s, ends) - 1, 0, len(s) - 1)
     return at_points[left] + (ends - s[left]) * (values[left] + np.interp(ends, s, values)) / 2

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import Field, dataclass, fields, replace
 from typing import Any, ClassVar, NamedTuple
 
 import networkx as nx
@@ -13,6 +13,8 @@ from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError
 from tangled.core.kernels import kernel
 from tangled.core.records import Record
+from tangled.physics.ising import Ising, Observed, component_labels, configurations
+from tangled.physics.schedule import Schedule
 
 Signs = NDArray[np.int8]  # couplings that are each -1, 0 or 1
 Recall = Callable[[str, Callable[[], np.ndarray]], np.ndarray]  # (a step's name, how to take it)
@@ -31,6 +33,15 @@ class Graph:
     def endpoints(self) -> np.ndarray:
         """int64 [E, 2]."""
         return np.array(self.edges, dtype=np.int64).reshape(-1, 2)
+
+    @property
+    def degree(self) -> int:
+        """The most edges that one spin has."""
+        return int(np.bincount(self.endpoints().ravel(), minlength=1).max())
+
+    def problem(self, coupling: np.ndarray) -> Ising:
+        """With these couplings [E], and no fields."""
+        return Ising(self.endpoints(), coupling, np.zeros(self.vertices))
 
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and the second vertex of every pair, joined or not."""
@@ -66,8 +77,8 @@ def bracketed(fine: np.ndarray, coarse: np.ndarray) -> Correlations:
 class Simulator(ABC):
     """A frozen dataclass whose fields are its parameters, and all that determines its answers.
 
-    Its physics must respect gauge changes and automorphisms, because tables rely on that. A field
-    that is left out of comparisons changes no answer.
+    `simulate` is the game's fast path, and `anneal` takes any Ising problem. A field that is left
+    out of comparisons changes no answer. `check_simulator` holds it to its `capabilities`.
     """
 
     name: ClassVar[str]
@@ -77,6 +88,26 @@ class Simulator(ABC):
     @property
     def replicates(self) -> int:
         return 1
+
+    @property
+    def identity(self) -> Record:
+        return {"name": self.name} | {
+            field.name: value.points.tolist() if isinstance(value, Schedule) else value
+            for field, value in self._compared()
+            if field.metadata != STORED_IF_SET or value != field.default
+        }
+
+    @property
+    def parameters(self) -> Record:
+        """Its identity as results state it: with every default, and without the usual schedule."""
+        return {"name": self.name} | {
+            field.name: value.about() if isinstance(value, Schedule) else value
+            for field, value in self._compared()
+        }
+
+    def _compared(self) -> list[tuple[Field, Any]]:
+        own = fields(self)  # type: ignore[arg-type]
+        return [(field, getattr(self, field.name)) for field in own if field.compare]
 
     @abstractmethod
     def capabilities(self, graph: Graph) -> Capabilities:
@@ -89,6 +120,28 @@ class Simulator(ABC):
     def simulate(self, graph: Graph, couplings: np.ndarray) -> Correlations:
         """Anneal each row of `couplings` [N, E]."""
         return self._simulate(graph, as_signs(couplings))
+
+    def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
+        """With `reads` samples, which an exact method draws by `seed`. If it takes `any_problem`,
+        it overrides this."""
+        if reads or not problem.has_only_signs:
+            raise TangledError(
+                f"{self.name} takes only couplings of -1, 0 and 1, with no fields, and gives no "
+                "samples: use another method, such as schrodinger, tensor or sa"
+            )
+        found, tolerance = self.simulate(graph_of(problem), problem.couplings[None])
+        moments = np.pad(found[0], [(0, 0), (0, 1), (0, 1)])
+        moments[:, -1, -1] = 1
+        return Observed(moments, float(np.max(tolerance)), np.empty((0, problem.spins), np.int8))
+
+    def seconds(self, problem: Ising) -> float:
+        """About how long one core takes for it. A problem that is beyond it is refused."""
+        self.check(graph_of(problem))
+        return self.capabilities(graph_of(problem)).seconds_per_state
+
+    def on(self, device: str) -> "Simulator":
+        """The same one, on that device if it can use one."""
+        return replace(self, device=device) if hasattr(self, "device") else self  # type: ignore[type-var]
 
     def check(self, graph: Graph) -> None:  # noqa: B027
         """Refuse a graph that is beyond this simulator when all of its edges are coupled."""
@@ -128,11 +181,15 @@ class Quote(NamedTuple):
     unanswered: Callable[[Signs], int]  # how many of these distinct problems are not bought yet
 
 
+def graph_of(problem: Ising) -> Graph:
+    return Graph(problem.spins, tuple(map(tuple, problem.bonds.tolist())))
+
+
 def as_signs(couplings: np.ndarray) -> Signs:
-    """The kernels read only a coupling's sign, so any other strength is refused."""
+    """The fast paths read only a coupling's sign, so any other strength is refused."""
     couplings = np.asarray(couplings)
     if (couplings != np.sign(couplings)).any():
-        raise TangledError("a coupling must be -1, 0 or 1: scale the schedule for other strengths")
+        raise TangledError("a state's couplings must be -1, 0 or 1: use anneal for other strengths")
     return couplings.astype(np.int8, copy=False)
 
 
@@ -141,11 +198,6 @@ class Refinement(NamedTuple):
 
     correlations: np.ndarray  # [n, n]
     errors: np.ndarray  # [n]: of each spin's influence, in any gauge
-
-    @property
-    def score_error(self) -> float:
-        """For any two owners."""
-        return 2 * float(self.errors.max())
 
 
 class Part(NamedTuple):
@@ -156,9 +208,8 @@ class Part(NamedTuple):
     couplings: Signs  # [m], none of them 0
 
     @property
-    def degree(self) -> int:
-        """The most bonds that one spin has."""
-        return int(np.bincount(self.bonds.ravel()).max())
+    def problem(self) -> Ising:
+        return Ising(self.bonds, self.couplings, np.zeros(len(self.members)))
 
 
 def coupled_parts(graph: Graph, coupling: Signs) -> Iterator[Part]:
@@ -171,31 +222,10 @@ def coupled_parts(graph: Graph, coupling: Signs) -> Iterator[Part]:
         yield Part(members, np.searchsorted(members, endpoints[inside]), coupling[inside])
 
 
-def configurations(vertices: int) -> np.ndarray:
-    """int8 [2^V, V]: all spins of ±1. Spin k is -1 where bit k of the row's number is set."""
-    return (1 - 2 * (np.arange(2**vertices)[:, None] >> np.arange(vertices) & 1)).astype(np.int8)
-
-
 def classical_energies(graph: Graph, coupling: Signs) -> np.ndarray:
     """[2^V]: sum J Z Z in each of the `configurations`, for couplings [E]."""
     spins, (first, second) = configurations(graph.vertices), graph.endpoints().T
     return (spins[:, first] * spins[:, second] * coupling).sum(axis=1)
-
-
-@kernel()
-def component_labels(vertices: int, endpoints: np.ndarray, couplings: Signs) -> np.ndarray:
-    """[N, V]: the lowest vertex that nonzero `couplings` [N, E] connect each vertex to."""
-    labels = np.empty((len(couplings), vertices), dtype=np.int64)
-    for problem, label in enumerate(labels):
-        for vertex in range(vertices):
-            label[vertex] = vertex
-        for edge in range(len(endpoints)):
-            first, second = label[endpoints[edge, 0]], label[endpoints[edge, 1]]
-            if couplings[problem, edge] != 0 and first != second:
-                for vertex in range(vertices):
-                    if label[vertex] == max(first, second):
-                        label[vertex] = min(first, second)
-    return labels
 
 
 @kernel()

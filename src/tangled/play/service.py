@@ -21,14 +21,13 @@ from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.board import Board
 from tangled.game.env import Game
 from tangled.game.tables.selection import Memoized, uses_table, without_table
-from tangled.physics.exact.schrodinger import WORK_PER_SECOND
 from tangled.search.agents import SearchAgent
 from tangled.search.endgame import EndgameAgent
 from tangled.search.solver import Solution
 from tangled.search.tree import search
 
-MOST_WORK_FOR_STATE, MOST_WORK_FOR_TABLE = 2**20 * 40, 30 * 10**6  # amplitudes times nanoseconds
-MOST_SECONDS_FOR_STATE = MOST_WORK_FOR_STATE / WORK_PER_SECOND
+MOST_WORK_FOR_STATE = 2**20 * 40  # amplitudes times nanoseconds
+MOST_SECONDS_FOR_STATE, MOST_SECONDS_FOR_TABLE = 30, 20
 _MOST_TABLED_EDGES = 15
 _QUICK_SECONDS = 2  # a slower verdict is only as precise as its winner needs
 _ADVICE_WITH_TABLE, _ADVICE_TIMES_EDGES, _ADVICE_WITH_NETWORK = 5000, 27_000, 200  # rollouts
@@ -63,7 +62,7 @@ class PlayService:
         return self._tabled and self._can_solve(self._context.reward("SE"))
 
     def _has_table(self, judge: Adjudicator) -> bool:
-        seconds, simulated = MOST_WORK_FOR_TABLE / WORK_PER_SECOND, judge.innermost
+        seconds, simulated = MOST_SECONDS_FOR_TABLE, judge.innermost
         few_edges = len(self.board.edges) <= _MOST_TABLED_EDGES
         return few_edges and uses_table(simulated, seconds=seconds)
 

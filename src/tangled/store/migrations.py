@@ -5,6 +5,7 @@ A step adds what a version lacks, and takes no result away. The file itself is n
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from tangled.core.arrays import Arrays
 from tangled.core.elo import ONE_SEED, HeadToHead
@@ -12,6 +13,7 @@ from tangled.core.intervals import mean_result_interval
 from tangled.core.records import Record
 
 _COUNTS = ("wins", "losses", "draws")
+_IN_SHARDS = ("experiment", "sweep", "tournament", "comparison", "audit")
 _USUAL_WITH_GREEDY = r"(Random )?(AZ\[10+,\S+\] ){2}(Greedy\[[24],\S+\] ){2}Greedy"
 
 
@@ -22,6 +24,22 @@ def migrated(kind: str, record: Record) -> Record:
     while (kind, version) in _STEPS:
         record, version = _STEPS[kind, version](record), version + 1
     return record
+
+
+def corrected(model: Any, on_large_board: bool = False) -> Record:
+    """A mark for the keys of stored values, if they rest on a method whose answers were wrong.
+
+    The exact engine's coarse grids missed their tolerance, and games on a large board started on
+    them. `pimc`, `svmc` and `tensor` followed a schedule too coarsely.
+    """
+    if isinstance(model, dict):
+        name, loose = model.get("name"), model.get("tolerance")
+        was_coarse = name in ("schrodinger", "noisy") and (on_large_board or (loose or 0) >= 2e-3)
+        if was_coarse or name in ("pimc", "svmc", "tensor"):
+            return {"correction": 1}
+        model = [*model.values()]
+    inner = [x for x in model if isinstance(x, dict | list)] if isinstance(model, list) else []
+    return next(filter(None, (corrected(each, on_large_board) for each in inner)), {})
 
 
 def sweep_point(stored: Arrays) -> Record:
@@ -53,6 +71,9 @@ def _run(old: Record) -> Record:
         run["other_games"] = min(old["games"], max(old["games"] // 10, 40, 2 * run["seeds"]))
     if kind == "design":
         run["strategy"] = old.get("strategy") or "build"
+    large = isinstance(board := old.get("board"), dict) and len(board.get("edges", ())) > 16
+    if kind in ("rivals", "calibration") or (kind in _IN_SHARDS and corrected(old, large)):
+        run["outdated"] = True
     return run
 
 

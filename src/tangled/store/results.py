@@ -42,6 +42,10 @@ class Result:
     def to_json(self) -> Record:
         raise NotImplementedError
 
+    def _record(self) -> Record:
+        """What is stored, which is its JSON unless that is a list."""
+        return self.to_json()
+
     @staticmethod
     def headlines_of(data: Record) -> list[Headline]:
         return []
@@ -63,14 +67,14 @@ class Result:
     @property
     def cautions(self) -> list[str]:
         """What a reader must know before trusting it."""
-        return [*map(str, self.to_json().get("warnings", []))]
+        return [*map(str, self._record().get("warnings", []))]
 
     def frames(self) -> dict[str, Any]:
         """Each of its tables as a pandas frame, by name."""
         require_extra("tables", "pandas")
         import pandas as pd
 
-        data = self.to_json() | {"games": [*self._games()]}
+        data = self._record() | {"games": [*self._games()]}
         found = {
             name: pd.json_normalize(rows)
             for name, rows in data.items()
@@ -82,7 +86,7 @@ class Result:
 
     def figures(self) -> Figures:
         """New matplotlib figures, by name. They follow the style that is in force."""
-        return self.figures_of(self.to_json())
+        return self.figures_of(self._record())
 
     def save_figures(self, folder: str | Path, format: str = "svg") -> list[Path]:
         """Write each figure into `folder` as svg, pdf or png, and return the paths."""
@@ -96,7 +100,7 @@ class Result:
     def save(self, folder: str | Path) -> None:
         """Write its JSON, tables, figures and report where `load_run` can open them again."""
         folder = user_path(folder)
-        data = {key: value for key, value in self.to_json().items() if key != "report"}
+        data = {key: value for key, value in self._record().items() if key != "report"}
         alone = {"kind": self.kind, "saved": digest(data)}  # so that it replaces no other run's
         with nullcontext() if holds(folder) else run_folder(folder, alone):
             for name, rows in {**self._tables(data), "games": self._games()}.items():

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from tangled.core.errors import TangledError
 from tangled.core.invocation import COMMAND
+from tangled.core.progress import note
 from tangled.core.records import Record
 from tangled.store.files import (
     LAST_COMMAND,
@@ -22,6 +23,8 @@ from tangled.store.files import (
 
 LOCK = ".lock"
 KEPT = "This folder's run keeps its own settings: {}."
+OUTDATED = "it rests on a simulator whose error could be larger than it stated"
+_ASIDE = "before-correction"
 _held: ContextVar[Path | None] = ContextVar("held", default=None)
 
 
@@ -43,6 +46,7 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
     try:
         if manifest.exists():
             _require_same_run(manifest, identity)
+            _set_aside_outdated_work(manifest)
         else:
             write_json(manifest, stamped("run", identity))
         for leftover in folder.rglob(TEMPORARY):
@@ -100,6 +104,19 @@ def _require_same_run(manifest: Path, identity: Record) -> None:
             f"{manifest.parent} holds a different run (it differs in {', '.join(changed[:4])}): "
             "choose another folder, or repeat the command that made it"
         )
+
+
+def _set_aside_outdated_work(manifest: Path) -> None:
+    """Its networks stay, since a few wrong winners hardly change what they learned."""
+    if not (stored := read_json(manifest, "run")).pop("outdated", False):
+        return
+    folder, aside = manifest.parent, manifest.parent / _ASIDE
+    old = [*folder.rglob("shard-*"), *folder.glob("*.csv"), *folder.glob("results.json")]
+    for path in (path for path in old if aside not in path.parents):
+        (target := aside / path.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+        path.replace(target)
+    write_json(manifest, stored | stamped("run", {}))
+    note(f"{folder}: {OUTDATED}, so its work is done again. What it had is kept in {aside}")
 
 
 def differences(stored: Record, wanted: Record) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from tangled.agents.board_context import BoardContext
 from tangled.agents.context import checked_compute
 from tangled.agents.specs import parse_agent
+from tangled.core.devices import checked_device
 from tangled.core.errors import TangledError, require_count
 from tangled.core.intervals import share_interval
 from tangled.core.records import Record
@@ -118,6 +119,7 @@ def compare(
     states: str | Path | None = None,
     seed: int = 0,
     workers: Workers = 1,
+    device: str = "cpu",
 ) -> Plan[Comparison]:
     """Count the terminal states whose winner two adjudicators dispute.
 
@@ -131,6 +133,7 @@ def compare(
         states: A run's folder, whose games give the states, or a file of states.
         seed: One seed gives one result, on any number of workers.
         workers: How many local processes share the work, or a `Cluster`.
+        device: Where exact anneals run: `cpu`, `cuda` or `cuda:N`.
 
     Returns:
         `states`, `misjudged`, `confusion[true winner][other's winner]`, `score_rms` (of the
@@ -143,7 +146,8 @@ def compare(
         (36, 2187)
     """
     board = load_board(board)
-    judges = make_adjudicator(board, truth), make_adjudicator(board, other)
+    device = checked_device(device)
+    judges = make_adjudicator(board, truth).on(device), make_adjudicator(board, other).on(device)
     plan = _plan(judges, sample, games_of, states, seed, workers)
     return Plan(
         plan.steps, lambda: replace(plan.run(), seconds_per_state=seconds_per_state(judges[1]))

@@ -13,6 +13,7 @@ from tangled.game.adjudicators.simulated import problems
 from tangled.physics.hardware.budget import current_budget
 from tangled.physics.symmetry import MOST_TABLED_EDGES
 from tangled.studies.plans import plan_of
+from tangled.trials.durations import seconds_of
 from tangled.trials.steps import Demand
 
 _SUMS = ("problems", "requests", "qpu_seconds")
@@ -29,6 +30,7 @@ class Cost:
     steps: list[str]
     notes: list[str]
     plan: Record | None
+    seconds: float
 
     def to_json(self) -> Record:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -44,8 +46,9 @@ def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Co
 
     Returns:
         `steps` and `notes` in words. `plan` has the `iterations` of each network and the self-play
-        `games` in each, if the study trains. `requests` and `qpu_seconds` estimate what it would
-        ask of a chip, beside the `budget`, and `adjudicators` has those figures for each paid one.
+        `games` in each, if the study trains. `seconds` estimates its time on one core.
+        `requests` and `qpu_seconds` estimate what it would ask of a chip, beside the `budget`, and
+        `adjudicators` has those figures for each paid one.
 
     Example:
         >>> tangled.dry_run(tangled.train, "prism", "runs/prism").plan
@@ -66,7 +69,9 @@ def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Co
     requests, seconds = (sum(row[key] for row in rows) for key in ("requests", "qpu_seconds"))
     training = next((step.training for step in plan.steps if step.training), None)
     steps = [step.text for step in plan.steps]
-    return Cost(requests, seconds, budget, rows, steps, plan.notes, training)
+    return Cost(
+        requests, seconds, budget, rows, steps, plan.notes, training, seconds_of(plan.steps)
+    )
 
 
 def _merged(rows: list[Record]) -> list[Record]:
@@ -89,7 +94,7 @@ def _price(demands: list[Demand]) -> Record:
         return judge.about() | {"problems": round(asked), "requests": 0, "qpu_seconds": 0.0}
     few = len(board.edges) <= MOST_TABLED_EDGES  # then one answer serves a whole symmetry class
     most, bought, requests = quote.unanswered(problems(board, None)) if few else math.inf, 0, 0
-    for _, states, calls, listed in demands:
+    for _, states, calls, listed, _ in demands:
         if listed is not None:
             states = quote.unanswered(problems(board, listed))
         if new := math.ceil(min(states, most - bought)):

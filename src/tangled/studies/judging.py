@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tangled.core.devices import checked_device
 from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicators.contract import Verdicts
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
@@ -28,6 +29,7 @@ def adjudicate(
     *,
     file: str | Path | None = None,
     workers: Workers = 1,
+    device: str = "cpu",
 ) -> Plan[Verdicts]:
     """Say who won finished games.
 
@@ -37,6 +39,7 @@ def adjudicate(
         adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
         file: A file of further states, one on each line.
         workers: How many local processes share the work, or a `Cluster`.
+        device: Where exact anneals run: `cpu`, `cuda` or `cuda:N`.
 
     Returns:
         `states`, `scores` (from red's side), `errors`, `winners` (1 for red, -1 for blue, 0 for a
@@ -46,7 +49,7 @@ def adjudicate(
         >>> tangled.adjudicate("barbell", ["3223232", "PPGZGGP"], "ground").winners.tolist()
         [-1, -1]
     """
-    judge = make_adjudicator(board, adjudicator)
+    judge = make_adjudicator(board, adjudicator).on(checked_device(device))
     colors = terminal_states(states, judge.board)
     if file is not None:
         colors = np.concatenate([colors, read_states(file, judge.board)])
@@ -56,7 +59,11 @@ def adjudicate(
 
 @study
 def table(
-    board: BoardLike, adjudicator: AdjudicatorLike = "schrodinger", *, workers: Workers = 1
+    board: BoardLike,
+    adjudicator: AdjudicatorLike = "schrodinger",
+    *,
+    workers: Workers = 1,
+    device: str = "cpu",
 ) -> Plan[Table]:
     """Judge every terminal state of a board with at most 16 edges.
 
@@ -64,6 +71,7 @@ def table(
         board: A name, a path, a `Board`, a networkx graph, a JSON-like entry or a list of edges.
         adjudicator: A spec such as `sa:sweeps=64`, your own function, or an adjudicator.
         workers: How many local processes share the work, or a `Cluster`.
+        device: Where exact anneals run: `cpu`, `cuda` or `cuda:N`.
 
     Returns:
         A table with `scores()` and `results` (the winners) in the lexical order of the states, and
@@ -75,6 +83,6 @@ def table(
         [0, -1, 1, 1, 0, 1, -1, -1, 0]
     """
     require_workers(workers)
-    judge = make_adjudicator(board, adjudicator)
+    judge = make_adjudicator(board, adjudicator).on(checked_device(device))
     require_table(judge)
     return Plan([judging_step([judge], None)], partial(make_table, judge, workers))

@@ -15,6 +15,7 @@ from tangled.core.errors import TangledError, shown
 from tangled.core.invocation import invoked_as
 from tangled.core.progress import announce
 from tangled.game.adjudicators.contract import Adjudicator
+from tangled.trials.durations import LONG, seconds_of, time_in_words
 from tangled.trials.steps import Demand, Step
 
 Arguments = ParamSpec("Arguments")
@@ -43,6 +44,8 @@ def study(planner: Callable[Arguments, Plan[Result]]) -> Callable[Arguments, Res
         plan = planner(*arguments, **options)
         for note in plan.notes:
             announce(note)
+        if (seconds := seconds_of(plan.steps)) > LONG:
+            announce(time_in_words(seconds))
         words = [*map(_as_code, arguments), *(f"{k}={_as_code(x)}" for k, x in options.items())]
         with invoked_as(f"tangled.{planner.__name__}({', '.join(words)})"):
             return plan.run()
@@ -73,11 +76,10 @@ def judging_step(judges: Sequence[Adjudicator], states: np.ndarray | None) -> St
     board = judges[0].board
     count = board.terminal_states if states is None else len(states)
     demands = [
-        Demand(judge, count, 1)
+        Demand(judge, count, 1, precise=True)
         if states is None
-        else Demand(judge, count, math.ceil(count / judge.capabilities.shard_size), states)
+        else Demand(judge, count, math.ceil(count / judge.capabilities.shard_size), states, True)
         for judge in judges
-        if judge.paid or judge.asks_first
     ]
     names = " and ".join(judge.name for judge in judges)
     return Step(f"Judge {count:,} terminal states of {board.name} with {names}", demands)

@@ -12,7 +12,8 @@ from tangled.learn.settings import CHECKPOINT
 from tangled.store.files import load_arrays, read_json
 from tangled.store.games import GAMES, read_games
 from tangled.store.results import RESULTS, Figures, Headline, PlainResult, Result
-from tangled.store.runs import stored_run
+from tangled.store.runs import OUTDATED, stored_run
+from tangled.studies.annealing import Anneals
 from tangled.studies.calibration.study import Calibration
 from tangled.studies.comparisons import Comparison
 from tangled.studies.design.runs import Designs
@@ -50,7 +51,7 @@ class RunComparison(PlainResult):
 
 RESULT_TYPES: list[type[Result]] = [
     *(Experiment, GameExperiment, Sweep, Reproduction, Rivals, Tournament, Training),
-    *(Comparison, Audit, Bounds, Spectrum, Calibration, Designs, RunComparison),
+    *(Comparison, Audit, Bounds, Spectrum, Calibration, Designs, Anneals, RunComparison),
 ]
 
 
@@ -109,6 +110,8 @@ def load_run(folder: str | Path) -> StoredRun:
         history = load_arrays(folder / CHECKPOINT, "checkpoint")[0]["history"]
         reward = settings["task"].get("reward") or {}
         data = {"history": history, "adjudicator": {"name": reward.get("name", "its reward")}}
+    if data and settings.get("outdated"):
+        data["warnings"] = [*data.get("warnings", []), f"{OUTDATED}: run its command again"]
     return StoredRun(folder, settings["kind"], settings, data)
 
 

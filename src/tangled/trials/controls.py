@@ -1,7 +1,7 @@
 """What a gap must be set against: its learned and its searched part, and the luck of training."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from math import ceil, hypot
 from pathlib import Path
@@ -93,10 +93,10 @@ class Controls:
                 for pair in matches:
                     step = games_step(context, referee, pair, self._share)
                     text = f"{self._share.games:,} games of {pair[0].kind} that differ in {differs}"
-                    yield Step(f"As a control, play {text} alone", step.demands)
+                    yield replace(step, text=f"As a control, play {text} alone", note="")
         for spec, seeds, share in self._seed_rounds():
             text = f"As a control, play {share.games:,} games between each two seeds of {spec.name}"
-            yield Step(text, games_step(context, referee, seeds, share).demands)
+            yield replace(games_step(context, referee, seeds, share), text=text, note="")
 
     def crossed(self, found: Outcome, folder: Path) -> list[Control]:
         if self._place is None:

@@ -28,7 +28,9 @@ from tangled.core.rewards import Reward
 from tangled.core.seeding import digest
 from tangled.core.versions import versions
 from tangled.game.notation import WINNERS
+from tangled.learn import presets
 from tangled.store.results import Figures, Headline, Result
+from tangled.trials.durations import rollout_seconds
 from tangled.trials.referees import STORED_AS, Referee, judged_by
 from tangled.trials.steps import Demand, Step
 
@@ -140,17 +142,19 @@ def games_step(
 
     seatings = [part for n in counts.values() for part in (n - n // 2, n // 2)]
     demands = referee.demands(seatings, calls([*counts.values()])) if referee else []
+    env, usual, seconds = context.unrewarded, presets.preset("default", context.large).model, 0.0
     for spec in specs:
+        own = [n for pair, n in counts.items() if spec.name in pair]
+        rollouts = sum(own) * env.horizon / 2 * (spec.rollouts + 1)
+        # Searches in one game meet most of their positions again, which a network remembers.
+        seconds += rollouts * rollout_seconds(env, usual if spec.has_network else None) / 2
         if spec.judge:
-            own, each_game = (
-                [n for pair, n in counts.items() if spec.name in pair],
-                spec.reward_calls,
-            )
-            demands.append(Demand(spec.judge, each_game * sum(own), each_game * calls(own)))
+            asked = spec.reward_calls
+            demands.append(Demand(spec.judge, asked * sum(own), asked * calls(own)))
     each = "a pair" if fewer in (None, games) else f"between twins and {fewer:,} in other pairs"
     by, note = (f", refereed by {referee.name}", referee.note) if referee else ("", "")
     names = ", ".join(spec.name for spec in specs)
-    return Step(f"Play {games:,} games {each}{by}: {names}", demands, note=note)
+    return Step(f"Play {games:,} games {each}{by}: {names}", demands, note=note, seconds=seconds)
 
 
 def check_counts(games: int, seed: int) -> None:

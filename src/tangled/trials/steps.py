@@ -17,6 +17,7 @@ class Demand(NamedTuple):
     states: float  # infinite where a time limit decides
     calls: float  # each call's last request is only partly full
     listed: np.ndarray | None = None  # the states [N, E], where they are known beforehand
+    precise: bool = False  # it wants scores, and not only winners
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,4 @@ class Step:
     demands: Sequence[Demand] = ()
     training: Record | None = None  # its `iterations` and `games`, if it trains a network
     note: str = ""  # says why a count is not the usual one, and how to override that
+    seconds: float = 0.0  # about what one core takes for it, beside what its rewards take

@@ -15,6 +15,7 @@ from tangled.learn.budget import Budget
 from tangled.learn.settings import USERS, Settings, read_settings
 from tangled.search.tree import terminal_leaves
 from tangled.store.runs import KEPT
+from tangled.trials.durations import rollout_seconds
 from tangled.trials.steps import Demand, Step
 
 _MOST_GAMES = 10**6
@@ -63,7 +64,7 @@ class TrainingPlan:
     ) -> Step:
         """Training one network. Each board has its own reward, and a share of the games."""
         budget, play, checks = self.budget, self.settings.self_play, self.settings.checks
-        demands = []
+        demands, seconds = [], 0.0
         for context, reward in zip(contexts, rewards, strict=True):
             env, states, calls = (
                 context.unrewarded,
@@ -78,6 +79,10 @@ class TrainingPlan:
                 states += games * asked
                 calls += math.ceil(games / self.settings.shard_games(env)) * asked
             rounds = min(budget.iterations or math.inf, (budget.adjudications or math.inf) / states)
+            # Learning from an example costs about four passes through the network.
+            passes = play.rollouts + 4 * self.settings.optimization.replay_ratio
+            moves = rounds * play.games / len(contexts) * env.horizon
+            seconds += moves * passes * rollout_seconds(env, self.settings.model)
             demands.append(Demand(reward, rounds * states, rounds * calls))
             if referee is not None and referee.identity != reward.identity:
                 demands.append(
@@ -90,7 +95,9 @@ class TrainingPlan:
         text = f"Train on {boards} with {rewards[0].name}, preset {self.preset}: "
         text += f"{' or '.join(limits)}, with {play.games:,} games an iteration"
         counts = {"iterations": budget.iterations, "games": play.games}
-        return Step(text, demands, counts, self.note)
+        return Step(
+            text, demands, counts, self.note, min(seconds, 60 * (budget.minutes or math.inf))
+        )
 
 
 def is_slow(reward: Reward) -> bool:

@@ -79,6 +79,14 @@ class Adjudicator(Reward):
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         """`scores` [N], `errors` [N] and perhaps `correlations`, for valid states [N, E]."""
 
+    def on(self, device: str) -> "Adjudicator":
+        """The same one, on that device if it can use one."""
+        return self
+
+    def seconds(self, states: np.ndarray) -> float:
+        """About how long one core takes for one of `states` [N, E], on average."""
+        return self.capabilities.seconds_per_state
+
     def check(self) -> None:
         """Refuse a board that has states beyond this adjudicator."""
 

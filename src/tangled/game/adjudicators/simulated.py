@@ -3,12 +3,14 @@
 import dataclasses
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from tangled.core.arrays import Arrays
 from tangled.core.capabilities import Capabilities
+from tangled.core.progress import note
 from tangled.core.records import Record
 from tangled.core.workers import slices
 from tangled.game.adjudicators.contract import Adjudicator, Kind
@@ -16,11 +18,14 @@ from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS
 from tangled.io import spec
 from tangled.physics.schedule import Schedule, load_schedule
-from tangled.physics.simulator import STORED_IF_SET, Correlations, Signs, Simulator
+from tangled.physics.simulator import Correlations, Signs, Simulator
 from tangled.physics.symmetry import MOST_TABLED_EDGES, Places, classify, symmetry_classes
+from tangled.store import cache
 from tangled.store.answers import Answers
+from tangled.store.migrations import corrected
 
 _SECONDS_WORTH_KEEPING = 0.01  # a quicker answer costs less than its place in the cache
+_TIMED_STATES = 20
 
 
 class Simulated(Adjudicator):
@@ -37,28 +42,27 @@ class Simulated(Adjudicator):
     def capabilities(self) -> Capabilities:
         return self.simulator.capabilities(self.board.graph)
 
-    @property
-    def _fields(self) -> list[tuple[dataclasses.Field, Any]]:
-        fields = dataclasses.fields(self.simulator)  # type: ignore[arg-type]
-        return [(field, getattr(self.simulator, field.name)) for field in fields if field.compare]
-
     @cached_property
     def identity(self) -> Record:
-        return {"name": self.simulator.name} | {
-            field.name: value.points.tolist() if isinstance(value, Schedule) else value
-            for field, value in self._fields
-            if field.metadata != STORED_IF_SET or value != field.default
-        }
+        return self.simulator.identity
 
     @property
     def parameters(self) -> Record:
-        return {"name": self.simulator.name} | {
-            field.name: value.about() if isinstance(value, Schedule) else value
-            for field, value in self._fields
-        }
+        return self.simulator.parameters
 
     def redrawn(self, seed: int) -> "Simulated":
         return Simulated(self.board, self.simulator.redrawn(seed), self.name)
+
+    def on(self, device: str) -> "Simulated":
+        return (
+            self if device == "cpu" else Simulated(self.board, self.simulator.on(device), self.name)
+        )
+
+    def seconds(self, states: np.ndarray) -> float:
+        if not self.capabilities.refinable:
+            return super().seconds(states)
+        some = COUPLINGS[states[:: len(states) // _TIMED_STATES + 1]]  # gray edges make it quicker
+        return fmean(self.simulator.seconds(self.board.graph.problem(each)) for each in some)
 
     def about(self) -> Record:
         return super().about() | self.simulator.about()
@@ -69,7 +73,12 @@ class Simulated(Adjudicator):
     @cached_property
     def answers(self) -> Answers:  # type: ignore[override]
         board = self.board
-        return Answers({"vertices": board.vertices, "edges": board.edges, "model": self.identity})
+        model = {"vertices": board.vertices, "edges": board.edges, "model": self.identity}
+        if (mark := corrected(self.identity)) and cache.has_table(model):
+            note(
+                f"the cache has a table of {self.name} from before a correction, which is not used"
+            )
+        return Answers(model | mark)
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
         graph, couplings = self.board.graph, COUPLINGS[states]
@@ -110,8 +119,17 @@ def simulator_kind(simulator: type[Simulator]) -> Kind:
 
 
 def _from_spec(kind: Any, board: Board, parameters: str) -> Simulated:
+    simulator, name = named_simulator(kind, parameters, board.anneal_ns)
+    if isinstance(schedule := vars(simulator).get("schedule"), Schedule):
+        schedule.forward()
+    return Simulated(board, simulator, name)
+
+
+def named_simulator(kind: Any, parameters: str, anneal_ns: float) -> tuple[Any, str]:
+    """The one that the `parameters` of a spec describe, and its label."""
     parsers = spec.field_parsers(kind, {Schedule: lambda path, _: load_schedule(path)})
-    plain = kind(**({"anneal_ns": board.anneal_ns} if "anneal_ns" in parsers else {}))
+    parsers.pop("device", None)
+    plain = kind(**({"anneal_ns": anneal_ns} if "anneal_ns" in parsers else {}))
     simulator = dataclasses.replace(plain, **spec.parse_parameters(parameters, kind.name, parsers))
     as_written = spec.parse_parameters(parameters, kind.name, dict.fromkeys(parsers, _short_text))
     changed = [
@@ -119,7 +137,7 @@ def _from_spec(kind: Any, board: Board, parameters: str) -> Simulated:
         for field in dataclasses.fields(kind)
         if field.compare and getattr(simulator, field.name) != getattr(plain, field.name)
     ]
-    return Simulated(board, simulator, kind.short_name + ":" * bool(changed) + ",".join(changed))
+    return simulator, kind.short_name + ":" * bool(changed) + ",".join(changed)
 
 
 def _short_text(value: str, key: str) -> str:

@@ -10,7 +10,7 @@ from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.corrected import corrected_kind
 from tangled.game.adjudicators.corruption import corruption_kind
 from tangled.game.adjudicators.measured import measured_kind
-from tangled.game.adjudicators.simulated import Simulated, simulator_kind
+from tangled.game.adjudicators.simulated import Simulated, named_simulator, simulator_kind
 from tangled.game.adjudicators.users import UsersAdjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
@@ -85,6 +85,19 @@ def _users(board: Board, source: Any, parameters: str = "") -> Adjudicator:
     simulator = simulator_for(source, board.anneal_ns, parameters)
     name = spec.user_name(source) + f":{parameters}" * bool(parameters)
     return Simulated(board, simulator, DWave.short_name if simulator.name == DWave.name else name)
+
+
+def make_simulator(method: str, anneal_ns: float, seed: int) -> tuple[Simulator, str]:
+    """A free simulator and its label, from a spec. `seed` stands in where that names none."""
+    name, _, parameters = spec.unwrap(method).partition(":")
+    kinds = {own: kind for kind in _FREE for own in simulator_kind(kind).names}
+    if (name := name.strip().lower().replace("ö", "o")) not in kinds:
+        raise unknown("method", name, kinds)
+    simulator, label = named_simulator(kinds[name], parameters, anneal_ns)
+    if vars(simulator).get("anneal_ns", anneal_ns) != anneal_ns:
+        raise TangledError(f"the anneal's time is given twice: leave it out of {method}")
+    own_seed = "seed" in vars(simulator) and "seed" not in parameters.lower()
+    return simulator.redrawn(seed) if own_seed else simulator, label
 
 
 def short_name(adjudicator: Adjudicator) -> str:

@@ -15,7 +15,8 @@ from tangled.game.adjudicators.contract import Adjudicator, draw_limit
 from tangled.game.adjudicators.simulated import by_class, score, spread
 from tangled.game.notation import COUPLINGS
 from tangled.game.tables.dense import Table
-from tangled.physics.simulator import Correlations, Simulator, component_labels
+from tangled.physics.ising import component_labels
+from tangled.physics.simulator import Correlations, Simulator
 from tangled.physics.symmetry import Places, symmetry_classes
 from tangled.store.shards import run_shards
 

@@ -6,24 +6,25 @@ from typing import Any, ClassVar
 import numpy as np
 from numba import njit, uint64
 from numba.extending import intrinsic
+from scipy.sparse import csr_array
 
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import require_count, require_number
 from tangled.core.kernels import kernel
 from tangled.core.seeding import fold, hash_rows, seed_from
+from tangled.physics.ising import Ising, Observed, component_labels
 from tangled.physics.simulator import (
     SIMULATED,
     Correlations,
     Graph,
     Signs,
     Simulator,
-    as_signs,
     classical_energies,
-    component_labels,
 )
 
 _REPLICATES = 32
 _UPDATES_PER_SECOND = 1e9
+_SLOWER_ONE_BY_ONE = 20
 _MOST_SWEEPS = 10**11  # for one state, which then takes about two minutes a spin
 _ALL = np.uint64(2**64 - 1)
 _CHANCE_BITS = 53
@@ -62,6 +63,7 @@ class SimulatedAnnealing(Simulator):
         return replace(
             SIMULATED,
             sampled=True,
+            any_problem=True,
             seconds_per_state=updates / _UPDATES_PER_SECOND,
             shard_size=max(1, min(2**28 // updates, 2**17 // graph.vertices**2, 256)),
         )
@@ -77,6 +79,19 @@ class SimulatedAnnealing(Simulator):
             lists = _neighbor_lists(graph.vertices, endpoints, coupling)
             _sample(lists, label, self.betas(coupling), reads, key, out)
         return Correlations(matrices)
+
+    def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
+        """Here each read has picks of its own."""
+        problem.require_no_start(self.name)
+        count = replace(self, reads=max(reads, self.reads)).reads
+        spins, lists = np.empty((count, problem.spins + 1), np.int8), csr_array(problem.matrix)
+        key = np.uint64(seed_from("sa", self.seed, lists.data.tolist()) >> 1)
+        betas = self.betas(np.append(problem.couplings, problem.fields))
+        _anneal_one_by_one(lists.indptr, lists.indices, lists.data, betas, key, spins)
+        return Observed.of_samples(spins[:, :-1], self.replicates, reads)
+
+    def seconds(self, problem: Ising) -> float:
+        return _SLOWER_ONE_BY_ONE * super().seconds(problem)
 
     def final_spins(self, graph: Graph, coupling: Signs) -> np.ndarray:
         """int8 [reads, V]: where each read ends, for couplings [E]."""
@@ -101,9 +116,9 @@ class SimulatedAnnealing(Simulator):
                 chances += (np.take_along_axis(leaving, flipped, axis=1) - leaving).sum(axis=0)
         return chances
 
-    def betas(self, coupling: Signs) -> np.ndarray:
+    def betas(self, coupling: np.ndarray) -> np.ndarray:
         """The inverse temperature of each sweep, for couplings [E]."""
-        first = (np.count_nonzero(as_signs(coupling)) + 0.001) ** -0.5
+        first = (np.square(coupling, dtype=float).sum() + 0.001) ** -0.5
         return self.beta * (first / self.beta) ** np.linspace(0, 1, self.sweeps)[::-1]
 
 
@@ -177,6 +192,32 @@ def _anneal(lists: tuple, betas: np.ndarray, state: Any, spins: np.ndarray) -> A
                     undecided &= ~(ones ^ draw)
                 spins[word, spin] = own ^ flips
     return state
+
+
+@kernel(nogil=True)
+def _anneal_one_by_one(
+    starts: np.ndarray,
+    neighbors: np.ndarray,
+    strengths: np.ndarray,
+    betas: np.ndarray,
+    state: Any,
+    reads: np.ndarray,
+) -> None:
+    """Fill `reads` [N, n + 1], for the sparse rows of an `Ising.matrix`. The last spin stays up."""
+    count = reads.shape[1] - 1
+    for spins in reads:
+        for spin in range(count + 1):
+            state, word = _next(state)
+            spins[spin] = -1 if word & uint64(1) and spin < count else 1
+        for beta in betas:
+            for _ in range(count):
+                state, pick = _next(state)
+                spin, pull = int((pick >> uint64(32)) * uint64(count) >> uint64(32)), 0.0
+                for bond in range(starts[spin], starts[spin + 1]):
+                    pull += strengths[bond] * spins[neighbors[bond]]
+                state, draw = _next(state)
+                if draw * 2.0**-64 < np.exp(2 * beta * spins[spin] * pull):
+                    spins[spin] = -spins[spin]
 
 
 @kernel(nogil=True)

@@ -14,9 +14,12 @@ import numpy as np
 from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.kernels import kernel
+from tangled.core.seeding import seed_from
+from tangled.physics.ising import Ising, Observed
 from tangled.physics.simulator import SIMULATED, Correlations, Graph, Signs, Simulator
 
 _MOST_ENTRIES = 2**24
+_TIE = 1e-12  # of all strengths together: energies that are closer count as equal
 _BYTES_PER_ENTRY = 60
 _ENTRIES_PER_SECOND = 5e7
 
@@ -36,6 +39,7 @@ class GroundStates(Simulator):
         entries = len(_decompose(graph).own_slots)
         return replace(
             SIMULATED,
+            any_problem=True,
             seconds_per_state=entries / _ENTRIES_PER_SECOND,
             shard_size=max(1, min(2**24 // entries, 2**20 // graph.vertices**2)),
         )
@@ -44,8 +48,21 @@ class GroundStates(Simulator):
         tree = _decompose(graph)
         matrices = np.empty((len(couplings), 1, graph.vertices, graph.vertices))
         for matrix, coupling in zip(matrices, couplings, strict=True):
-            _correlate(tree, *_ground_entries(tree, coupling), matrix[0])
+            _correlate(tree, *_ground_entries(tree, coupling.astype(np.int32), 0), matrix[0])
         return Correlations(matrices)
+
+    def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
+        """Fields are bonds to a last spin, and each state is flipped so that this one is up."""
+        problem.require_no_start(self.name)
+        tree, strengths = _with_fields(problem)
+        live, starts = _ground_entries(tree, strengths, _TIE * abs(strengths).sum())
+        moments = np.empty((1, *problem.matrix.shape))
+        _correlate(tree, live, starts, moments[0])
+        spins = _sample(tree, live, starts, reads, np.random.default_rng(seed_from("reads", seed)))
+        return Observed(moments, 0.0, spins[:, :-1] * spins[:, -1:])
+
+    def seconds(self, problem: Ising) -> float:
+        return len(_with_fields(problem)[0].own_slots) / _ENTRIES_PER_SECOND
 
 
 class _Tree(NamedTuple):
@@ -106,17 +123,45 @@ def _decompose(graph: Graph) -> _Tree:
     )
 
 
+def _with_fields(problem: Ising) -> tuple[_Tree, np.ndarray]:
+    edges = np.argwhere(np.triu(problem.matrix))
+    graph = Graph(problem.spins + 1, tuple((u, v) for u, v in edges.tolist()))
+    return _decompose(graph), problem.matrix[tuple(edges.T)]
+
+
+def _sample(
+    tree: _Tree, live: np.ndarray, starts: np.ndarray, reads: int, generator: np.random.Generator
+) -> np.ndarray:
+    """int8 [reads, V]. Each bag's entry is drawn among those that agree with its parent's."""
+    chances, chosen = _chances_given_slots(tree, live, starts), list[np.ndarray]()
+    for bag, parent in enumerate(tree.parents):
+        own = slice(starts[bag], starts[bag + 1])
+        order = np.argsort(tree.own_slots[live[own]], kind="stable")
+        entries = live[own][order]
+        slots = tree.parent_slots[chosen[parent] + tree.parent_shifts[bag]] if bag else [0] * reads
+        # The chances of each slot's entries sum to 1, so the slot of rank k has those from k on.
+        ranks = np.unique(tree.own_slots[entries]).searchsorted(slots)
+        places = np.cumsum(chances[own][order]).searchsorted(ranks + generator.random(reads))
+        ends = (tree.own_slots[entries].searchsorted(slots, side) for side in ("left", "right"))
+        chosen.append(entries[places.clip(next(ends), next(ends) - 1)])
+    bags, bits = tree.spin_homes.T
+    return (1 - 2 * ((np.array(chosen)[bags].T - tree.entry_starts[bags]) >> bits & 1)).astype(
+        np.int8
+    )
+
+
 @kernel(nogil=True)
-def _ground_entries(tree: _Tree, coupling: Signs) -> tuple[np.ndarray, np.ndarray]:
+def _ground_entries(tree: _Tree, coupling: np.ndarray, tie: float) -> tuple[np.ndarray, np.ndarray]:
     """The entries that occur in some ground state, and where each bag's begin among them."""
     parents, starts, _, own_slots, parent_slots, shifts, edge_homes, _ = tree
-    broken = np.zeros(starts[-1], dtype=np.int32)  # the fewest broken bonds in an entry's subtree
+    broken = np.zeros(starts[-1], dtype=coupling.dtype)  # the least strength that a subtree breaks
     for edge in np.flatnonzero(coupling):
         bag, first, second = edge_homes[edge]
         inside, wants_unequal = broken[starts[bag] : starts[bag + 1]], coupling[edge] > 0
+        strength = abs(coupling[edge])
         for spins in range(len(inside)):
-            inside[spins] += ((spins >> first) ^ (spins >> second) ^ wants_unequal) & 1
-    least = np.full(tree.slot_starts[-1], len(coupling), dtype=np.int32)
+            inside[spins] += strength * (((spins >> first) ^ (spins >> second) ^ wants_unequal) & 1)
+    least = np.full(tree.slot_starts[-1], np.abs(coupling).sum(), dtype=coupling.dtype)
     for bag in range(len(parents) - 1, -1, -1):
         for entry in range(starts[bag], starts[bag + 1]):
             least[own_slots[entry]] = min(least[own_slots[entry]], broken[entry])
@@ -131,7 +176,7 @@ def _ground_entries(tree: _Tree, coupling: Signs) -> tuple[np.ndarray, np.ndarra
             reached[parent_slots[live[place] + shifts[bag]]] = True
         count = live_starts[bag]
         for entry in range(starts[bag], starts[bag + 1]):
-            if reached[own_slots[entry]] and broken[entry] == least[own_slots[entry]]:
+            if reached[own_slots[entry]] and broken[entry] <= least[own_slots[entry]] + tie:
                 live[count] = entry
                 count += 1
         live_starts[bag + 1] = count
@@ -139,12 +184,10 @@ def _ground_entries(tree: _Tree, coupling: Signs) -> tuple[np.ndarray, np.ndarra
 
 
 @kernel(nogil=True)
-def _correlate(tree: _Tree, live: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
-    """Fill `out` [V, V], given the entries `live` of the ground states and their bags' `starts`."""
+def _chances_given_slots(tree: _Tree, live: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """For each of the entries `live`: its share of the ground states that have its slot."""
     parents, own_slots, parent_slots = tree.parents, tree.own_slots, tree.parent_slots
-    shifts, bags = tree.parent_shifts, len(parents)
-    totals = np.zeros(tree.slot_starts[-1])
-
+    shifts, bags, totals = tree.parent_shifts, len(parents), np.zeros(tree.slot_starts[-1])
     # Upward, count each entry's completions below it. Only ratios matter, so keep them below 1.
     chances = np.ones(len(live))
     for bag in range(bags - 1, -1, -1):
@@ -157,8 +200,18 @@ def _correlate(tree: _Tree, live: np.ndarray, starts: np.ndarray, out: np.ndarra
         if bag:
             for place in range(starts[parents[bag]], starts[parents[bag] + 1]):
                 chances[place] *= totals[parent_slots[live[place] + shifts[bag]]]
+    return chances
+
+
+@kernel(nogil=True)
+def _correlate(tree: _Tree, live: np.ndarray, starts: np.ndarray, out: np.ndarray) -> None:
+    """Fill `out` [V, V], given the entries `live` of the ground states and their bags' `starts`."""
+    parents, own_slots, parent_slots = tree.parents, tree.own_slots, tree.parent_slots
+    shifts, bags = tree.parent_shifts, len(parents)
+    totals = np.zeros(tree.slot_starts[-1])
+
+    chances = _chances_given_slots(tree, live, starts)
     # Downward, turn chances given the slot into plain chances.
-    totals[:] = 0
     for bag in range(1, bags):
         for place in range(starts[parents[bag]], starts[parents[bag] + 1]):
             totals[parent_slots[live[place] + shifts[bag]]] += chances[place]

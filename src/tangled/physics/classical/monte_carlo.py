@@ -10,12 +10,12 @@ from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.extras import require_extra
 from tangled.core.seeding import seed_from
+from tangled.physics.ising import Ising, Observed
 from tangled.physics.schedule import Schedule, default_schedule
 from tangled.physics.simulator import (
     SIMULATED,
     Correlations,
     Graph,
-    Part,
     Signs,
     Simulator,
     coupled_parts,
@@ -67,6 +67,7 @@ class _AlongSchedule(Simulator):
         return replace(
             SIMULATED,
             sampled=True,
+            any_problem=True,
             releases_interpreter=False,
             seconds_per_state=seconds,
             shard_size=int(np.clip(1 / seconds, 1, 256)),
@@ -75,10 +76,9 @@ class _AlongSchedule(Simulator):
     @cached_property
     def _strengths(self) -> dict[str, np.ndarray]:
         """The bonds and the field at each sweep, over the temperature."""
-        s, a, b = self.schedule.points.T
-        first, last = (np.append(s[a < ratio * b], 1)[0] for ratio in self.ratios)
+        first, last = map(self.schedule.falls_to, self.ratios)
         steps = np.linspace(first, last, self.sweeps)
-        a, b = (self.beta / 2 * np.interp(steps, s, each) for each in (a, b))
+        a, b = (self.beta / 2 * each for each in self.schedule.at(steps))
         return {"Hp_field": b, "Hd_field": a}
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
@@ -86,20 +86,28 @@ class _AlongSchedule(Simulator):
         found = np.tile(np.eye(graph.vertices, dtype="f4"), (len(couplings), self.replicates, 1, 1))
         for matrices, coupling in zip(found, couplings, strict=True):
             for part in coupled_parts(graph, coupling):
-                groups = np.array_split(self._final_spins(part), self.replicates)
+                groups = np.array_split(
+                    self._final_spins(part.problem, self.reads), self.replicates
+                )
                 means = [spins.T @ spins / len(spins) for spins in groups]
                 matrices[:, part.members[:, None], part.members] = means
         return Correlations(found)
 
-    def _final_spins(self, part: Part) -> np.ndarray:
+    def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
+        require_extra("dwave", "dwave.samplers")
+        problem.require_no_start(self.name)
+        spins = self._final_spins(problem, replace(self, reads=max(reads, self.reads)).reads)
+        return Observed.of_samples(spins, self.replicates, reads)
+
+    def _final_spins(self, part: Ising, reads: int) -> np.ndarray:
         """float32 [reads, n]."""
         import dimod
 
-        size, bonds = len(part.members), (*part.bonds.T, part.couplings.astype(float))
-        model = dimod.BQM.from_numpy_vectors(np.zeros(size), bonds, 0, "SPIN")
+        size, bonds = part.spins, (*part.bonds.T, part.couplings.astype(float))
+        model = dimod.BQM.from_numpy_vectors(part.fields, bonds, 0, "SPIN")
         seed = seed_from(self.name, self.seed, part.bonds.tolist(), part.couplings.tolist()) >> 33
         found = self._sample(
-            model, num_reads=self.reads, seed=seed, beta_schedule_type="custom", **self._strengths
+            model, num_reads=reads, seed=seed, beta_schedule_type="custom", **self._strengths
         )
         columns = [found.variables.index(spin) for spin in range(size)]
         return found.record.sample[:, columns].astype(np.float32)

@@ -1,5 +1,6 @@
 """The exact anneal with a chip's flaws."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
@@ -9,16 +10,18 @@ from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, require_count, require_number
 from tangled.core.seeding import seed_from
 from tangled.core.workers import slices
-from tangled.physics.exact.real_couplings import correlations, final_chances
+from tangled.physics.course import Scale
+from tangled.physics.exact.engine import Engine
 from tangled.physics.exact.schrodinger import Schrodinger
-from tangled.physics.exact.split_steps import LANES
+from tangled.physics.ising import Ising, Observed, spins_of
 from tangled.physics.schedule import Schedule, default_schedule
-from tangled.physics.simulator import SIMULATED, Correlations, Graph, Signs, Simulator
+from tangled.physics.simulator import SIMULATED, Correlations, Graph, Signs, Simulator, graph_of
 
 MOST_SPINS = 20
 FLAWS = ("coupling_sd", "field_sd", "energy_scale")
 _GROUPS = 32  # of draws or reads, whose spread gives the error
-_WORK_PER_SECOND = 10**7  # draws times amplitudes times nanoseconds
+_POOL = 8  # draws whose mean is within the tolerance
+_SHARD_WORK = 2.5e6  # draws times amplitudes times nanoseconds
 _LEAST_TOLERANCE, _MOST_TOLERANCE = 0.002, 0.05
 
 
@@ -39,6 +42,7 @@ class Noisy(Simulator):
     reads: int = 0  # in all; 0 is for the exact chances
     seed: int = 0
     tolerance: float = 0.01
+    device: str = field(default="cpu", compare=False)
 
     def __post_init__(self) -> None:
         require_number("anneal_ns", self.anneal_ns, positive=True)
@@ -79,60 +83,88 @@ class Noisy(Simulator):
             )
 
     def capabilities(self, graph: Graph) -> Capabilities:
-        amplitudes = 2 ** min(graph.vertices, MOST_SPINS)
-        seconds = max(self._draws, LANES) * amplitudes * self._scaled_ns / _WORK_PER_SECOND
-        sampled = self.has_errors or self.reads > 0
+        spins, sampled = min(graph.vertices, MOST_SPINS), self.has_errors or self.reads > 0
+        work = max(self._draws, _POOL) * 2**spins * self._scaled_ns
         return replace(
             SIMULATED,
             sampled=sampled,
             like_a_chip=sampled,
-            seconds_per_state=seconds,
-            shard_size=int(np.clip(0.25 / seconds, 1, 64)),
+            any_problem=True,
+            seconds_per_state=self._seconds(spins, graph.degree, has_fields=False),
+            shard_size=int(np.clip(_SHARD_WORK / work, 1, 64)),
         )
+
+    def seconds(self, problem: Ising) -> float:
+        self.check(graph_of(problem))
+        return self._seconds(problem.spins, problem.strength, not problem.is_even)
+
+    def _seconds(self, spins: int, strength: float, has_fields: bool) -> float:
+        scale = Scale(spins, max(strength, 1.0), has_fields or self.field_sd > 0)
+        return self._draws * self._engine.seconds(scale, self.tolerance)
+
+    @property
+    def _engine(self) -> Engine:
+        return Engine(self.schedule, self._scaled_ns, self.device)
+
+    @property
+    def _ideal(self) -> Schrodinger:
+        return Schrodinger(self._scaled_ns, self.schedule, device=self.device)
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
         self.check(graph)
         if not self.has_errors and not self.reads:
-            return Schrodinger(self._scaled_ns, self.schedule).simulate(graph, couplings)
-        found = np.empty((len(couplings), self.replicates, *[graph.vertices] * 2), np.float32)
-        errors = np.empty(len(couplings))
-        for row, coupling in enumerate(couplings):
-            found[row], errors[row] = self._pooled(graph, coupling)
-        return Correlations(found, errors)
+            return self._ideal.simulate(graph, couplings)
+        found = [self.anneal(graph.problem(each)).moments[:, :-1, :-1] for each in couplings]
+        shape = len(couplings), self.replicates, graph.vertices, graph.vertices
+        return Correlations(np.array(found, dtype=np.float32).reshape(shape), self.tolerance)
 
-    def _pooled(self, graph: Graph, coupling: Signs) -> tuple[np.ndarray, float]:
-        """Replicates [R, V, V] whose mean pools all draws and reads, and the numerical error."""
-        problem = coupling.tolist()
-        flaws, luck = (
-            np.random.default_rng(seed_from(purpose, self.seed, problem))
-            for purpose in ("noisy draws", "noisy reads")
+    def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
+        """Its replicates have a mean that pools all draws and all of its own reads."""
+        self.check(graph_of(problem))
+        if not self.has_errors and not self.reads:
+            return self._ideal.anneal(problem, reads, seed)
+        name = problem.couplings.tolist() + problem.fields.tolist() * (not problem.is_even)
+        flaws, luck, picks = (
+            np.random.default_rng(seed_from(purpose, own, name))
+            for purpose, own in (("noisy draws", self.seed), ("noisy reads", self.seed), ("", seed))
         )
-        biases = self.biases(graph, coupling, flaws, self._draws)
         batches = max(self._draws, self.replicates)  # a single draw is read in several
-        sizes = np.diff(np.arange(batches + 1) * (self.reads or batches) // batches)
-        sums, errors = [], []
-        for piece in slices(len(biases), LANES):
-            chances, error = self.chances(graph, biases[piece])
-            if self.reads:
-                chances = luck.multinomial(sizes[piece] if biases[1:].size else sizes, chances)
-            sums.append(correlations(chances))
-            errors.append(error)
+        sizes, counts = _shares(self.reads or batches, batches), _shares(reads, self._draws)
         starts = np.arange(self.replicates) * batches // self.replicates
-        totals, weights = (np.add.reduceat(each, starts) for each in (np.concatenate(sums), sizes))
+        spins = spins_of(np.arange(2**problem.spins), problem.spins + 1)
+        totals, samples = np.zeros((self.replicates, *[problem.spins + 1] * 2)), []
+        for draw, chances in enumerate(self.chances(self.drawn(problem, flaws, self._draws))):
+            if reads:
+                samples.append(spins[picks.choice(len(chances), counts[draw], p=chances), :-1])
+            for batch in [draw] if self._draws > 1 else range(batches):
+                weights = luck.multinomial(sizes[batch], chances) if self.reads else chances
+                totals[starts.searchsorted(batch, "right") - 1] += spins.T * (1.0 * weights) @ spins
+        weights = np.add.reduceat(sizes, starts)
         mean = totals.sum(axis=0) / weights.sum()
-        return mean + (totals - weights[:, None, None] * mean) / weights.mean(), max(errors)
+        moments = mean + (totals - weights[:, None, None] * mean) / weights.mean()
+        shuffled = picks.permutation(np.concatenate([spins[:0, :-1], *samples]))
+        return Observed(moments, self.tolerance, shuffled)
 
-    def biases(
-        self, graph: Graph, coupling: np.ndarray, generator: np.random.Generator, count: int
-    ) -> np.ndarray:
-        """[count, E + V]: `coupling` [E] and then the fields, with the errors of each draw."""
-        spreads = np.repeat([self.coupling_sd, self.field_sd], [len(coupling), graph.vertices])
-        errors = spreads * generator.standard_normal((count, len(spreads)))
-        return np.pad(coupling, (0, graph.vertices)) + errors
+    def drawn(self, problem: Ising, generator: np.random.Generator, count: int) -> list[Ising]:
+        """The problem with the errors of each of `count` draws, on its bonds of 0 too."""
+        bonds = len(problem.couplings)
+        spreads = np.repeat([self.coupling_sd, self.field_sd], [bonds, problem.spins])
+        return [
+            replace(
+                problem, couplings=problem.couplings + e[:bonds], fields=problem.fields + e[bonds:]
+            )
+            for e in spreads * generator.standard_normal((count, len(spreads)))
+        ]
 
-    def chances(self, graph: Graph, biases: np.ndarray) -> tuple[np.ndarray, float]:
-        """As `final_chances`, for up to eight draws."""
-        return final_chances(graph, biases, self.schedule, self._scaled_ns, self.tolerance)
+    def chances(self, draws: list[Ising]) -> Iterator[np.ndarray]:
+        """For each, how likely each of the `configurations` is at the end: [2^n]."""
+        pools = [draws[some] for some in slices(len(draws), _POOL)]
+        for found in self._engine.pooled(pools, self.tolerance, with_chances=True):
+            yield from found.whole_chances()
+
+
+def _shares(total: int, parts: int) -> np.ndarray:
+    return np.diff(np.arange(parts + 1) * total // parts)
 
 
 FLAWLESS = Noisy(anneal_ns=1)

@@ -1,12 +1,14 @@
-"""The inner loops of coarse simulation: steps of a diagonal phase and a turn of every spin.
+"""The inner loops of exact simulation: stages of a diagonal phase and a turn of every spin.
 
-As in evolution.py, the last spin is pinned up and a row holds eight amplitudes, real parts first.
-Rows come in blocks that stay in the cache, and a step makes one pass for a block's own spins and
-one for each six of the others. `evolve_side_by_side` uses the same turns for eight small problems
-with any real energies, one to a lane.
+The last spin is pinned up. In a state that is even under a global flip, flipping it is flipping all
+the others, which mirrors the vector. Otherwise it carries the fields, and is never turned.
+
+A row holds eight amplitudes, real parts first. Rows come in blocks that stay in the cache, and a
+stage makes one pass for a block's own spins and one for each few of the others. LLVM does not
+vectorize such short loops by itself, so a vector is a type of its own.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -16,33 +18,26 @@ from numba.extending import intrinsic, models, register_model
 from tangled.core.kernels import aligned_zeros, kernel
 
 LANES, LANE_SPINS = 8, 3
-LEAST_SPINS = 6  # three in the lanes, two in the rows, and the pinned one
-BLOCK_BITS = 7
 # Rows that the blocks' spins are turned on at once. As many follow each block unused, so that the
 # same rows of different blocks do not compete for one set of the cache.
 COLUMNS = 8
 _BITS_AT_ONCE = 6
+# These loops allocate nothing, and counting references would double a small problem's time.
+_BARE = {"nogil": True, "_nrt": False, "error_model": "numpy"}
+_inlined = njit(forceinline=True, **_BARE)
 _INT = ir.IntType(32)
-_TERMS = 7  # of each polynomial in _CIRCLE
-_ROUNDER = 1.5 * 2**23  # adding it rounds a float32 to a whole number
+_ROUNDER = 1.5 * 2**52  # adding it rounds a float64 to a whole number
 
 
-def _circle() -> np.ndarray:
-    """[2, _TERMS]: cos(2 pi x) and sin(2 pi x) / x as polynomials in x^2, for |x| up to 1/2."""
+def _circle(terms: int) -> np.ndarray:
+    """cos(2 pi x) and sin(2 pi x) / x as polynomials in x^2, for |x| to 1/2, last terms first."""
     x = np.cos(np.linspace(0, np.pi / 2, 100, endpoint=False)) / 2
     values = np.stack([np.cos(2 * np.pi * x), np.sin(2 * np.pi * x) / x], axis=1)
-    return np.polynomial.polynomial.polyfit(x**2, values, _TERMS - 1).T.copy()
+    return np.polynomial.polynomial.polyfit(x**2, values, terms - 1)[::-1].copy()
 
 
-_CIRCLE = _circle()
-
-
-class Diagonal(NamedTuple):
-    """An amplitude's phase is the product of two entries of a step's table."""
-
-    rows: np.ndarray  # uint16 [rows]: the entry for the bonds among a row's own spins
-    patterns: np.ndarray  # uint16 [rows]: which of `lanes` holds for that row
-    lanes: np.ndarray  # uint16 [patterns, 8]: the entry for the bonds that touch the lanes' spins
+# Their errors repeat from stage to stage, so they must be far below the state's own rounding.
+_SINGLE_CIRCLE, _DOUBLE_CIRCLE = _circle(8), _circle(11)
 
 
 class _VectorType(types.Type):
@@ -79,7 +74,10 @@ def _load(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def _store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, values), align=4)
+        address, value = _address(context, builder, array, values), values[2]
+        if vector.dtype != array.dtype:
+            value = builder.fptrunc(value, context.get_value_type(_VectorType(array.dtype)))
+        builder.store(value, address, align=4)
 
     return types.void(array, types.int64, vector), generate
 
@@ -124,13 +122,13 @@ def _flip(_: Any, vector: Any, spins: Any) -> Any:
     return vector(vector, spins), generate
 
 
-@njit(forceinline=True)
+@_inlined
 def _turn(real: Any, imaginary: Any, tangent: Any) -> Any:
     """1 + i tangent X mixes one row's real parts with the other's imaginary parts alone."""
     return _subtract_product(real, tangent, imaginary), _add_product(imaginary, tangent, real)
 
 
-@njit(forceinline=True)
+@_inlined
 def _product(real: Any, imaginary: Any, cosine: Any, sine: Any) -> Any:
     return (
         _subtract_product(_times(real, cosine), imaginary, sine),
@@ -138,23 +136,68 @@ def _product(real: Any, imaginary: Any, cosine: Any, sine: Any) -> Any:
     )
 
 
-@njit(forceinline=True)
-def _phased(psi: np.ndarray, at: int, row: int, tables: tuple) -> Any:
-    rows, patterns, phases, lane_phases = tables
-    entry, pattern = rows[np.uint64(row)], 2 * np.int64(patterns[np.uint64(row)])
+@_inlined
+def _on_circle(x: Any, circle: np.ndarray) -> Any:
+    """The cosine and the sine of `x` turns."""
+    square, cosine, sine = _times(x, x), _repeat(circle[0, 0]), _repeat(circle[0, 1])
+    for term in range(1, len(circle)):
+        cosine = _add_product(_repeat(circle[term, 0]), cosine, square)
+        sine = _add_product(_repeat(circle[term, 1]), sine, square)
+    return cosine, _times(sine, x)
+
+
+@_inlined
+def _fill_phases(
+    energies: np.ndarray, first: int, count: int, angle: float, out: np.ndarray, at: int
+) -> None:
+    """Store exp(-i angle energy) for `count` vectors from `first`, as the rows of `out` from `at`.
+
+    It works in double precision, since a phase can be many turns.
+    """
+    rate, rounder, one = _repeat(angle * (0.5 / np.pi)), _repeat(_ROUNDER), _repeat(1.0)
+    for place in range(count):
+        energy = _load(energies, first + place)
+        whole = _subtract_product(_add_product(rounder, energy, rate), rounder, one)
+        x = _subtract_product(whole, energy, rate)
+        if out.dtype.type(1 + 1e-10) == 1:
+            cosine, sine = _on_circle(x, _SINGLE_CIRCLE)
+        else:
+            cosine, sine = _on_circle(x, _DOUBLE_CIRCLE)
+        _store(out, 2 * (at + place), cosine)
+        _store(out, 2 * (at + place) + 1, sine)
+
+
+@_inlined
+def _fill_block(
+    outer: np.ndarray, block: int, stage: tuple, phases: np.ndarray, at: int, count: int
+) -> None:
+    """From `at`: a block's lanes for each of the `count` patterns, and its own rows of `outer`."""
+    _fill_phases(outer, block * outer.shape[1], outer.shape[1], stage[0], phases, at + count)
+    size = _repeat(phases.dtype.type(stage[3]))
+    a = _times(_load(phases, 2 * (at + count)), size)
+    b = _times(_load(phases, 2 * (at + count) + 1), size)
+    for pattern in range(count):
+        c, d = _product(a, b, _load(phases, 2 * pattern), _load(phases, 2 * pattern + 1))
+        _store(phases, 2 * (at + pattern), c)
+        _store(phases, 2 * (at + pattern) + 1, d)
+
+
+@_inlined
+def _phased(psi: np.ndarray, start: int, row: int, tables: tuple, at: int) -> Any:
+    """A row of the block at `start`, times the phases that `_fill_block` put at `at`."""
+    phases, patterns, count = tables
+    lanes, here = 2 * (at + np.int64(patterns[np.uint64(row)])), 2 * (start + row)
     a, b = _product(
-        _load(psi, 2 * at),
-        _load(psi, 2 * at + 1),
-        _load(lane_phases, pattern),
-        _load(lane_phases, pattern + 1),
+        _load(psi, here), _load(psi, here + 1), _load(phases, lanes), _load(phases, lanes + 1)
     )
-    return _product(a, b, _repeat(phases[entry, 0]), _repeat(phases[entry, 1]))
+    vector, lane = np.uint64(at + count + 1 + (row >> LANE_SPINS)), np.uint64(row & (LANES - 1))
+    return _product(a, b, _repeat(phases[vector, 0, lane]), _repeat(phases[vector, 1, lane]))
 
 
 def _lane_turn(spin: int) -> Any:
     flipped = 1 << spin
 
-    @njit(forceinline=True)
+    @_inlined
     def turn(row: Any, tangent: Any) -> Any:
         real, imaginary = row
         return (
@@ -162,7 +205,7 @@ def _lane_turn(spin: int) -> Any:
             _add_product(imaginary, tangent, _flip(real, flipped)),
         )
 
-    @njit(forceinline=True)
+    @_inlined
     def turn_four(rows: Any, tangent: Any) -> Any:
         """Side by side, so that no operation waits for the one before it."""
         p, q, r, s = rows
@@ -171,10 +214,10 @@ def _lane_turn(spin: int) -> Any:
     return turn_four
 
 
-_turn_first_lane, _turn_second_lane, _turn_third_lane = map(_lane_turn, range(LANE_SPINS))
+_turn_lane_0, _turn_lane_1, _turn_lane_2 = map(_lane_turn, range(LANE_SPINS))
 
 
-@njit(forceinline=True)
+@_inlined
 def _store_turned(psi: np.ndarray, at: int, a: Any, b: Any, c: Any, d: Any, tangent: Any) -> None:
     """Turn the spin between the rows (a, b) and (c, d), and store them at `at` and after it."""
     a, d = _turn(a, d, tangent)
@@ -185,7 +228,7 @@ def _store_turned(psi: np.ndarray, at: int, a: Any, b: Any, c: Any, d: Any, tang
     _store(psi, 2 * at + 3, d)
 
 
-@njit(forceinline=True)
+@_inlined
 def _turn_pinned(a: Any, b: Any, c: Any, d: Any, tangent: Any) -> Any:
     """Between the row (a, b) and its mirror image (c, d)."""
     return (
@@ -196,7 +239,7 @@ def _turn_pinned(a: Any, b: Any, c: Any, d: Any, tangent: Any) -> Any:
     )
 
 
-@njit(forceinline=True)
+@_inlined
 def _turn_three(psi: np.ndarray, at: int, step: int, other: int, tangent: Any) -> None:
     """Three spins on half of the parts of eight rows, so that all stay in registers. A row with an
     odd number of them flipped gives its `other` part."""
@@ -218,7 +261,7 @@ def _turn_three(psi: np.ndarray, at: int, step: int, other: int, tangent: Any) -
     _store(psi, at + 7 * step + other, h)
 
 
-@njit(forceinline=True)
+@_inlined
 def _turn_fewer(psi: np.ndarray, at: int, step: int, other: int, tangent: Any, two: bool) -> None:
     """The same for one spin, or `two`."""
     a, b = _turn(_load(psi, at), _load(psi, at + step + other), tangent)
@@ -231,7 +274,7 @@ def _turn_fewer(psi: np.ndarray, at: int, step: int, other: int, tangent: Any, t
     _store(psi, at + step + other, b)
 
 
-@njit
+@njit(**_BARE)
 def _turn_rows(
     psi: np.ndarray, start: int, run: int, stride: int, bits: int, tangent: float
 ) -> None:
@@ -254,50 +297,56 @@ def _turn_rows(
         bit += width
 
 
-@kernel(nogil=True)
+@kernel(**_BARE)
 def step_blocks(
-    psi: np.ndarray, diagonal: tuple, phases: np.ndarray, tangent: float, part: int, parts: int
+    psi: np.ndarray, energies: tuple, stage: tuple, phases: np.ndarray, part: int, parts: int
 ) -> None:
-    """Apply `phases` [entries, 2], and turn the spins inside the blocks and the pinned one.
+    """Apply a stage's phases, and turn the spins inside the blocks and the pinned one.
 
-    `psi` is [blocks, rows + COLUMNS, 2, 8], with two blocks or more. Threads share the `parts`.
+    `psi` is [blocks, rows + COLUMNS, 2, 8], with two blocks or more. `stage` has the bonds' angle,
+    the tangents of the spins' and the pinned spin's turns, and the cosines that those leave out.
+    Threads share the `parts`, and each has its own `room_for_phases`.
     """
-    rows, patterns, lanes = diagonal
-    blocks, pitch, size = len(psi), psi.shape[1], psi.shape[1] - COLUMNS
-    lane_phases, factor = np.empty((len(lanes), 2, LANES), dtype=psi.dtype), _repeat(tangent)
-    for pattern in range(len(lanes)):
-        for lane in range(LANES):
-            entry = lanes[pattern, lane]
-            lane_phases[pattern, 0, lane], lane_phases[pattern, 1, lane] = (
-                phases[entry, 0],
-                phases[entry, 1],
-            )
-    tables, bits = (rows, patterns, phases, lane_phases), int(np.log2(size) + 0.5)
+    inner, outer, patterns = energies
+    blocks, pitch, size, count = len(psi), psi.shape[1], len(patterns), len(inner)
+    tangent, tables = psi.dtype.type(stage[1]), (phases, patterns, count)
+    factor, pinned = _repeat(tangent), _repeat(psi.dtype.type(stage[2]))
+    own, mirrored = count, 2 * count + outer.shape[1]
+    _fill_phases(inner, 0, count, stage[0], phases, 0)
     for block in range(blocks // 2 * part // parts, blocks // 2 * (part + 1) // parts):
         start, image = block * pitch, (blocks - 1 - block) * pitch
-        for place in range(0, size, 2):
-            at, back, row = start + place, image + size - 2 - place, block * size + place
-            mirror = len(rows) - 2 - row
+        _fill_block(outer, block, stage, phases, own, count)
+        _fill_block(outer, blocks - 1 - block, stage, phases, mirrored, count)
+        for row in range(0, size, 2):
+            back = size - 2 - row
             four = (
-                _phased(psi, at, row, tables),
-                _phased(psi, at + 1, row + 1, tables),
-                _phased(psi, back, mirror, tables),
-                _phased(psi, back + 1, mirror + 1, tables),
+                _phased(psi, start, row, tables, own),
+                _phased(psi, start, row + 1, tables, own),
+                _phased(psi, image, back, tables, mirrored),
+                _phased(psi, image, back + 1, tables, mirrored),
             )
-            four = _turn_second_lane(_turn_first_lane(four, factor), factor)
-            (a, b), (c, d), (e, f), (g, h) = _turn_third_lane(four, factor)
-            a, b, g, h = _turn_pinned(a, b, g, h, factor)
-            c, d, e, f = _turn_pinned(c, d, e, f, factor)
-            _store_turned(psi, at, a, b, c, d, factor)
-            _store_turned(psi, back, e, f, g, h, factor)
+            four = _turn_lane_1(_turn_lane_0(four, factor), factor)
+            (a, b), (c, d), (e, f), (g, h) = _turn_lane_2(four, factor)
+            a, b, g, h = _turn_pinned(a, b, g, h, pinned)
+            c, d, e, f = _turn_pinned(c, d, e, f, pinned)
+            _store_turned(psi, start + row, a, b, c, d, factor)
+            _store_turned(psi, image + back, e, f, g, h, factor)
         for first in (start, image):
-            _turn_rows(psi, first, 2, 2, bits - 1, tangent)
+            _turn_rows(psi, first, 2, 2, _bits(size) - 1, tangent)
 
 
-@kernel(nogil=True)
+@_inlined
+def _bits(count: int) -> int:
+    bits = 0
+    while count >> bits > 1:
+        bits += 1
+    return bits
+
+
+@kernel(**_BARE)
 def step_across(psi: np.ndarray, tangent: float, part: int, parts: int) -> None:
     """Turn the spins that number the blocks. Each thread keeps to its own columns."""
-    pitch, size, bits = psi.shape[1], psi.shape[1] - COLUMNS, int(np.log2(len(psi)) + 0.5)
+    pitch, size, bits = psi.shape[1], psi.shape[1] - COLUMNS, _bits(len(psi))
     run = min(size, COLUMNS)
     first, last = size // run * part // parts, size // run * (part + 1) // parts
     for bit in range(0, bits, _BITS_AT_ONCE):
@@ -308,43 +357,17 @@ def step_across(psi: np.ndarray, tangent: float, part: int, parts: int) -> None:
                 _turn_rows(psi, block * pitch + column * run, run, pitch << bit, width, tangent)
 
 
-@kernel(nogil=True)
-def evolve(psi: np.ndarray, diagonal: tuple, phases: np.ndarray, tangents: np.ndarray) -> None:
-    """Whole steps on one thread, for `phases` [steps, entries, 2] and `tangents` [steps]."""
-    for step in range(len(tangents)):
-        step_blocks(psi, diagonal, phases[step], tangents[step], 0, 1)
-        step_across(psi, tangents[step], 0, 1)
+@kernel(**_BARE)
+def evolve(psi: np.ndarray, energies: tuple, stages: np.ndarray, phases: np.ndarray) -> None:
+    """All `stages` [K, 4] on one thread, for a batch of states with their own energies."""
+    for problem in range(len(psi)):
+        state, own = psi[problem], (energies[0][problem], energies[1][problem], energies[2])
+        for k in range(len(stages)):
+            stage = stages[k, 0], stages[k, 1], stages[k, 2], stages[k, 3]
+            step_blocks(state, own, stage, phases, 0, 1)
+            step_across(state, psi.dtype.type(stage[1]), 0, 1)
 
 
-@kernel(nogil=True)
-def evolve_side_by_side(
-    psi: np.ndarray, energies: np.ndarray, field_angles: np.ndarray, bond_angles: np.ndarray
-) -> None:
-    """Steps on `psi` [2^V, 2, 8], with `energies` [2^V, 8], both float32. No spin is pinned."""
-    spins, terms = int(np.log2(len(psi)) + 0.5), np.empty((2, _TERMS, LANES), dtype=np.float32)
-    rounder, one = _repeat(np.float32(_ROUNDER)), _repeat(np.float32(1))
-    for step in range(len(field_angles)):
-        size = np.cos(field_angles[step]) ** spins  # the turns leave it out
-        for term in range(2 * _TERMS):
-            _store(terms, term, _repeat(np.float32(size * _CIRCLE.flat[term])))
-        rate = _repeat(np.float32(bond_angles[step] / (2 * np.pi)))
-        for row in range(len(psi)):
-            energy = _load(energies, row)
-            whole = _subtract_product(_add_product(rounder, energy, rate), rounder, one)
-            x = _subtract_product(whole, energy, rate)  # the phase, in turns
-            square = _times(x, x)
-            cosine, sine = _load(terms, _TERMS - 1), _load(terms, 2 * _TERMS - 1)
-            for term in range(_TERMS - 2, -1, -1):
-                cosine = _add_product(_load(terms, term), cosine, square)
-                sine = _add_product(_load(terms, _TERMS + term), sine, square)
-            a, b = _product(_load(psi, 2 * row), _load(psi, 2 * row + 1), cosine, _times(sine, x))
-            _store(psi, 2 * row, a)
-            _store(psi, 2 * row + 1, b)
-        _turn_rows(psi, 0, 1, 1, spins, np.float32(np.tan(field_angles[step])))
-
-
-def empty_state(spins: int, dtype: type) -> np.ndarray:
-    """Zeros, in the blocks that `evolve` takes."""
-    bits = spins - 1 - LANE_SPINS
-    inner = min(bits - 1, BLOCK_BITS if bits <= BLOCK_BITS + 3 else BLOCK_BITS + 3)
-    return aligned_zeros((2 ** (bits - inner), 2**inner + COLUMNS, 2, LANES), dtype)
+def room_for_phases(energies: tuple, dtype: type) -> np.ndarray:
+    inner, outer = (each.shape[-2] for each in energies[:2])
+    return aligned_zeros((3 * inner + 2 * outer, 2, LANES), dtype)

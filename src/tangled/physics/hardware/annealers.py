@@ -21,6 +21,7 @@ from tangled.physics.hardware.buying import Order, buy, copies_on
 from tangled.physics.hardware.chips import MOST_EXACT_SPINS
 from tangled.physics.hardware.ledger import Ledger, ledger_path, open_ledger
 from tangled.physics.hardware.requests import mean_products
+from tangled.physics.ising import component_labels
 from tangled.physics.simulator import (
     SIMULATED,
     STORED_IF_SET,
@@ -29,7 +30,6 @@ from tangled.physics.simulator import (
     Quote,
     Signs,
     Simulator,
-    component_labels,
 )
 from tangled.store.cache import cache_folder
 

@@ -20,6 +20,7 @@ from tangled.physics.hardware.annealers import Annealer, DWave
 from tangled.physics.hardware.chips import Chip
 from tangled.physics.hardware.ledger import Ledger
 from tangled.physics.hardware.requests import Layout, Reads, mean_products
+from tangled.physics.ising import component_labels
 from tangled.physics.simulator import (
     SIMULATED,
     STORED_IF_SET,
@@ -27,7 +28,6 @@ from tangled.physics.simulator import (
     Graph,
     Signs,
     Simulator,
-    component_labels,
 )
 
 _DESCRIPTION = "a user's dimod sampler, not taken for hardware"

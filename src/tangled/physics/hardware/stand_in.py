@@ -14,13 +14,12 @@ from dwave.cloud.exceptions import SolverFailureError
 from dwave.system.testing import MockDWaveSampler
 
 from tangled.core.seeding import seed_from
-from tangled.core.workers import slices
 from tangled.physics.exact.noisy import FLAWLESS, Noisy
 from tangled.physics.exact.schrodinger import Schrodinger
-from tangled.physics.exact.split_steps import LANES
 from tangled.physics.hardware.chips import MOST_EXACT_SPINS, typical_seconds
+from tangled.physics.ising import configurations
 from tangled.physics.schedule import Schedule, default_schedule
-from tangled.physics.simulator import Graph, Part, configurations
+from tangled.physics.simulator import Graph, Part
 from tangled.physics.surrogate.model import Surrogate
 
 _DEAD_QUBITS, _DEAD_COUPLERS = 0.03, 0.005
@@ -159,11 +158,11 @@ class StandInSampler(MockDWaveSampler):
                 found[problem] = [self._without_errors(problem)] * copies
                 continue
             noisy = replace(self._flaws, anneal_ns=problem.anneal_ns, schedule=problem.schedule)
-            biases = noisy.biases(problem.shape, np.array(problem.coupling), generator, copies)
+            draws = noisy.drawn(
+                problem.shape.problem(np.array(problem.coupling)), generator, copies
+            )
             ends = configurations(problem.shape.vertices)
-            for piece in slices(copies, LANES):
-                chances, _ = noisy.chances(problem.shape, biases[piece])
-                found[problem] += [(ends, each) for each in chances]
+            found[problem] = [(ends, each) for each in noisy.chances(draws)]
         return {problem: iter(each) for problem, each in found.items()}
 
     def _without_errors(self, problem: _Problem) -> Outcomes:

@@ -17,15 +17,9 @@ from tangled.core.seeding import seed_from
 from tangled.core.workers import Workers, available_cores
 from tangled.physics.exact.chains import chain_correlations
 from tangled.physics.exact.schrodinger import Schrodinger
+from tangled.physics.ising import configurations
 from tangled.physics.schedule import default_schedule
-from tangled.physics.simulator import (
-    Graph,
-    Part,
-    classical_energies,
-    configurations,
-    coupled_parts,
-    frustrated,
-)
+from tangled.physics.simulator import Graph, Part, classical_energies, coupled_parts, frustrated
 from tangled.physics.surrogate.cluster_expansion import PATTERNS, Clusters, pattern_counts
 from tangled.physics.surrogate.model import ANNEAL_NS, MODEL, order_left
 from tangled.store.files import save_arrays

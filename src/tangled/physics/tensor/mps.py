@@ -13,16 +13,19 @@ from tangled.core.capabilities import Capabilities
 from tangled.core.errors import TangledError, memory_size, require_count, require_number
 from tangled.core.extras import require_extra
 from tangled.core.progress import progress
-from tangled.physics.schedule import Schedule, default_schedule, integral
+from tangled.core.seeding import seed_from
+from tangled.physics.course import Course, Scale
+from tangled.physics.exact.schrodinger import Schrodinger
+from tangled.physics.ising import Ising, Observed
+from tangled.physics.schedule import Schedule, default_schedule
 from tangled.physics.simulator import (
     SIMULATED,
     Correlations,
     Graph,
-    Part,
     Signs,
     Simulator,
     bracketed,
-    coupled_parts,
+    graph_of,
 )
 from tangled.physics.tensor import tdvp
 
@@ -30,7 +33,7 @@ _X, _Z = np.array([[0.0, 1], [1, 0]]), np.diag([1.0, -1])
 _STARTING_BOND = 16  # H(0) is nearly a field alone, so its ground state is barely entangled
 _RADIANS = 2.5  # of the fastest flip in a step; at pi, pairs of flips resonate
 _LAST_ANGLE = 0.003  # once the field can turn a spin no further than this, the anneal is over
-_LEAST_STEPS, _MOST_STEPS = 150, 10**6
+_LEAST_STEPS = 200
 _COARSER = 1.2
 _MOST_BYTES = 4 * 10**9
 _SITE_SECONDS, _BOND_SECONDS = 5e-3, 1e-6  # for each spin and nanosecond
@@ -60,29 +63,44 @@ class TensorNetwork(Simulator):
     def capabilities(self, graph: Graph) -> Capabilities:
         bond = min(self.bond, 2 ** (graph.vertices // 2))
         seconds = graph.vertices * self.anneal_ns * (_SITE_SECONDS + _BOND_SECONDS * bond**3)
-        return replace(SIMULATED, seconds_per_state=seconds)
+        return replace(SIMULATED, any_problem=True, seconds_per_state=seconds)
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
-        self.check(graph)
+        found = [self.anneal(graph.problem(each)).moments[:, :-1, :-1] for each in couplings]
+        return Correlations(np.array(found).reshape(len(couplings), 2, *[graph.vertices] * 2))
+
+    def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
+        self.check(graph_of(problem))
         from threadpoolctl import threadpool_limits
 
-        found = np.tile(np.eye(graph.vertices), (2, len(couplings), 1, 1))
+        generator, lines, found = np.random.default_rng(seed_from("reads", seed)), [], []
         with threadpool_limits(1):  # the matrices are too small to share out
-            for fine, coarse, coupling in zip(*found, couplings, strict=True):
-                for part in map(_threaded, coupled_parts(graph, coupling)):
-                    block = part.members[:, None], part.members
-                    fine[block] = self.anneal(part, self.bond)
-                    coarse[block] = self.anneal(part, self.bond // 2, _COARSER)
-        return bracketed(*found)
+            for members, part in problem.parts():
+                order = line_order(part)
+                lines.append(members[order])
+                found.append(self._observe(part.reordered(order), reads, generator))
+        return Observed.of_parts(lines, found)
 
-    def anneal(self, part: Part, bond: int, stretch: float = 1.0) -> np.ndarray:
-        """The correlations [n, n] of a part whose members are in their order on the line."""
-        s, a, b = self.schedule.points.T
-        rates = np.pi * self.anneal_ns * np.array([a, b])  # radians per unit of s
-        grid = _time_grid(s, rates[0], rates[1] * np.bincount(part.bonds.ravel()).max(), stretch)
-        angles = np.diff([integral(s, rate, grid) for rate in rates]).T
-        operators = _operators(part)
-        sites = _starting_state(_hamiltonian(operators, a[0], b[0]), bond)
+    def _observe(self, line: Ising, reads: int, generator: np.random.Generator) -> Observed:
+        if line.spins == 1:  # there is nothing to truncate
+            exact = Schrodinger(self.anneal_ns, self.schedule)
+            moments, _, samples = exact.anneal(line, reads, int(generator.integers(2**62)))
+            return Observed(moments.repeat(2, axis=0), 0.0, samples)
+        fine, coarse = (
+            self.final_state(line, self.bond),
+            self.final_state(line, self.bond // 2, True),
+        )
+        found = bracketed(*(_measure(each, line.is_even)[None] for each in (fine, coarse)))
+        return Observed(found.replicates[0], 0.0, _sample(fine, reads, generator))
+
+    def final_state(self, line: Ising, bond: int, coarse: bool = False) -> list[np.ndarray]:
+        """The sites of a connected problem whose spins are in their order on the line."""
+        course = Course.of(self.schedule, self.anneal_ns, Scale.of([line])).until(_LAST_ANGLE)
+        radians = min(_RADIANS, course.length / _LEAST_STEPS) * (_COARSER if coarse else 1)
+        grid = course.grid(radians, 2 if coarse else 4)
+        grid = np.append(grid, grid[-1:] if len(grid) % 2 == 0 else [])  # sweeps come in pairs
+        angles, operators = np.array(course.angles(grid, grid)).T, _operators(line)
+        sites = _starting_state(line, _hamiltonian(operators, *self.schedule.points[0, 1:]), bond)
         with progress(f"Simulating {len(sites)} spins at bond {bond}", len(angles)) as advance:
             for step, (field_angle, bond_angle) in enumerate(angles):
                 hamiltonian = _hamiltonian(operators, field_angle, bond_angle)
@@ -90,10 +108,10 @@ class TensorNetwork(Simulator):
                     sites, tdvp.mirrored(hamiltonian) if step % 2 else hamiltonian, 1
                 )
                 advance(1)
-        return _measure(sites)
+        return sites
 
     def _require_room(self, spins: int, bonds: np.ndarray) -> None:
-        channels = 2 + min(spins // 2, len(bonds) - spins + 2)
+        channels = 2 + min(spins // 2, max(len(bonds) - spins, 0) + 2)
         size = 8 * min(self.bond, 2 ** (spins // 2)) ** 2 * (spins * (channels + 6) + 100)
         if size > _MOST_BYTES:
             raise TangledError(
@@ -102,9 +120,9 @@ class TensorNetwork(Simulator):
             )
 
 
-def _threaded(part: Part) -> Part:
-    """The part in an order that few bonds cross at any place: the best of the greedy ones."""
-    spins = len(part.members)
+def line_order(part: Ising) -> np.ndarray:
+    """The spins [n] in an order that few bonds cross at any place: the best of the greedy ones."""
+    spins = part.spins
     joined = np.zeros((spins, spins))
     joined[tuple(part.bonds.T)] = joined[tuple(part.bonds.T[::-1])] = 1
     degrees, starts = joined.sum(axis=1), np.arange(spins)
@@ -118,22 +136,21 @@ def _threaded(part: Part) -> Part:
         ages += growth < degrees
         # Among equals, the spin that has waited longest keeps the bonds short.
         chosen = (growth + (growth == degrees) * spins - ages / (spins + 1)).argmin(axis=1)
-    order = orders[costs.argmin()]
-    return Part(part.members[order], np.sort(np.argsort(order)[part.bonds]), part.couplings)
+    return orders[costs.argmin()]
 
 
-def _operators(part: Part) -> list[np.ndarray]:
+def _operators(part: Ising) -> list[np.ndarray]:
     """Each site's operator in three parts, [3, left, right, 2, 2]: fixed, the field's, the bonds'.
 
     Channel 0 has met no term yet, and the last is past its term. Each other one carries the Z of an
     earlier spin that has a bond still to close.
     """
     found, waiting = [], list[int]()
-    for site in range(len(part.members)):
+    for site in range(part.spins):
         later = np.unique(part.bonds[(part.bonds[:, 0] <= site) & (part.bonds[:, 1] > site), 0])
         operator = np.zeros((3, len(waiting) + 2, len(later) + 2, 2, 2), dtype=np.float32)
         operator[0, 0, 0] = operator[0, -1, -1] = np.eye(2)
-        operator[1, 0, -1] = -_X
+        operator[1, 0, -1], operator[2, 0, -1] = -_X, part.fields[site] * _Z
         for channel, spin in enumerate(later, 1):
             source = 0 if spin == site else 1 + waiting.index(spin)
             operator[0, source, channel] = _Z if spin == site else np.eye(2)
@@ -148,35 +165,33 @@ def _hamiltonian(operators: list[np.ndarray], field: float, bonds: float) -> lis
     return [own[0] + float(field) * own[1] + float(bonds) * own[2] for own in operators]
 
 
-def _time_grid(
-    s: np.ndarray, field_rate: np.ndarray, bond_rate: np.ndarray, stretch: float
-) -> np.ndarray:
-    """An even number of steps' boundaries in s, up to where the field has gone."""
-    fine = np.union1d(s, np.linspace(0, 1, 1001))
-    turned = integral(s, field_rate, fine)
-    fine = fine[: max(2, np.searchsorted(turned, turned[-1] - _LAST_ANGLE) + 1)]
-    field_rate, bond_rate = np.interp(fine, s, field_rate), np.interp(fine, s, bond_rate)
-    density = 2 * np.hypot(field_rate, bond_rate) / _RADIANS + _LEAST_STEPS / fine[-1]
-    counts = integral(fine, density, fine) / stretch
-    if counts[-1] > _MOST_STEPS:
-        raise TangledError(
-            f"this anneal needs over {_MOST_STEPS:,} steps: shorten it, and check that the "
-            "schedule is in GHz"
-        )
-    return np.interp(np.linspace(0, counts[-1], int(counts[-1] / 2) * 2 + 3), counts, fine)
+def _starting_state(line: Ising, hamiltonian: list[np.ndarray], bond: int) -> list[np.ndarray]:
+    """The problem's own spins or else the ground state, with each bond as wide as it may become."""
+    if line.start is None:
+        small = _ground_state(hamiltonian, min(bond, _STARTING_BOND))
+    else:
+        small = [
+            np.array([spin > 0, spin < 0], dtype=float).reshape(1, 2, 1) for spin in line.start
+        ]
+    wide = [
+        np.pad(site, [(0, gap) for gap in np.subtract(shape, site.shape)])
+        for site, shape in zip(small, _shapes(line.spins, bond), strict=True)
+    ]
+    state = _network(wide).right_canonicalize(normalize=True)
+    return [np.ascontiguousarray(site, dtype=np.complex64) for site in _arrays(state)]
 
 
-def _starting_state(hamiltonian: list[np.ndarray], bond: int) -> list[np.ndarray]:
-    """The ground state, by DMRG, with each bond as wide as it may become."""
+def _shapes(spins: int, bond: int) -> list[tuple[int, int, int]]:
+    widths = [min(bond, 2 ** min(cut, spins - cut)) for cut in range(spins + 1)]
+    return [(widths[site], 2, widths[site + 1]) for site in range(spins)]
+
+
+def _ground_state(hamiltonian: list[np.ndarray], bond: int) -> list[np.ndarray]:
+    """By DMRG."""
     import quimb.tensor as qtn
 
-    spins, generator = len(hamiltonian), np.random.default_rng(0)
-
-    def shapes(most: int) -> list[tuple[int, int, int]]:
-        widths = [min(most, 2 ** min(cut, spins - cut)) for cut in range(spins + 1)]
-        return [(widths[site], 2, widths[site + 1]) for site in range(spins)]
-
-    guess = _network([generator.random(shape) for shape in shapes(min(bond, _STARTING_BOND))])
+    generator = np.random.default_rng(0)
+    guess = _network([generator.random(shape) for shape in _shapes(len(hamiltonian), bond)])
     guess.right_canonicalize_(normalize=True)
     ends = [hamiltonian[0][0], *hamiltonian[1:-1], hamiltonian[-1][:, 0]]
     search = qtn.DMRG1(
@@ -185,13 +200,7 @@ def _starting_state(hamiltonian: list[np.ndarray], bond: int) -> list[np.ndarray
         p0=guess,
     )
     search.solve(tol=1e-6, sweep_sequence="RL", max_sweeps=12)
-    small = _arrays(search.state)
-    wide = [
-        np.pad(site, [(0, gap) for gap in np.subtract(shape, site.shape)])
-        for site, shape in zip(small, shapes(bond), strict=True)
-    ]
-    state = _network(wide).right_canonicalize(normalize=True)
-    return [np.ascontiguousarray(site, dtype=np.complex64) for site in _arrays(state)]
+    return _arrays(search.state)
 
 
 def _network(sites: list[np.ndarray]) -> Any:
@@ -206,16 +215,29 @@ def _arrays(state: Any) -> list[np.ndarray]:
     return [first[None], *middle, last[:, :, None]]
 
 
-def _measure(sites: list[np.ndarray]) -> np.ndarray:
-    """Exact <Z_i Z_j> of a state in which all sites but the first are isometries from the right."""
+def _measure(sites: list[np.ndarray], is_even: bool) -> np.ndarray:
+    """The moments of a state in which all sites but the first are isometries from the right."""
     from quimb.tensor import array_contract
 
     # Layer 0 is the plain overlap of the sites so far, and layer k + 1 has a Z on spin k.
     layers, signs = np.ones((1, 1, 1), dtype=complex), np.diag(_Z)
-    correlations = np.zeros((len(sites), len(sites)))
+    moments = np.zeros((len(sites) + 1, len(sites) + 1))
     for spin, site in enumerate(sites):
         by_spin = array_contract([layers, site.conj(), site], ["kab", "asc", "bsd"], "skcd")
         marked = np.tensordot(signs, by_spin, 1)
-        correlations[spin, :spin] = np.trace(marked[1:], axis1=1, axis2=2).real
+        alone, *moments[spin, :spin] = np.trace(marked, axis1=1, axis2=2).real
+        moments[-1, spin] = 0 if is_even else alone
         layers = np.concatenate([by_spin.sum(axis=0), marked[:1]])
-    return (correlations + correlations.T) / np.trace(layers[0]).real + np.eye(len(sites))
+    return (moments + moments.T) / np.trace(layers[0]).real + np.eye(len(moments))
+
+
+def _sample(sites: list[np.ndarray], reads: int, generator: np.random.Generator) -> np.ndarray:
+    """int8 [reads, n] from such a state, one spin after another."""
+    left, spins = np.ones((reads, 1), dtype=np.complex64), np.empty((reads, len(sites)), np.int8)
+    for place, site in enumerate(sites):
+        both = np.tensordot(left, site, 1)
+        norms = np.linalg.norm(both, axis=2)
+        down = (generator.random(reads) * (norms**2).sum(axis=1) < norms[:, 1] ** 2).astype(int)
+        left = both[np.arange(reads), down] / norms[np.arange(reads), down, None]
+        spins[:, place] = 1 - 2 * down
+    return spins

@@ -14,7 +14,8 @@ from tangled.core.workers import Workers
 from tangled.game.adjudicators.simulated import Simulated
 from tangled.game.board import Board
 from tangled.physics.exact.noisy import FLAWS, Noisy
-from tangled.physics.simulator import Correlations, Graph, Signs, component_labels
+from tangled.physics.ising import Ising, component_labels
+from tangled.physics.simulator import Correlations, Graph, Signs
 from tangled.store.shards import run_shards
 
 _FINEST_SD_NS = 0.08  # scores respond to a spread's logarithm, down to this over the anneal time
@@ -73,11 +74,12 @@ class _Paired(Noisy):
     def replicates(self) -> int:
         return self.draws // 2 if self.has_errors else 1
 
-    def biases(
-        self, graph: Graph, coupling: np.ndarray, generator: np.random.Generator, count: int
-    ) -> np.ndarray:
-        found, edges = super().biases(graph, coupling, generator, count), len(coupling)
-        found[1::2, :edges] = 2 * coupling - found[::2, :edges]
+    def drawn(self, problem: Ising, generator: np.random.Generator, count: int) -> list[Ising]:
+        found = super().drawn(problem, generator, count)
+        found[1::2] = [
+            replace(second, couplings=2 * problem.couplings - first.couplings)
+            for first, second in zip(found[::2], found[1::2], strict=True)
+        ]
         return found
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:

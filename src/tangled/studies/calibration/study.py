@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tangled.core.arrays import fingerprint, joined
-from tangled.core.errors import TangledError, duration, require_count, unknown
+from tangled.core.errors import TangledError, require_count, unknown
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.core.versions import versions
@@ -135,10 +135,13 @@ def calibrate(
     seconds *= FIRST_DRAWS + _UNSETTLED_SHARE * draws
     text = (
         f"Simulate {data.classes.max() + 1:,} problems at {nodes} settings of noisy, with "
-        f"up to {draws:,} draws each: about {duration(seconds)} on one core"
+        f"up to {draws:,} draws each"
     )
     note = f"The fit uses {len(data.scores):,} of the {rows:,} scores, chosen at random."
-    steps = [Step(text, note=note * (len(data.scores) < rows)), Step("Fit the flaws")]
+    steps = [
+        Step(text, note=note * (len(data.scores) < rows), seconds=seconds),
+        Step("Fit the flaws"),
+    ]
     folder = None if out is None else user_path(out)
     return Plan(steps, partial(_calibrate, grid, data, draws, seed, workers, folder))
 

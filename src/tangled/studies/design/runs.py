@@ -34,6 +34,7 @@ _TIE = 1e-9  # symmetric copies of a design differ by rounding
 
 Ranked = Callable[[int], np.ndarray]  # the states of the best designs, of up to so many families
 Finish = Callable[[Record, list[Record], Ranked], None]
+_SECONDS_A_CALL = 0.02  # of the designer's own learning and search
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,8 @@ class DesignStudy:
         batches = sum(others, own) + [max(self.effort.checks, 1)] * (task is not self.tasks[0])
         demands = [Demand(each, seeds * sum(batches), seeds * len(batches)) for each in task.judges]
         text = f"Design with {task.reward_name}: {seeds} x {calls:,} calls for {', '.join(names)}"
-        return Step(text, demands, {"iterations": len(own), "games": max(own)})
+        seconds = seeds * calls * _SECONDS_A_CALL
+        return Step(text, demands, {"iterations": len(own), "games": max(own)}, seconds=seconds)
 
     def _run(self, about: Record, finish: Finish) -> Designs:
         identity: Record = {"kind": "design", "task": self.tasks[-1].identity}

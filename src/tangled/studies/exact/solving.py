@@ -17,7 +17,9 @@ from tangled.game.positions import describe_position, picture_of, read_position
 from tangled.search.solver import ILLEGAL, Solution
 from tangled.studies.exact.game_trees import game_tree, tree_path, write_tree
 from tangled.studies.plans import Plan, study
-from tangled.trials.steps import Step
+from tangled.trials.steps import Demand, Step
+
+_SECONDS_A_POSITION = 1e-8
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,4 +118,7 @@ def solve(
 def solving_step(context: BoardContext, judge: Adjudicator, root: np.ndarray | None = None) -> Step:
     game = context.unrewarded
     positions = sum(game.index(game.initial(1)[0] if root is None else root).sizes)
-    return Step(f"Solve up to {positions:,} positions of {game.board.name} with {judge.name}")
+    text = f"Solve up to {positions:,} positions of {game.board.name} with {judge.name}"
+    finals = 3 ** int((game.colors(game.initial(1) if root is None else root[None]) == 0).sum())
+    demands = [] if judge.paid else [Demand(judge, finals, 1)]
+    return Step(text, demands, seconds=positions * _SECONDS_A_POSITION)

@@ -21,12 +21,14 @@ from tangled.game.notation import COUPLINGS, format_states
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.exact.spectrum import MOST_SPINS_FOR_LEVELS, entanglement, even_levels
-from tangled.physics.simulator import classical_energies, configurations, frustrated
+from tangled.physics.ising import configurations
+from tangled.physics.simulator import classical_energies, frustrated
 from tangled.store.files import picture_path, save_figure
 from tangled.store.results import Figures, PlainResult
 from tangled.studies.plans import Plan, study
 from tangled.trials.steps import Step
 
+_SNAPSHOT_COST = 3  # times that of a score
 _MOST_SPINS, _BYTES_PER_CONFIGURATION = 20, 800
 _TIMES, _TIMES_ON_LARGE_BOARDS, _SMALL_BOARD = 201, 51, 9
 _MOST_LISTED, _MOST_FOLLOWED = 4096, 64
@@ -101,7 +103,11 @@ def spectrum(
             "a spectrum compares schrodinger with ground and sa: the truth and the approximation "
             "can only change their parameters, as in se:schedule=F and sa:sweeps=64"
         )
-    step = Step(f"Follow {format_states(colors)[0]} on {board.name} through the anneal")
+    text = f"Follow {format_states(colors)[0]} on {board.name} through the anneal"
+    seconds = (
+        _SNAPSHOT_COST * Schrodinger(board.anneal_ns).capabilities(board.graph).seconds_per_state
+    )
+    step = Step(text, seconds=seconds)
     return Plan([step], partial(_spectrum, board, colors, judges, _side(board, cut), levels))
 
 

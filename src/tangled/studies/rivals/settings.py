@@ -82,17 +82,28 @@ class _Job:
         return found | {"common": scores[: len(common)], "endings": scores[len(common) :]}
 
 
+def _jobs(setting: Setting, effort: RivalCounts) -> list[_Job]:
+    truth = _Job(make_adjudicator(setting.board, TRUTH), effort, setting.seed, is_truth=True)
+    return [truth, *(_Job(rival, effort, setting.seed) for rival in setting.rivals)]
+
+
+def seconds_to_try(settings: Sequence[Setting], effort: RivalCounts) -> float:
+    """About how long `try_rivals` takes on one core."""
+    jobs = {job.key: job for each in settings for job in _jobs(each, effort)}.values()
+    states = effort.states + effort.openings * 3**endgames.FREE_EDGES / 2  # some share a class
+    return sum(
+        job.seconds * states
+        if job.plays
+        else min(job.seconds * effort.states, _MOST_JUDGING_SECONDS)
+        for job in jobs
+    )
+
+
 def try_rivals(
     settings: Sequence[Setting], effort: RivalCounts, workers: Workers, folder: Path, label: str
 ) -> list[Record]:
     """A row for each rival in each setting."""
-    wanted = [
-        [
-            _Job(make_adjudicator(each.board, TRUTH), effort, each.seed, is_truth=True),
-            *(_Job(rival, effort, each.seed) for rival in each.rivals),
-        ]
-        for each in settings
-    ]
+    wanted = [_jobs(each, effort) for each in settings]
     distinct = {job.key: job for jobs in wanted for job in jobs}.values()
     jobs = sorted(distinct, key=lambda job: -job.seconds * job.plays)  # so that none ends late
     parts = run_shards(

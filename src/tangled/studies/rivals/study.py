@@ -25,7 +25,7 @@ from tangled.store.results import Figures, Headline, PlainResult
 from tangled.store.runs import run_folder
 from tangled.studies.plans import Plan, study
 from tangled.studies.rivals import findings
-from tangled.studies.rivals.settings import TRUTH, RivalCounts, Setting, try_rivals
+from tangled.studies.rivals.settings import TRUTH, RivalCounts, Setting, seconds_to_try, try_rivals
 from tangled.trials.endgames import FREE_EDGES
 from tangled.trials.steps import Step
 
@@ -153,9 +153,11 @@ def rivals(
     names = [f"cubic:n={findings.LEAST_SPINS},seed={2 + n}" for n in range(scale.candidates)]
     candidates = _settings(names, scale.search_times, sources, seed)
     work = f"judge {scale.effort.states} common states, and play {scale.effort.openings} openings"
-    steps = [Step(f"In {len(settings)} settings of board and anneal: time each rival, {work}")]
+    text = f"In {len(settings)} settings of board and anneal: time each rival, {work}"
+    steps = [Step(text, seconds=seconds_to_try(settings, scale.effort))]
     if candidates:
-        steps.append(Step(f"Try {len(candidates)} more settings, and confirm the hardest of all"))
+        text = f"Try {len(candidates)} more settings, and confirm the hardest of all"
+        steps.append(Step(text, seconds=seconds_to_try(candidates, scale.effort)))
     folder = user_path(out)
     return Plan(steps, partial(_run, folder, scale, settings, candidates, sources, seed, workers))
 

@@ -14,7 +14,7 @@ from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS
 from tangled.io import spec
-from tangled.physics.simulator import configurations
+from tangled.physics.ising import configurations
 from tangled.physics.symmetry import Places, symmetry_classes
 
 _PRODUCTS_AT_ONCE = 2**22

@@ -1,0 +1,22 @@
+"""Where networks and exact anneals run. Only a GPU loads torch."""
+
+import re
+
+from tangled.core.errors import TangledError
+
+
+def checked_device(device: object) -> str:
+    """`cpu`, `cuda` or `cuda:N`, if this machine has it."""
+    name = str(device).strip().lower()
+    if not (match := re.fullmatch(r"cpu|cuda(?::([0-9]{1,3}))?", name)):
+        raise TangledError(f"unknown device {device!r}: choose cpu, cuda or cuda:N")
+    if name != "cpu":
+        import torch
+
+        if int(match[1] or 0) >= torch.cuda.device_count():
+            cause = "finds no such GPU" if torch.version.cuda else "is built without CUDA"
+            raise TangledError(
+                f"the device {name} is not available, since torch {torch.__version__} {cause}: use "
+                "--device cpu, or a CUDA build of torch on a machine with that GPU"
+            )
+    return name
