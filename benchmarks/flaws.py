@@ -48,7 +48,7 @@ def ground_chance(row, flaws):
     network = (nx.cycle_graph if row["topology"] == "ring" else nx.path_graph)(6)
     graph, model = Graph(6, tuple(network.edges)), Noisy(float(row["anneal_ns"]), **flaws)
     couplings, generator = np.full(len(graph.edges), float(row["J"])), np.random.default_rng(0)
-    (chances,), _ = model.chances(graph, model.biases(graph, couplings, generator, 1))
+    (chances,) = model.chances(model.drawn(graph.problem(couplings), generator, 1))
     return chances[0] + chances[-1]
 
 

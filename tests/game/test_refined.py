@@ -40,7 +40,7 @@ def test_it_refines_only_near_the_boundary(runs):
     runs.clear()
     (far,) = Game(load_board(BOARD, epsilon=score / 2), "se").adjudicator.judge(state).errors
     assert (set(runs), far > 1e-3) == ({3, 4}, True)
-    near = Game(load_board(BOARD, epsilon=score - 5e-4), "se").adjudicator.judge(state)
+    near = Game(load_board(BOARD, epsilon=score - 1.5e-4), "se").adjudicator.judge(state)
     assert (near.errors[0], abs(near.winners[0])) == (1e-4, 1)
 
 

@@ -135,7 +135,7 @@ def test_the_promise_holds_in_four_thousand_hard_anneals(first):
 @pytest.mark.parametrize(
     ("board", "state", "score"),
     [
-        (load_board("star:8", red=0, blue=2, anneal_ns=0.71), "3" * 7, -6.4032),
+        (load_board(nx.star_graph(7), red=0, blue=2, anneal_ns=0.71), "3" * 7, -6.4032),
         (load_board("barbell", red=4, blue=5, anneal_ns=91), "2222322", None),
     ],
 )

@@ -181,7 +181,7 @@ def test_schedules_load_however_they_were_saved(contents, tmp_path):
 def test_bad_schedules_are_refused(contents, cause, tmp_path):
     (tmp_path / "s.csv").write_text(contents)
     with pytest.raises(TangledError, match=cause):
-        load_schedule(tmp_path / "s.csv")
+        load_schedule(tmp_path / "s.csv").forward()
 
 
 @pytest.mark.parametrize("name", ["se", "sa", "gs", "surrogate", "tensor", "standin"])

@@ -122,6 +122,7 @@ def test_free_fermions_give_the_reference_score():
         assert influences[board.red] - influences[board.blue] == pytest.approx(wanted, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_distant_spins_of_a_green_chain_end_slightly_opposed():
     board = load_board(nx.path_graph(16), anneal_ns=2)
     exact = adjudicate(board, "2" * 15, "se:tolerance=1e-6").correlations[0]

@@ -190,8 +190,8 @@ def test_binary_variables_keep_their_energies(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("0,1,nan\n1,2,1", "line 1"),
-        ("0,1,1\n1,2,inf", "line 2"),
+        ("0,1,nan\n1,2,1", "coupling of 0 and 1 must be a finite number"),
+        ("0,1,1\n1,2,inf", "coupling of 1 and 2 must be a finite number"),
         ("0,1,x\n1,2,1", "line 1"),
         ("0,1,1\n1,0,1", "2 rows are for 0 and 1"),
         ("0,1\n1,2", "three cells"),

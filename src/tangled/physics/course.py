@@ -24,7 +24,7 @@ _FREQUENCIES = np.array([0.45, 0.6, 0.8, 1, 1.3])  # of pairs of flips, over tha
 _CHANGE = 3.0  # a change of the rates counts as so many times its square root
 _FADED = 1e-4  # of its greatest, a field has no say at the end
 # What an excited amplitude and a shifted phase do to an influence, for each spin. Like all such
-# factors here, they are estimates that benchmarks/promise.py puts to the test.
+# factors here, they are estimates that tests/physics/test_engine.py puts to the test.
 _KINKS, _SHIFT = 0.1, 0.4
 _CORNER = 2e-3  # steps end where a rate's slope changes by this share of the fastest rate's square
 
@@ -113,9 +113,11 @@ class Course:
         """The radians of that flip in all."""
         return float(self.still_to_come(self.fastest)[0])
 
-    def until(self, angle: float) -> "Course":
-        """Up to where the field can turn a spin no further than `angle`."""
-        kept = slice(max(2, np.count_nonzero(self.still_to_come(self.field) > angle) + 1))
+    def until(self, angle: float, kick: float) -> "Course":
+        """Up to where the field has only `angle` left, and its sudden end excites only `kick`."""
+        left = self.still_to_come(self.field)
+        acting = np.flatnonzero((left > angle) | (np.minimum(left, self.ratios) > kick))
+        kept = slice(acting.max(initial=0) + 2)
         return Course(self.s[kept], self.field[kept], self.bond[kept], self.scale)
 
     def eased_in(self, slack: float) -> "Course":

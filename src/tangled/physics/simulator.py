@@ -17,7 +17,7 @@ from tangled.physics.ising import Ising, Observed, component_labels, configurati
 from tangled.physics.schedule import Schedule
 
 Signs = NDArray[np.int8]  # couplings that are each -1, 0 or 1
-Recall = Callable[[str, Callable[[], np.ndarray]], np.ndarray]  # (a step's name, how to take it)
+Recall = Callable[[str, Callable[[], np.ndarray]], np.ndarray]  # (a step's name, its work) -> flat
 SIMULATED = Capabilities(symmetric=True, correlations=True, releases_interpreter=True)
 # The metadata of a field that stored runs may lack. An identity has it only where it is set.
 STORED_IF_SET = {"stored_if_set": True}

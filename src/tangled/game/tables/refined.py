@@ -87,4 +87,4 @@ class Refined(Wrapper):
         name = digest(step, part.bonds.tolist(), part.couplings.tolist()).encode()
         question, spins = np.frombuffer(name, np.uint8)[None], len(part.members)
         found = self.answers.each(question, lambda _: work()[None], spins >= _LEAST_STORED_SPINS)
-        return found.reshape(-1, spins)
+        return found[0]

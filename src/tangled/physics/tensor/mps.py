@@ -31,10 +31,11 @@ from tangled.physics.tensor import tdvp
 
 _X, _Z = np.array([[0.0, 1], [1, 0]]), np.diag([1.0, -1])
 _STARTING_BOND = 16  # H(0) is nearly a field alone, so its ground state is barely entangled
-_RADIANS = 2.5  # of the fastest flip in a step; at pi, pairs of flips resonate
+_RADIANS = 2.1  # of the fastest flip in a step; at pi, pairs of flips resonate
 _LAST_ANGLE = 0.003  # once the field can turn a spin no further than this, the anneal is over
-_LEAST_STEPS = 200
-_COARSER = 1.2
+_LAST_KICK = 1e-4  # unless ending there would excite this amplitude
+_LEAST_STEPS = 250
+_COARSER = 1.42  # this doubles the error of the steps, so that the change is that error
 _MOST_BYTES = 4 * 10**9
 _SITE_SECONDS, _BOND_SECONDS = 5e-3, 1e-6  # for each spin and nanosecond
 
@@ -95,7 +96,9 @@ class TensorNetwork(Simulator):
 
     def final_state(self, line: Ising, bond: int, coarse: bool = False) -> list[np.ndarray]:
         """The sites of a connected problem whose spins are in their order on the line."""
-        course = Course.of(self.schedule, self.anneal_ns, Scale.of([line])).until(_LAST_ANGLE)
+        course = Course.of(self.schedule, self.anneal_ns, Scale.of([line])).until(
+            _LAST_ANGLE, _LAST_KICK
+        )
         radians = min(_RADIANS, course.length / _LEAST_STEPS) * (_COARSER if coarse else 1)
         grid = course.grid(radians, 2 if coarse else 4)
         grid = np.append(grid, grid[-1:] if len(grid) % 2 == 0 else [])  # sweeps come in pairs
