@@ -41,7 +41,7 @@ def test_it_refines_only_near_the_boundary(runs):
     (far,) = Game(load_board(BOARD, epsilon=score / 2), "se").adjudicator.judge(state).errors
     assert (set(runs), far > 1e-3) == ({3, 4}, True)
     near = Game(load_board(BOARD, epsilon=score - 1.5e-4), "se").adjudicator.judge(state)
-    assert (near.errors[0], abs(near.winners[0])) == (1e-4, 1)
+    assert near.errors[0] <= 1e-4 and abs(near.winners[0]) == 1
 
 
 def test_a_class_is_simulated_once_for_all_runs(runs, monkeypatch):

@@ -27,7 +27,7 @@ MOST_SPINS, _MOST_GPU_SPINS = 28, 32
 LOOSE = 2e-3  # from this tolerance upward, steps of the second order come first
 _BYTES_PER_AMPLITUDE = 24  # as a state goes from single to double precision
 _BATCH_AMPLITUDES, _GPU_BATCH_AMPLITUDES = 2**16, 2**27
-_STAGE_SECONDS, _AMPLITUDE_SECONDS = 3e-7, 5e-11  # the second for each spin, in single precision
+_STAGE_SECONDS, _AMPLITUDE_SECONDS = 2e-7, 5e-11  # the second for each spin, in single precision
 # How many times an error may exceed the last change of the extrapolated answer, the change before
 # that, and the extrapolation itself. The first one has only a factor on itself, and a floor.
 _MARGINS = {STRANG: (2.0, 0.5, 0.3), OMELYAN: (1.0, 0.0, 2.0)}
@@ -89,7 +89,9 @@ class _Extrapolation:
         last, self._last, splitting = self._last, (level, fine), level.splitting
         if last is None or last[0].splitting != splitting:
             self._answer = None
-            return Estimate(*fine, np.full(len(fine.moments[0]), np.inf))
+            return Estimate(
+                fine.moments.copy(), fine.chances, _unchecked_errors(level, fine.moments)
+            )
         weight = 1 / ((level.parts / last[0].parts) ** splitting.order - 1)
         for new, old in zip(fine, last[1], strict=True):  # in place, since chances can be gigabytes
             old -= new
@@ -105,6 +107,16 @@ class _Extrapolation:
             errors = (np.array([change, self._answer[1], own]).T * _MARGINS[splitting]).max(axis=1)
         self._answer = best.moments, change
         return Estimate(best.moments.clip(-1, 1), best.chances, errors + level.slack)
+
+
+def _unchecked_errors(level: Level, moments: np.ndarray) -> np.ndarray:
+    """Infinite, unless fine steps end in one configuration. An integrator's errors add
+    excitations, so they change such a result only at the second order."""
+    doubt = np.where(moments == 0, 0, 1 - abs(moments))  # even problems have no magnetization
+    doubt[:, :-1, :-1] = 1 - abs(moments[:, :-1, :-1])
+    errors = 2.5 * doubt.sum(axis=2).max(axis=0) + level.slack
+    certain = level.splitting is OMELYAN and errors.max() < 2 * level.slack
+    return errors if certain else errors + np.inf
 
 
 def _change(new: np.ndarray, old: np.ndarray) -> np.ndarray:
@@ -177,10 +189,11 @@ class Engine:
         spins = max(scale.spins + scale.has_fields, LEAST_SPINS)
         stage = _AMPLITUDE_SECONDS * spins * 2**spins * (1.3 if spins > 22 else 1)
         if tolerance < LOOSE:  # half of these stages are in double precision
-            stages, stage = 2.3 * max(1e-4 / tolerance, 1) ** 0.3, 1.45 * stage
+            stages, stage = 2.5 * max(1e-4 / tolerance, 1) ** 0.3, 1.5 * stage
         else:
             stages = 0.75 * (0.01 / tolerance) ** 0.25
-        return float(stages * max(radians, BRIEF_RADIANS) * (stage + _STAGE_SECONDS))
+        # A short anneal has no shortcuts, and needs more levels.
+        return float(stages * np.hypot(radians, 3 * BRIEF_RADIANS) * (stage + _STAGE_SECONDS))
 
     def _within(
         self, pools: Sequence[Sequence[Ising]], scale: Scale, tolerance: float, with_chances: bool

@@ -274,7 +274,7 @@ def _turn_fewer(psi: np.ndarray, at: int, step: int, other: int, tangent: Any, t
     _store(psi, at + step + other, b)
 
 
-@njit(**_BARE)
+@_inlined
 def _turn_rows(
     psi: np.ndarray, start: int, run: int, stride: int, bits: int, tangent: float
 ) -> None:
@@ -297,7 +297,7 @@ def _turn_rows(
         bit += width
 
 
-@kernel(**_BARE)
+@kernel(forceinline=True, **_BARE)
 def step_blocks(
     psi: np.ndarray, energies: tuple, stage: tuple, phases: np.ndarray, part: int, parts: int
 ) -> None:
@@ -343,7 +343,7 @@ def _bits(count: int) -> int:
     return bits
 
 
-@kernel(**_BARE)
+@kernel(forceinline=True, **_BARE)
 def step_across(psi: np.ndarray, tangent: float, part: int, parts: int) -> None:
     """Turn the spins that number the blocks. Each thread keeps to its own columns."""
     pitch, size, bits = psi.shape[1], psi.shape[1] - COLUMNS, _bits(len(psi))

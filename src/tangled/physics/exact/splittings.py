@@ -129,4 +129,4 @@ def _step_sizes(course: Course, level: Level) -> tuple[np.ndarray, np.ndarray]:
 def _single_precision(spins: int, slack: float, spread: int) -> int:
     """Rounding errors add up at random, and mostly cancel in the first `spread` stages."""
     allowed = (slack / spins / _ROUNDING) ** 2
-    return int(min(max(allowed, min(spread, allowed * 2 ** (spins / 2 - 2))), 1e9))
+    return int(min(max(allowed, min(spread, allowed * 2 ** (spins / 2))), 1e9))

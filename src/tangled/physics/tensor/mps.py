@@ -34,7 +34,7 @@ _STARTING_BOND = 16  # H(0) is nearly a field alone, so its ground state is bare
 _RADIANS = 2.1  # of the fastest flip in a step; at pi, pairs of flips resonate
 _LAST_ANGLE = 0.003  # once the field can turn a spin no further than this, the anneal is over
 _LAST_KICK = 1e-4  # unless ending there would excite this amplitude
-_LEAST_STEPS = 250
+_LEAST_STEPS = 400
 _COARSER = 1.42  # this doubles the error of the steps, so that the change is that error
 _MOST_BYTES = 4 * 10**9
 _SITE_SECONDS, _BOND_SECONDS = 5e-3, 1e-6  # for each spin and nanosecond
@@ -100,9 +100,7 @@ class TensorNetwork(Simulator):
             _LAST_ANGLE, _LAST_KICK
         )
         radians = min(_RADIANS, course.length / _LEAST_STEPS) * (_COARSER if coarse else 1)
-        grid = course.grid(radians, 2 if coarse else 4)
-        grid = np.append(grid, grid[-1:] if len(grid) % 2 == 0 else [])  # sweeps come in pairs
-        angles, operators = np.array(course.angles(grid, grid)).T, _operators(line)
+        angles, operators = _sweep_angles(course, radians, 1 if coarse else 2), _operators(line)
         sites = _starting_state(line, _hamiltonian(operators, *self.schedule.points[0, 1:]), bond)
         with progress(f"Simulating {len(sites)} spins at bond {bond}", len(angles)) as advance:
             for step, (field_angle, bond_angle) in enumerate(angles):
@@ -121,6 +119,20 @@ class TensorNetwork(Simulator):
                 f"a bond dimension of {self.bond} on {spins} spins could need {memory_size(size)} "
                 f"of memory, and the limit is {memory_size(_MOST_BYTES)}: use a smaller bond"
             )
+
+
+def _sweep_angles(course: Course, radians: float, multiple: int) -> np.ndarray:
+    """[sweeps, 2]: how far the field and the bonds turn in each. They come in pairs.
+
+    Where the two of a pair differ a third more than H does, the pair is of the fourth order in the
+    change of H (Blanes and Moan's commutator-free method). But then the whole pair must be too
+    short to resonate.
+    """
+    grid = course.grid(2 * radians, multiple)
+    times = np.column_stack([grid[:-1], (grid[:-1] + grid[1:]) / 2, grid[1:]])
+    halves = np.stack(course.angles(times, times), axis=2)
+    more = (halves - halves.mean(axis=1, keepdims=True)) / 3 if 2 * radians < np.pi else 0
+    return (halves + more).reshape(-1, 2)
 
 
 def line_order(part: Ising) -> np.ndarray:
