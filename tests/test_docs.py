@@ -77,6 +77,7 @@ def test_the_examples_of_adding_to_the_code_work_once_they_are_listed(monkeypatc
     exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.S)), names)
     monkeypatch.setitem(specs._BY_NAME, "neighbors", simulator_kind(names["Neighbors"]))
     monkeypatch.setattr(agent_specs, "KINDS", [*agent_specs.KINDS, names["FIRST"]])
+    assert len(tangled.check_simulator(names["Neighbors"])) == 4
     assert tangled.adjudicate("p3", "GP", "neighbors:strength=0.5").scores.tolist() == [1]
     played = tangled.tournament("p3", ["First", "Perfect[neighbors]"], games=2, referee="neighbors")
     assert (played.matches[0].games, played.matches[0].wins) == (2, 0)

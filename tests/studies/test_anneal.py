@@ -51,7 +51,7 @@ def test_the_tensor_network_follows_corners(points, tmp_path):
     exact, found = (
         tangled.adjudicate(board, "223", f"{x}:schedule={named}") for x in ("se", "tensor")
     )
-    assert abs(found.scores[0] - exact.scores[0]) <= found.errors[0] + 1e-3 < 0.03
+    assert abs(found.scores[0] - exact.scores[0]) <= found.errors[0] + 1e-4 < 0.05
 
 
 @pytest.mark.parametrize(
