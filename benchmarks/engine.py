@@ -21,7 +21,7 @@ from tangled.physics.exact.splittings import STRANG, Level, stages_for
 from tangled.physics.ising import Ising
 from tangled.physics.schedule import default_schedule
 
-BOARD, LOOSE, DEFAULT, STATES = tangled.load_board("c20"), 0.01, 1e-4, 6
+BOARD, LOOSE, DEFAULT, STATES = tangled.load_board("c20"), 0.01, 1e-4, 4
 ENGINE = Engine(default_schedule(), 40.0)
 EARLIER = """
 import json, sys, time
@@ -121,7 +121,7 @@ def rows():
             now, before = sum(own[0] for own, _ in pairs), sum(old for _, old in pairs)
             work = f"{STATES} states, tolerance {tolerance:g}"
             yield ratio_row(work, "states/s", STATES / now, STATES / before, "commit 494835e")
-    for tolerance, count in (LOOSE, STATES), (DEFAULT, 2):
+    for tolerance, count in (LOOSE, STATES), (DEFAULT, 1):
         signs = sum(seconds for seconds, _ in found[tolerance][:count])
         for name, spread in ("real couplings", 0), ("real couplings and fields", 0.2):
             seconds = 0
@@ -134,7 +134,7 @@ def rows():
                 f"{name}, tolerance {tolerance:g}", *shown, f"{seconds / signs:.2f} of the time"
             )
     peer = sum(
-        qsim_seconds(each, own[1]) for each, own in zip(problems[:3], found[DEFAULT], strict=False)
+        qsim_seconds(each, own[1]) for each, own in zip(problems[:2], found[DEFAULT], strict=False)
     )
-    now = sum(seconds for seconds, _ in found[LOOSE][:3])
-    yield ratio_row(f"3 states, tolerance {LOOSE:g}", "states/s", 3 / now, 3 / peer, "qsim")
+    now = sum(seconds for seconds, _ in found[LOOSE][:2])
+    yield ratio_row(f"2 states, tolerance {LOOSE:g}", "states/s", 2 / now, 2 / peer, "qsim")

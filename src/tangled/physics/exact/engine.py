@@ -30,7 +30,7 @@ _BATCH_AMPLITUDES, _GPU_BATCH_AMPLITUDES = 2**16, 2**27
 _STAGE_SECONDS, _AMPLITUDE_SECONDS = 2e-7, 5e-11  # the second for each spin, in single precision
 # How many times an error may exceed the last change of the extrapolated answer, the change before
 # that, and the extrapolation itself. The first one has only a factor on itself, and a floor.
-_MARGINS = {STRANG: (2.0, 0.5, 0.3), OMELYAN: (1.0, 0.0, 2.0)}
+_MARGINS = {STRANG: (2.0, 0.5, 0.1), OMELYAN: (1.0, 0.0, 1.2)}
 _FIRST_MARGINS = {STRANG: (5.0, 0.03), OMELYAN: (2.0, 0.0)}
 
 
