@@ -13,6 +13,8 @@ from tangled.studies import plans
 WRONG = [None, 7, 2.5, [7], {7: 7}, object(), "seven"]
 GOOD = {
     "adjudicate": {"board": "k3", "states": "222"},
+    "anneal": {"h": [0.5], "J": {(0, 1): 1}, "anneal_ns": 1},
+    "check_simulator": {"simulator": "ground"},
     "audit": {"board": "k3", "agent": "Random"},
     "calibrate": {"board": "k3", "file": "scores.csv"},
     "compare_runs": {"runs": ["a", "b"]},

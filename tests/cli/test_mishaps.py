@@ -17,6 +17,8 @@ from tangled.core import kernels
 from tangled.store.files import write_text
 from tangled.store.shards import run_shards
 
+pytestmark = pytest.mark.slow
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 

@@ -21,6 +21,8 @@ from tangled.core import cluster as cluster_module
 from tangled.core.arrays import fingerprint
 from tangled.store.shards import run_shards
 
+pytestmark = pytest.mark.slow
+
 HOST = ["--host", "127.0.0.1", "--no-dashboard"]
 
 

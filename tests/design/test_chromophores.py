@@ -14,6 +14,8 @@ from tangled.design.tasks.chromophores.skeletons import read_skeleton, smiles_of
 from tangled.design.tasks.chromophores.task import ChromophoreTask
 from tangled.learn.gaussian_process import posterior_draws
 
+pytestmark = pytest.mark.slow
+
 PENTALENE = "C1=CC2=CC=CC2=C1"
 
 
@@ -112,7 +114,6 @@ def test_what_the_model_cannot_describe_is_refused_by_name(smiles, cause, cli):
 
 
 @pytest.mark.parametrize("scaffold", [None, "c1cc[nH]c1"])
-@pytest.mark.slow
 def test_every_design_obeys_the_rules_and_has_one_key(scaffold):
     task = ChromophoreTask(method_named("cis"), make_objective("color", None), 10, scaffold)
     check_task(task)

@@ -24,6 +24,8 @@ from tangled.learn import learner, presets
 from tangled.learn.self_imitation import crowding, imitation_shares
 from tangled.store import results
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):

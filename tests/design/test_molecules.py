@@ -23,6 +23,8 @@ from tangled.design.tasks.molecules.names import structure_name
 from tangled.design.tasks.molecules.placement import DIRECTIONS, sites
 from tangled.design.tasks.molecules.task import COLLISION, Goal, MoleculeTask
 
+pytestmark = pytest.mark.slow
+
 KEYS = numbered_keys(0, np.arange(40))
 
 
@@ -43,7 +45,6 @@ def in_bag_order(name):
     return atoms[np.argsort(-atoms.numbers, stable=True)]
 
 
-@pytest.mark.slow
 def test_the_command_builds_ammonia_and_relaxes_it_to_the_reference(cli, tmp_path):
     data = cli("design", "molecule", "NH3", "--out", tmp_path, "--calls", 200, "--json").json
     best, reference = ase.io.read(tmp_path / "best.xyz"), molecule("NH3")

@@ -31,6 +31,7 @@ def ask(model, numbers, work):
 
 
 @pytest.mark.parametrize(("board", "states"), [("ring:5", 3**5), ("ring:17", None)])
+@pytest.mark.slow
 def test_an_experiment_asks_for_each_state_once_and_its_repeat_for_none(
     board, states, user_module, empty_cache, small_presets
 ):

@@ -77,6 +77,7 @@ def test_a_person_gets_the_exact_verdict_on_20_spins():
     assert verdict["score"] == pytest.approx(3, abs=verdict["error"])
 
 
+@pytest.mark.slow
 def test_compare_takes_its_states_from_an_agent_a_run_or_a_file(cli, tmp_path):
     played = tournament("c20", ["Greedy"] * 2, games=30, referee="gs", out=tmp_path / "run")
     states = [game["state"] for game in played.records()]

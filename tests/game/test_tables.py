@@ -40,6 +40,7 @@ def test_outcome_counts(name, gauge_classes, classes, wins, draws):
     assert len(symmetry_classes(load_board(name).graph).gauge_couplings) == gauge_classes
 
 
+@pytest.mark.slow
 def test_petersen_needs_670_simulations():
     found = table("petersen", workers=2).to_json()
     assert (found["states"], found["classes"]) == (14_348_907, 670)
@@ -58,6 +59,7 @@ def test_petersen_needs_670_simulations():
         ("moser", 11050, 42400),
     ],
 )
+@pytest.mark.slow
 def test_misjudged_counts(name, by_ground, by_sa):
     assert compare(name, "se", "ground", workers=2).misjudged == by_ground
     found = compare(name, "se", "sa:reads=100000", workers=2).misjudged

@@ -29,6 +29,7 @@ def test_the_buckyball_loads_from_its_atoms_in_any_unit(tmp_path, unit):
     assert nx.shortest_path_length(board.graph.network(), board.red, board.blue) == 9
 
 
+@pytest.mark.slow
 def test_c70_is_a_fullerene_and_can_be_judged():
     board = load_board(C70)
     rings = [len(ring) for ring in nx.simple_cycles(board.graph.network(), length_bound=6)]

@@ -21,6 +21,8 @@ import tangled.interop.openspiel
 from tangled import TangledError
 from tangled.interop import pettingzoo, snowdrop
 
+pytestmark = pytest.mark.slow
+
 RANDOM_AGENT = "snowdrop_tangled_agents:RandomRandyAgent"
 
 

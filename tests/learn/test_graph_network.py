@@ -12,6 +12,8 @@ from tangled.learn import presets
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
 
+pytestmark = pytest.mark.slow
+
 KEYS = numbered_keys(0, np.arange(40))
 
 
@@ -47,7 +49,6 @@ def test_renumbering_the_vertices_changes_nothing(kind, seed, rules):
     assert found.values.std() > 1e-3
 
 
-@pytest.mark.slow
 def test_a_network_from_several_boards_plays_a_new_one_well(tmp_path):
     paw = [(0, 1), (1, 2), (2, 0), (2, 3)]
     run = train("k3", tmp_path, other_boards=[paw, nx.cycle_graph(4)], iterations=14, games=384)

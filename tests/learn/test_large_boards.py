@@ -14,6 +14,8 @@ from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
 from tangled.learn.selfplay import Counted, examples, self_play
 
+pytestmark = pytest.mark.slow
+
 GATED = presets.preset("default").changed(
     **presets._ONE_REWARD_A_GAME, width=64, blocks=2, replay_window=4, learning_rate_decay=0.98
 )

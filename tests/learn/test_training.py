@@ -25,6 +25,8 @@ from tangled.learn.settings import METHODS
 from tangled.search.agents import RandomAgent, SearchAgent
 from tangled.store.files import load_arrays
 
+pytestmark = pytest.mark.slow
+
 KEYS = numbered_keys(0, np.arange(200))
 DEFAULT, GRAPH, PLAIN, PAPER = map(presets.preset, ["default", "graph", "plain", "paper"])
 
@@ -39,7 +41,6 @@ def new_evaluator(env, settings):
 
 
 @pytest.mark.parametrize("settings", [DEFAULT, GRAPH, PLAIN], ids=lambda each: each.model.network)
-@pytest.mark.slow
 def test_training_solves_a_single_player_task(settings, tmp_path):
     env, settings = (
         Safe(),
@@ -91,7 +92,6 @@ def test_two_and_two_iterations_equal_four(preset, tmp_path, small_presets):
     assert weights(tmp_path / "split") == weights(tmp_path / "whole")
 
 
-@pytest.mark.slow
 def test_a_killed_run_goes_on_to_the_same_network_on_any_workers(tmp_path):
     # It has a goal that it cannot reach, so it is always killed at work.
     command = [sys.executable, "-m", "tangled", "train", "k3", "--iterations", "99999"]

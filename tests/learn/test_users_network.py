@@ -9,6 +9,8 @@ from tangled import TangledError, audit, experiment, make_agent, tournament, tra
 from tangled.agents.stored_networks import StoredNetwork
 from tangled.core.arrays import fingerprint
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
 from torch import nn
 class Net(nn.Module):

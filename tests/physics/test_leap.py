@@ -19,6 +19,8 @@ from tangled import TangledError, adjudicate, ledger_info, make_adjudicator
 from tangled.game.notation import random_states
 from tangled.physics.hardware import leap as client
 
+pytestmark = pytest.mark.slow
+
 STATE = "3223232"
 
 

@@ -22,6 +22,7 @@ def whole(graph, seed):
     return Part(np.arange(graph.vertices), graph.endpoints(), coupling)
 
 
+@pytest.mark.slow
 def test_it_is_three_times_nearer_than_ground_on_a_board_that_it_never_saw():
     board = load_board(nx.frucht_graph())
     states = np.random.default_rng(1).choice([1, 2, 3], (60, 18), p=[1 / 7, 3 / 7, 3 / 7])
@@ -93,6 +94,7 @@ def test_weights_do_not_depend_on_the_order_of_a_sum():
     assert (terms.sum(axis=1) == terms[:, ::-1].cumsum(axis=1)[:, -1]).all()
 
 
+@pytest.mark.slow
 def test_a_search_that_is_cut_short_states_a_larger_error():
     # Gauges of the all-purple ball, which has 16,000 ground states.
     board, signs = load_board("c60"), np.random.default_rng(0).choice([-1, 1], (30, 60))

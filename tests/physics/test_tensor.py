@@ -8,17 +8,17 @@ from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.schedule import Schedule
 from tangled.physics.tensor.mps import TensorNetwork, line_order
 
+pytestmark = pytest.mark.slow
+
 ROWS = [row for row in rows("scores.csv") if row["board"] in ("prism", "petersen")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: f"{row['state']}-{row['anneal_ns']}")
 def test_it_gives_the_reference_scores_on_boards_with_loops(row):
     found = adjudicate(load_board(row["board"], anneal_ns=row["anneal_ns"]), row["state"], "tensor")
     assert found.scores[0] == pytest.approx(float(row["schrodinger"]), abs=0.02)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("chain", chains(), ids=lambda chain: f"{chain[0].vertices} spins")
 def test_it_gives_the_reference_score_of_a_long_chain(chain):
     board, state, exact = chain
@@ -37,7 +37,6 @@ def test_at_full_bond_all_correlations_are_exact_on_any_schedule(seed):
     assert found == pytest.approx(exact, abs=3e-3)
 
 
-@pytest.mark.slow
 def test_a_small_bond_is_wrong_and_says_so():
     board = load_board("petersen", anneal_ns=5)
     states = np.random.default_rng(0).integers(2, 4, (4, 15))

@@ -46,6 +46,7 @@ def test_it_gives_the_values_of_an_independent_integrator(case, method, tmp_path
 
 
 @pytest.mark.parametrize("points", [PAUSE, SPIKE])
+@pytest.mark.slow
 def test_the_tensor_network_follows_corners(points, tmp_path):
     board, named = tangled.load_board("path:4", anneal_ns=10), schedule_file(points, tmp_path)
     exact, found = (

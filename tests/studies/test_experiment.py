@@ -68,6 +68,7 @@ def test_the_files_agree_and_a_second_run_changes_nothing(cli, tmp_path, small_p
     assert "different run" in cli(*command, "--seed", 1).err
 
 
+@pytest.mark.slow
 def test_seeds_widen_the_intervals_and_give_twins(cli, tmp_path, small_presets):
     agents = ["Random", "AZ[2,SA]", "AZ[2,SE]"]
     command = ["experiment", "diamond", "--out", tmp_path, "--seed", 4, "--seeds", 3, "--games", 62]
@@ -150,6 +151,7 @@ def test_chosen_agents_need_no_training(agents, cli, tmp_path):
     assert data["training"] == {}
 
 
+@pytest.mark.slow
 def test_two_adjudicators_of_one_kind_are_kept_apart(tmp_path, small_presets):
     found = experiment("k3", tmp_path, truth="sa", approx="sa:sweeps=1", games=4, iterations=1)
     assert (found.gaps[0]["player"], found.gaps[0]["opponent"]) == (

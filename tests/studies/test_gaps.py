@@ -31,6 +31,7 @@ def test_the_same_games_give_the_same_gap_in_every_study(tmp_path, small_presets
     assert [rows[place]["value"] for place in (0, 1, -1)] == [two.head_to_head.elo] * 3
 
 
+@pytest.mark.slow
 def test_one_seed_gives_a_trained_gap_no_interval_and_says_so(cli, tmp_path, small_presets):
     command = ["experiment", "diamond", "--out", tmp_path, "--games", 20, "--workers", 1]
     assert cli(*command, "--dry-run", "--json").json["plan"]["seeds"] == 3

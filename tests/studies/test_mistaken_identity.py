@@ -63,6 +63,7 @@ def test_a_new_version_of_an_objective_is_another_run(tmp_path):
         tangled.design_spins("k3", tmp_path, "ground", objective=objective, calls=12)
 
 
+@pytest.mark.slow
 def test_a_design_runs_headline_is_its_true_value(tmp_path):
     found = tangled.design_spins("barbell", tmp_path, "sa", truth="SE", calls=40, seeds=2)
     shown = [headline.value for headline in load_run(tmp_path).headlines()]

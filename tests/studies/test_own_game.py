@@ -22,6 +22,7 @@ def test_it_goes_through_training_the_tournament_and_the_report(tmp_path):
     assert load_run(tmp_path).figures().keys() == {"ratings", "gaps", "controls", "curves"}
 
 
+@pytest.mark.slow
 def test_its_trained_networks_come_back_and_play_on(tmp_path):
     found = game_experiment(Arrows, truth, approx, tmp_path, seeds=2, **TINY)
     assert [control.differs for control in found.controls] == ["training", "search", "both"]

@@ -10,6 +10,8 @@ from dwave.samplers import SimulatedAnnealingSampler
 import tangled
 from tangled import load_board, sweep, tournament
 
+pytestmark = pytest.mark.slow
+
 BOARD = load_board("barbell", epsilon=0, anneal_ns=5)
 
 

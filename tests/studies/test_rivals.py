@@ -79,6 +79,7 @@ def test_trends_say_where_a_rival_starts_to_lose_and_how_fast():
     assert (trend["first_loses_at"], trend["growth"]) == (8, pytest.approx(0.03))
 
 
+@pytest.mark.slow
 def test_the_whole_study_searches_confirms_and_resumes(cli, tmp_path, monkeypatch):
     few = RivalCounts(4, 6)
     monkeypatch.setattr(study, "_QUICK", study._Scale((6,), 2, (3, 5), few, 1, (4,), few, few))

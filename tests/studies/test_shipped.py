@@ -11,6 +11,8 @@ from tangled.core.intervals import share_interval
 from tangled.core.seeding import numbered_keys
 from tangled.search.agents import RandomAgent
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])
 @pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen"])

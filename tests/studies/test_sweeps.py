@@ -8,6 +8,8 @@ import pytest
 from tangled import TangledError, load_board, sweep
 from tangled.studies.experiments.points import PointTrial
 
+pytestmark = pytest.mark.slow
+
 
 def plain_scores(board):
     """Of every state, with equal weight on each ground state."""

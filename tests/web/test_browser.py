@@ -15,6 +15,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+pytestmark = pytest.mark.slow
+
 BROWSERS = {
     "chromium": shutil.which("chromium"),
     "firefox": os.environ.get("TANGLED_FIREFOX"),

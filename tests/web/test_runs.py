@@ -60,6 +60,7 @@ def test_every_kind_of_run_is_listed_with_its_state(client, runs, stored_runs):
     assert found["cup"]["command"].startswith("tangled.tournament(")
 
 
+@pytest.mark.slow
 def test_every_run_has_tables_figures_and_only_its_own_files(client, runs):
     for name, run in listed(client).items():
         if not run["parent"] and run["state"] == "finished":

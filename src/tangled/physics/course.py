@@ -151,11 +151,7 @@ class Course:
         radians = np.broadcast_to(radians, len(self.s))
         density = fastest / np.minimum(radians[1:], radians[:-1]) + 1e-6
         counts = np.append(0, np.cumsum(density * widths))
-        if counts[-1] > _MOST_STEPS:
-            raise TangledError(
-                f"this anneal needs over {_MOST_STEPS:,} steps: shorten it, weaken its couplings, "
-                "and check that the schedule is in GHz"
-            )
+        require_few_steps(counts[-1])
         bends = np.hypot(*np.diff(slopes)) > _CORNER * np.maximum(fastest[1:], fastest[:-1]) ** 2
         ends = counts[np.flatnonzero([True, *bends, True])]
         pieces = [
@@ -171,3 +167,11 @@ class Course:
         """How far each turns a spin between its own times [..., T + 1]: [..., T] each."""
         pairs = (self.field, field_times), (self.bond, bond_times)
         return tuple(np.diff(integral(self.s, rate, times)) for rate, times in pairs)
+
+
+def require_few_steps(count: float) -> None:
+    if count > _MOST_STEPS:
+        raise TangledError(
+            f"this anneal needs over {_MOST_STEPS:,} steps: shorten it, weaken its couplings, and "
+            "check that the schedule is in GHz"
+        )

@@ -14,7 +14,7 @@ import numpy as np
 
 from tangled.core.errors import TangledError, memory_size
 from tangled.core.workers import slices
-from tangled.physics.course import Scale
+from tangled.physics.course import Scale, require_few_steps
 from tangled.physics.exact.energies import LEAST_SPINS
 from tangled.physics.exact.runs import Batch, Ending
 from tangled.physics.exact.splittings import BRIEF_RADIANS, OMELYAN, STRANG, Level, stages_for
@@ -186,6 +186,7 @@ class Engine:
         radians = (
             2 * np.pi * self.anneal_ns * np.trapezoid(np.hypot(field, scale.strength * bond), s)
         )
+        require_few_steps(radians / 10)  # so that no time is promised for what cannot be done
         spins = max(scale.spins + scale.has_fields, LEAST_SPINS)
         stage = _AMPLITUDE_SECONDS * spins * 2**spins * (1.3 if spins > 22 else 1)
         if tolerance < LOOSE:  # half of these stages are in double precision
