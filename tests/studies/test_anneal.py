@@ -162,7 +162,8 @@ def test_the_command_keeps_its_results_and_goes_on(cli, tmp_path, monkeypatch):
     ("name", "text"),
     [
         ("a.csv", "i,j,J\n0,0,0.5\n3,3,-0.2\n0,1,1\n1,2,-0.7\n2,0,0.4\n2,3,1.2\n"),
-        ("a.csv", "My problem\n\nJ;I;j\n0,5;0;0\n-0,2;3;3\n1;0;1\n-0,7;1;2\n0,4;2;0\n1,2;2;3\n"),
+        ("a.csv", "My problem\n\nJ;i;j\n0,5;0;0\n-0,2;3;3\n1;0;1\n-0,7;1;2\n0,4;2;0\n1,2;2;3\n"),
+        ("a.csv", "I,J,j\n0,0,0.5\n3,3,-0.2\n0,1,1\n1,2,-0.7\n2,0,0.4\n2,3,1.2\n"),
         (
             "a.tsv",
             "U\tV\tJ\n0.0\t0.0\t.5\n3\t3\t-2e-1\n0\t1\t1\n1\t2\t-0.7\n2\t0\t0.4\n2\t3\t1.2\n",

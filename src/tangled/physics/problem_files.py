@@ -151,13 +151,23 @@ def _terms(rows: list[Row], notes: list[str], adds_up: bool) -> list[Term]:
 
 
 def _with_clear_headings(row: Row) -> Row:
-    """Letter case is not kept, so J is the strength where another heading is the second spin."""
+    """Headings are matched in any letter case, so the usual `J` needs another name.
+
+    Where it is unclear which of two is the strength, the row stays, and its table is refused.
+    """
     keys = [*map(heading_key, row.cells)]
-    seconds = [n for n, key in enumerate(keys) if re.fullmatch(_COLUMNS["j"], key)]
-    if len(seconds) != 2 or "j" not in keys or any(map(_NUMERIC.fullmatch, row.cells)):
+    firsts, seconds = (
+        [n for n, key in enumerate(keys) if re.fullmatch(_COLUMNS[end], key)] for end in "ij"
+    )
+    if len(firsts) != 1 or len(seconds) != 2 or any(map(_NUMERIC.fullmatch, row.cells)):
         return row
-    place = max((n for n in seconds if keys[n] == "j"), key=lambda n: ("J" in row.cells[n], n))
-    return row._replace(cells=[*row.cells[:place], "strength", *row.cells[place + 1 :]])
+    places = [n for n in seconds if keys[n] == "j"]
+    if len(places) == 2:  # the two spins' headings are in one case
+        unlike = [n for n in places if row.cells[n].isupper() != row.cells[firsts[0]].isupper()]
+        places = unlike or places[1:] * (firsts[0] < places[0])
+    if len(places) != 1:
+        return row
+    return row._replace(cells=[*row.cells[: places[0]], "strength", *row.cells[places[0] + 1 :]])
 
 
 def _of_json(text: str, notes: list[str]) -> Labelled:
