@@ -21,7 +21,7 @@ test: $(VENV)/.extras
 	$(PYTEST) -m "not slow" --dist loadfile --no-loadscope-reorder
 
 test-slow: $(VENV)/.extras
-	$(PYTEST) -m slow --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m slow --dist worksteal
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .

@@ -52,9 +52,7 @@ def test_a_finished_run_opens_whole(name):
     assert run.frames() and all(figure.axes for figure in run.figures().values())
 
 
-@pytest.mark.parametrize(
-    "name", ["experiment", "noisy-experiment", "large-experiment", "sweep", "tournament"]
-)
+@pytest.mark.parametrize("name", ["experiment", "large-experiment", "sweep", "tournament"])
 @pytest.mark.slow
 def test_an_unfinished_run_goes_on_to_the_same_games(name, cli):
     found = cli(*COMMANDS[name].split(), "--out", f"unfinished/{name}", "--workers", 1, "--json")
@@ -94,7 +92,7 @@ def test_an_old_export_and_old_verdicts_are_read():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["rivals", "calibration"])
+@pytest.mark.parametrize("name", ["rivals", "calibration", "noisy-experiment"])
 def test_work_that_rests_on_the_old_coarse_grids_is_done_again_and_kept(name, cli):
     folder, before = Path("finished", name), stored(name)
     assert any(OUTDATED in each for each in load_run(folder).cautions)
