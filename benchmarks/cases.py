@@ -30,5 +30,14 @@ def kept_verdicts(board, states, adjudicator):
     return judge_resumably(judge, states.astype(np.int8), correlations=True, home=KEPT)
 
 
+def show(*cells):
+    print(
+        "|",
+        " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells),
+        "|",
+        flush=True,
+    )
+
+
 def rms(errors):
     return float(np.sqrt(np.mean(np.square(errors))))

@@ -1,22 +1,15 @@
 """The exact engine on dense c20 states at 40 ns, against commit 494835e and qsim."""
 
-import json
-import os
-import subprocess
-import sys
-import tarfile
-import tempfile
 import time
-from pathlib import Path
 
 import cirq
 import numpy as np
 import qsimcirq
-from timing import Row, ratio_row
+from timing import Row, earlier, ratio_row
 
 import tangled
 from tangled.physics.course import Scale
-from tangled.physics.exact.engine import Engine
+from tangled.physics.exact.engine import Engine, levels
 from tangled.physics.exact.splittings import STRANG, Level, stages_for
 from tangled.physics.ising import Ising
 from tangled.physics.schedule import default_schedule
@@ -52,18 +45,18 @@ def ours(problem, tolerance):
     return time.process_time() - started, found.moments[0]
 
 
-def earlier(source, problem, tolerance):
-    command = [sys.executable, "-c", EARLIER, json.dumps([tolerance, problem.couplings.tolist()])]
-    variables = os.environ | {"PYTHONPATH": str(source), "TANGLED_QUIET": "1"}
-    return float(subprocess.run(command, env=variables, capture_output=True, check=True).stdout)
+def stage_seconds(problem):
+    """On one grid. A harder problem needs more grids for the same tolerance."""
+    scale, level, started = Scale.of([problem]), next(levels(LOOSE)), time.process_time()
+    ENGINE._run([problem], scale, level, False)
+    stages = stages_for(ENGINE.schedule, ENGINE.anneal_ns, scale, level, False)
+    return (time.process_time() - started) / len(stages.field_angles)
 
 
-def earlier_source(folder):
-    root, archive = Path(__file__).parents[1], Path(folder, "source.tar")
-    subprocess.run(["git", "-C", root, "archive", "-o", archive, "494835e", "src"], check=True)
-    with tarfile.open(archive) as packed:
-        packed.extractall(folder, filter="data")
-    return Path(folder, "src")
+def share_row(work, own, signs, unit):
+    return Row(
+        work, f"{own:.2f} {unit}", f"signs: {signs:.2f} {unit}", f"{own / signs:.2f} of the time"
+    )
 
 
 def circuit(problem, stages, count=None):
@@ -81,11 +74,12 @@ def circuit(problem, stages, count=None):
 def qsim_run(gates, fusion):
     """The seconds inside qsim, less those of translating the circuit, and the final state."""
     options = qsimcirq.QSimOptions(max_fused_gate_size=fusion, cpu_threads=1)
-    simulator = qsimcirq.QSimSimulator(options, circuit_memoization_size=1)
-    simulator._translate_circuit(gates, "translate_cirq_to_qsim", cirq.QubitOrder.DEFAULT)
+    core = qsimcirq.QSimSimulator(options)._sim_module
+    qubits = sorted(gates.all_qubits(), reverse=True)  # so that bit k is spin k
+    translated, _ = qsimcirq.QSimCircuit(gates).translate_cirq_to_qsim(qubits)
     started = time.process_time()
-    state = simulator.simulate(gates).final_state_vector
-    return time.process_time() - started, state
+    state = core.qsim_simulate_fullstate({"c": translated, "s": 0} | options.as_dict(), 0)
+    return time.process_time() - started, state.view(np.complex64)
 
 
 def qsim_seconds(problem, truth):
@@ -102,7 +96,7 @@ def qsim_seconds(problem, truth):
     stages = stages_for(ENGINE.schedule, ENGINE.anneal_ns, scale, level, False)
     fusion = min(range(2, 7), key=lambda size: qsim_run(circuit(problem, stages, 20), size)[0])
     seconds, state = qsim_run(circuit(problem, stages), fusion)
-    spins = 1 - 2 * (np.arange(len(state))[:, None] >> np.arange(problem.spins)[::-1] & 1)
+    spins = 1 - 2 * (np.arange(len(state))[:, None] >> np.arange(problem.spins) & 1)
     chances = abs(state.astype(complex)) ** 2
     if abs(spins.T * (chances / chances.sum()) @ spins - moments[:-1, :-1]).max() > 1e-3:
         raise SystemExit("qsim and Tangled disagree")
@@ -113,26 +107,31 @@ def rows():
     problems, generator, found = [*dense_problems()], np.random.default_rng(0), {}
     for tolerance in LOOSE, DEFAULT:  # compiles the kernels
         ours(tangled.load_board("petersen").graph.problem(np.ones(15)), tolerance)
-    with tempfile.TemporaryDirectory() as folder:
-        source = earlier_source(folder)
-        for tolerance in LOOSE, DEFAULT:
-            pairs = [(ours(each, tolerance), earlier(source, each, tolerance)) for each in problems]
-            found[tolerance] = [own for own, _ in pairs]
-            now, before = sum(own[0] for own, _ in pairs), sum(old for _, old in pairs)
-            work = f"{STATES} states, tolerance {tolerance:g}"
-            yield ratio_row(work, "states/s", STATES / now, STATES / before, "commit 494835e")
-    for tolerance, count in (LOOSE, STATES), (DEFAULT, 1):
-        signs = sum(seconds for seconds, _ in found[tolerance][:count])
-        for name, spread in ("real couplings", 0), ("real couplings and fields", 0.2):
-            seconds = 0
-            for each in problems[:count]:
-                couplings = each.couplings * generator.uniform(0.5, 1, 30)
-                problem = Ising(each.bonds, couplings, generator.uniform(-spread, spread, 20))
-                seconds += ours(problem, tolerance)[0]
-            shown = f"{seconds / count:.1f} s", f"signs: {signs / count:.1f} s"
-            yield Row(
-                f"{name}, tolerance {tolerance:g}", *shown, f"{seconds / signs:.2f} of the time"
+    for tolerance in LOOSE, DEFAULT:
+        pairs = [
+            (ours(each, tolerance), earlier(EARLIER, tolerance, each.couplings.tolist()))
+            for each in problems
+        ]
+        found[tolerance] = [own for own, _ in pairs]
+        now, before = sum(own[0] for own, _ in pairs), sum(old for _, old in pairs)
+        work = f"{STATES} states, tolerance {tolerance:g}"
+        yield ratio_row(work, "states/s", STATES / now, STATES / before, "commit 494835e")
+    signs = sum(seconds for seconds, _ in found[LOOSE])
+    for name, spread in ("real couplings", 0), ("real couplings and fields", 0.2):
+        others = [
+            Ising(
+                each.bonds,
+                each.couplings * generator.uniform(0.5, 1, 30),
+                generator.uniform(-spread, spread, 20),
             )
+            for each in problems
+        ]
+        pairs = [
+            (stage_seconds(a), stage_seconds(b)) for a, b in zip(others, problems, strict=True)
+        ]
+        yield share_row(f"{name}, one stage", *np.mean(pairs, axis=0) * 1000, "ms")
+        seconds = sum(ours(each, LOOSE)[0] for each in others)
+        yield share_row(f"{name}, tolerance {LOOSE:g}", seconds / STATES, signs / STATES, "s")
     peer = sum(
         qsim_seconds(each, own[1]) for each, own in zip(problems[:2], found[DEFAULT], strict=False)
     )

@@ -1,10 +1,10 @@
-"""Exact simulation at a tolerance of 0.01, against the default and QuTiP."""
+"""Exact simulation at a tolerance of 0.01, against the default, and as boards grow."""
 
 import time
 
 import numpy as np
 from cases import cubic
-from exact import our_scores, tuned_qutip_seconds
+from exact import our_scores
 from timing import Row, ratio_row
 
 from tangled.game.notation import COUPLINGS
@@ -38,15 +38,14 @@ def against_the_default(name, board, count):
         f"{count} states, {name}", "states/s", 1 / ours.mean(), 1 / usual.mean(), "default"
     )
     shown = f"{row.result}; worst error {abs(loose - exact).max():.4f}"
-    return row._replace(result=shown), couplings, exact, ours
+    return row._replace(result=shown)
 
 
 def rows():
     board = cubic(14)
     for tolerance in (TOLERANCE, 1e-4):  # compiles the kernels
         our_scores(board, dense_couplings(board, 1), tolerance)
-    row, couplings, exact, seconds = against_the_default("a cubic board of 14 spins", board, 40)
-    yield row
+    yield against_the_default("a cubic board of 14 spins", board, 40)
     sizes, times = range(12, 25, 2), []
     for each in map(cubic, sizes):
         some = dense_couplings(each, max(1, 2 ** (20 - each.vertices) // 8))
@@ -57,8 +56,4 @@ def rows():
         ", ".join(f"{t:.2g}" for t in times) + " s",
         "",
         f"{growth:.2f} times a spin",
-    )
-    peer = tuned_qutip_seconds(board, couplings[:2], exact[:2], TOLERANCE, [1e-2, 3e-3, 1e-3, 1e-4])
-    yield ratio_row(
-        "2 of those states of 14 spins", "states/s", 2 / seconds[:2].sum(), 2 / peer, "QuTiP"
     )

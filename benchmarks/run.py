@@ -6,7 +6,7 @@ import sys
 import tempfile
 
 BENCHMARKS = ["exact", "annealing", "uct", "selfplay", "solver", "strength", "cores", "cages"]
-BENCHMARKS += ["web", "large_boards", "loose", "engine", "levels"]
+BENCHMARKS += ["web", "large_boards", "loose", "engine", "tensor", "tenpy_peer", "levels"]
 
 
 def main():

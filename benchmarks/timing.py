@@ -1,12 +1,16 @@
 """What the benchmarks share."""
 
+import json
 import os
 import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -49,6 +53,25 @@ def empty_cache():
             yield
         finally:
             os.environ["TANGLED_CACHE"] = before
+
+
+@cache
+def _earlier_source():
+    folder = tempfile.TemporaryDirectory()
+    root, archive = Path(__file__).parents[1], Path(folder.name, "source.tar")
+    subprocess.run(["git", "-C", root, "archive", "-o", archive, "494835e", "src"], check=True)
+    with tarfile.open(archive) as packed:
+        packed.extractall(folder.name, filter="data")
+    return folder
+
+
+def earlier(script, *arguments):
+    """Run `script` on commit 494835e. It reads its arguments as JSON, and prints its answer so."""
+    variables = os.environ | {"PYTHONPATH": f"{_earlier_source().name}/src", "TANGLED_QUIET": "1"}
+    line = [sys.executable, "-c", script, json.dumps(arguments)]
+    return json.loads(
+        subprocess.run(line, env=variables, stdout=subprocess.PIPE, check=True).stdout
+    )
 
 
 def command(*arguments):

@@ -14,6 +14,7 @@ SECTIONS = {
     "Boards and states": "boards load_board Board draw Game",
     "Judging": "adjudicate table compare spectrum make_adjudicator",
     "Any Ising problem": "anneal load_schedule check_simulator",
+    "The reference set": "load_reference reference",
     "Agents": "make_agent tournament elo games_needed train solve audit",
     "Design": "design_spins design_molecule design_chromophore levels design_task Task check_task",
     "Your own game": "TwoPlayerGame game_experiment",

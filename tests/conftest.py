@@ -108,11 +108,3 @@ def cli(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """The tensor network takes most of a minute to compile, so its cases are all slow."""
-    for item in items:
-        if "tensor" in item.name.partition("[")[2]:
-            item.add_marker(pytest.mark.slow)

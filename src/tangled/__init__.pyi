@@ -12,6 +12,7 @@ from .game.env import Game as Game
 from .game.formats.board_files import load_board as load_board
 from .game.own_game import TwoPlayerGame as TwoPlayerGame
 from .game.positions import draw as draw
+from .game.reference import load_reference as load_reference
 from .physics.hardware.budget import qpu_budget as qpu_budget
 from .physics.hardware.ledger import ledger_info as ledger_info
 from .physics.schedule import load_schedule as load_schedule
@@ -35,6 +36,7 @@ from .studies.experiments.reproduction import reproduce as reproduce
 from .studies.experiments.sweeps import sweep as sweep
 from .studies.judging import adjudicate as adjudicate
 from .studies.judging import table as table
+from .studies.reference import reference as reference
 from .studies.rivals.study import rivals as rivals
 from .studies.stored_runs import compare_runs as compare_runs
 from .studies.stored_runs import load_run as load_run

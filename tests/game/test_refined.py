@@ -72,7 +72,7 @@ def test_a_person_gets_the_exact_verdict_on_20_spins():
     service = PlayService(load_board("c20"), "fixed")
     state = service.game.initial(1)
     service.game.colors(state)[:], state[:, -1] = [2] * 3 + [1] * 27, 30  # red's own edges
-    verdict = service.explain(state[0])["verdicts"][0]
+    verdict = next(service.explain(state[0]))["verdicts"][0]
     assert (verdict["name"], verdict["winner"]) == ("SE", "red")
     assert verdict["score"] == pytest.approx(3, abs=verdict["error"])
 

@@ -155,8 +155,7 @@ def test_a_sampler_without_a_seed_has_fresh_noise_and_no_table():
         tangled.table("p3", Binary())
 
 
-@pytest.mark.parametrize(("name", "module"), [("dwave", "minorminer"), ("tensor", "quimb")])
-def test_a_missing_extra_gives_its_command(name, module, monkeypatch):
-    monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(TangledError, match=rf"pip install 'tangled-lab\[{name}\]'"):
-        adjudicate("p3", "23", name)
+def test_a_missing_extra_gives_its_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "minorminer", None)
+    with pytest.raises(TangledError, match=r"pip install 'tangled-lab\[dwave\]'"):
+        adjudicate("p3", "23", "dwave")

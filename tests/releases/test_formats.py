@@ -18,7 +18,10 @@ from tangled import (
     elo,
     experiment,
     ledger_info,
+    load_board,
+    load_reference,
     load_run,
+    load_schedule,
     make_agent,
     solve,
     sweep,
@@ -32,6 +35,7 @@ from tangled.learn import presets
 from tangled.learn.settings import STORED_NAMES
 from tangled.physics.classical.ground import GroundStates
 from tangled.physics.surrogate import model as surrogate
+from tangled.physics.tensor import runs, states
 from tangled.store import files
 from tangled.store.answers import Answers
 from tangled.store.database import APPLICATIONS
@@ -61,6 +65,24 @@ def test_every_version_of_every_format_has_a_sample(tmp_path):
     found = {(record["format"], record["version"]) for record in records}
     versions = files.FORMAT_VERSIONS.items()
     assert found == {(f"tangled-{kind}", n + 1) for kind, last in versions for n in range(last)}
+
+
+def test_a_stored_reference_set_is_read(samples):
+    (part,) = load_reference(samples / "reference").parts
+    true = adjudicate(part.board, part.states)
+    assert part.correlations == pytest.approx(true.correlations, abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_tensor_network_goes_on_from_a_stored_state(samples):
+    ring = load_board("ring:8").graph.problem(np.ones(8))
+    assert runs._restored(samples / "tensor.safetensors").sweeps > 10
+    sites, is_mirrored, *_ = runs.Run(ring, load_schedule(), 2, 16)._finished(
+        samples / "tensor.safetensors"
+    )
+    found = states.measure(states.in_z(states.mirror_image(sites) if is_mirrored else sites))
+    true = adjudicate(load_board("ring:8", anneal_ns=2), "3" * 8).correlations[0]
+    assert found == pytest.approx(true, abs=0.01)
 
 
 def test_a_stored_command_is_read(samples):

@@ -13,16 +13,6 @@ from tangled.physics.problem_files import load_problem
 
 H, J = {0: 0.5, 3: -0.2}, {(0, 1): 1, (1, 2): -0.7, (2, 0): 0.4, (2, 3): 1.2}
 PROBLEM = load_problem(H, J).problem
-PAUSE = [[0, 8, 0.3], [0.3, 1.5, 2], [0.95, 1.5, 2], [0.951, 0, 9], [1, 0, 9]]
-SPIKE = [
-    [0, 8, 0.3],
-    [0.5, 0.5, 4],
-    [0.7, 0, 6],
-    [0.899, 0, 8],
-    [0.9, 12, 8],
-    [0.901, 0, 8],
-    [1, 0, 9],
-]
 REFERENCE = json.loads((plain.DATA / "anneals.json").read_bytes())
 
 
@@ -39,20 +29,10 @@ def test_it_gives_the_values_of_an_independent_integrator(case, method, tmp_path
     schedule = case["schedule"] and tangled.load_schedule(schedule_file(case["schedule"], tmp_path))
     couplings = {(u, v): strength for u, v, strength in case["bonds"]}
     (found,) = anneal(case["h"], couplings, case["anneal_ns"], method, schedule=schedule)
-    slack = 3e-3 if method == "tensor" else 2e-5
+    slack = 2e-5
     assert abs(found.magnetizations - case["magnetizations"]).max() <= found.error + slack
     assert abs(found.energy - case["energy"]) <= found.energy_error + 3 * slack
     assert found.error < 0.02
-
-
-@pytest.mark.parametrize("points", [PAUSE, SPIKE])
-@pytest.mark.slow
-def test_the_tensor_network_follows_corners(points, tmp_path):
-    board, named = tangled.load_board("path:4", anneal_ns=10), schedule_file(points, tmp_path)
-    exact, found = (
-        tangled.adjudicate(board, "223", f"{x}:schedule={named}") for x in ("se", "tensor")
-    )
-    assert abs(found.scores[0] - exact.scores[0]) <= found.errors[0] + 1e-4 < 0.05
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tangled import load_board
+from tangled.game.notation import random_states
+
 pytestmark = pytest.mark.slow
 
 BROWSERS = {
@@ -185,8 +188,19 @@ def test_on_a_cage_each_label_is_its_own_edge_and_the_controls_are_in_sight(page
     name, x, y = covered[0]
     page.mouse.click(x, y)
     assert settle(page) == [f"{name}G"]
-    page.goto("/#board=c60&opponent=friend&moves=" + "+".join(f"E{n}G" for n in range(90)))
-    expect(page.locator("#status")).to_contain_text("by an approximation")
+
+
+def test_on_the_buckyball_an_estimate_gives_way_to_the_true_verdict(page):
+    state = random_states(load_board("c60"), 1, seed=3)[0]
+    moves = "+".join(f"E{edge}{'ZGP'[color - 1]}" for edge, color in enumerate(state))
+    page.goto(f"/#board=c60&opponent=friend&moves={moves}")
+    expect(page.locator("#status")).to_contain_text("By a quick estimate")
+    expect(page.locator("#refining")).to_contain_text("spins at bond")
+    look(page, "estimate")
+    expect(page.locator("#status")).to_have_text(re.compile(r"(Red|Blue) wins\."))
+    expect(page.locator("#ending")).to_contain_text(re.compile(r"±.*tensor-network"))
+    expect(page.locator("#refining")).to_have_count(0)
+    look(page, "refined")
 
 
 def test_redo_typed_moves_and_menus_that_ask_first(page):

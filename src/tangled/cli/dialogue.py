@@ -10,7 +10,7 @@ from tangled.cli.output import described, print_table, signed
 from tangled.core.errors import TangledError, file_fault
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
-from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.contract import TOO_CLOSE, Adjudicator
 from tangled.game.notation import LETTERS, SEATS
 from tangled.game.positions import describe_position, read_position
 from tangled.io.paths import user_path
@@ -57,7 +57,9 @@ class Dialogue:
                 return saved.to_json() | position | {"winner": None}
         self._store()
         self._show(position)
-        verdict = self.service.explain(self._state, self.referee)
+        for verdict in self.service.explain(self._state, self.referee):
+            if self.referee is None and self.service.starts_with_estimate:
+                print(_so_far(verdict["verdicts"][0]), flush=True)
         _show_verdict(verdict)
         return saved.to_json() | position | verdict
 
@@ -143,9 +145,17 @@ def _show_advice(advice: Record) -> None:
         print("  " + "  ".join(f"{move} {signed(values[move], 2)}" for move in best))
 
 
+def _so_far(verdict: Record) -> str:
+    score = signed(verdict["score"])
+    if verdict["name"] == "surrogate":
+        return f"\nA quick estimate of the score is {score}. The true verdict can take minutes."
+    return f"The tensor network gives {score} ± {verdict['error']:.4f}."
+
+
 def _show_verdict(found: Record) -> None:
     winner = found["winner"]
-    print("\nIt is a draw." if winner == "draw" else f"\n{winner.capitalize()} wins.")
+    undecided = {"draw": "It is a draw.", TOO_CLOSE: "It is too close to call."}
+    print("\n" + undecided.get(winner, f"{winner.capitalize()} wins."))
     print(f"A score above {found['boundary']:g} is red's, and one below minus that is blue's.")
     rows = [[described(v), signed(v["score"]), v["winner"]] for v in found["verdicts"]]
     print_table(["judged by", "score", "winner"], rows)

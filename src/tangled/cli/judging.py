@@ -65,7 +65,14 @@ class Adjudicate(o.OnBoard, o.OnCluster, Study):
         list[str] | None,
         Argument(metavar="[STATE]...", help=o.STATE),
     ] = None
-    adjudicator: o.With = "schrodinger"
+    adjudicator: Annotated[
+        str | None,
+        Option(
+            "--with",
+            metavar="ADJ",
+            help=f"{o.ADJUDICATORS}  [default: schrodinger, or tensor beyond it]",
+        ),
+    ] = None
     file: Annotated[Path | None, Option(metavar="F", help="A file with one state a line.")] = None
 
     def arguments(self) -> Record:
@@ -74,11 +81,15 @@ class Adjudicate(o.OnBoard, o.OnCluster, Study):
             raise TangledError(
                 "there is no state to judge: give one, or a file of them with --file"
             )
-        with redirect_stdout(sys.stderr):
-            self._judge = tangled.make_adjudicator(arguments["board"], self.adjudicator)
+        from tangled.studies.judging import judge_and_states
+
         # Each in a list of its own: one-letter states must not be joined into one.
-        states = [[*state] for state in self.states or []]
-        return arguments | {"states": states, "adjudicator": self._judge}
+        typed = [[*state] for state in self.states or []]
+        with redirect_stdout(sys.stderr):
+            self._judge, states = judge_and_states(
+                arguments["board"], typed, self.adjudicator, self.file, self.device
+            )
+        return arguments | {"states": states, "adjudicator": self._judge, "file": None}
 
     def finish(self, result: Any) -> list[Record]:
         about = self._judge.about()
@@ -98,6 +109,8 @@ class Adjudicate(o.OnBoard, o.OnCluster, Study):
             for row in data
         ]
         print_table(["state", "score", "error", "winner"], rows)
+        if any(row["winner"] not in ("red", "blue", "draw") for row in data):
+            print("A larger bond may settle it, as in --with tensor:bond=256.")
 
 
 class Table(o.OnBoard, o.OnCluster, Study):

@@ -20,6 +20,7 @@ from tangled.cli import (
     judging,
     playing,
     rating,
+    reference,
     rivals,
     solving,
     stores,
@@ -47,7 +48,7 @@ register(
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
     *(rivals.Rivals, studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
-    annealing.Anneal,
+    *(annealing.Anneal, reference.Reference),
     designing.Levels,
     *(stores.Export, stores.Cache, stores.Ledger),
 )

@@ -53,9 +53,7 @@ Seeds = Annotated[
     ),
 ]
 Rules = Annotated[str, Option(metavar="NAME", help=RULES)]
-Device = Annotated[
-    str, Option(metavar="NAME", help="Where networks and exact anneals run: cpu or cuda.")
-]
+Device = Annotated[str, Option(metavar="NAME", help="Where networks and anneals run: cpu or cuda.")]
 Preset = Annotated[str, Option(metavar="NAME", help=f"How to train: {PRESETS}.")]
 
 

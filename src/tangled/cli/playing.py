@@ -40,7 +40,7 @@ class Play(o.BoardOverrides, Spending):
     ] = None
     referee: Annotated[
         str | None,
-        Option(metavar="ADJ", help="[default: schrodinger, or surrogate above 20 spins]"),
+        Option(metavar="ADJ", help="[default: schrodinger, or tensor above 20 spins]"),
     ] = None
     rules: Annotated[str | None, Option(metavar="NAME", help=o.RULES)] = None
     seed: Annotated[

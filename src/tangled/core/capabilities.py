@@ -27,6 +27,7 @@ class Capabilities:
     correlations: bool = False  # it gives them, beside the scores
     any_problem: bool = False  # a simulator anneals real couplings and fields, and gives samples
     refinable: bool = False  # it can answer coarsely first, and then better
+    converging: bool = False  # it nears one truth, so a score within its error is too close to call
     tabled: bool = False  # it holds every terminal state's answer already
     memoized: bool = False  # it remembers recent winners
     releases_interpreter: bool = False  # so threads can share its work

@@ -16,11 +16,26 @@ from tangled.core.errors import duration
 
 _SECONDS_BETWEEN_LINES = 15
 _inside_bar = ContextVar("inside_bar", default=False)
+Listener = Callable[[str, float], None]  # it gets a stage's label, and the share of it that is done
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reported_to(listener: Listener) -> Iterator[None]:
+    """In this block, progress goes to `listener` instead. It can raise to stop the work."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
 
 
 @contextmanager
 def progress(label: str, total: float) -> Iterator[Callable[[float], None]]:
     """Yield a function that takes the amount of work just done. Inner bars stay hidden."""
+    if (listener := _listener.get()) and label and total > 0:
+        yield _reporter(listener, label, total)
+        return
     if _inside_bar.get() or os.environ.get("TANGLED_QUIET") or not label or total <= 0:
         yield lambda amount: None
         return
@@ -47,6 +62,17 @@ def announce(stage: str) -> None:
 def note(remark: str) -> None:
     """Say what was skipped or assumed. This is no progress, so it is never silenced."""
     print(remark, file=sys.stderr, flush=True)
+
+
+def _reporter(listener: Listener, label: str, total: float) -> Callable[[float], None]:
+    done = 0.0
+
+    def advance(amount: float) -> None:
+        nonlocal done
+        done += amount
+        listener(label, min(done / total, 1))
+
+    return advance
 
 
 def _line_printer(label: str, total: float) -> Callable[[float], None]:

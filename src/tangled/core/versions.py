@@ -8,7 +8,7 @@ from tangled import __version__
 
 _LIBRARIES = (
     *("numpy", "scipy", "numba", "llvmlite", "networkx", "torch"),
-    *("dimod", "dwave-system", "dwave-cloud-client", "dwave-samplers", "minorminer", "quimb"),
+    *("dimod", "dwave-system", "dwave-cloud-client", "dwave-samplers", "minorminer"),
     *("ase", "tblite", "pyscf"),
 )
 

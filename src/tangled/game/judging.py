@@ -1,4 +1,4 @@
-"""Judging many states in a way that survives a kill."""
+"""The judge that knows the truth, and judging many states in a way that survives a kill."""
 
 from contextlib import nullcontext
 from pathlib import Path
@@ -6,14 +6,33 @@ from pathlib import Path
 import numpy as np
 
 from tangled.core.arrays import fingerprint
+from tangled.core.errors import TangledError
 from tangled.core.seeding import digest
 from tangled.core.workers import Workers, cores_here
 from tangled.game.adjudicators.contract import Adjudicator, Verdicts
-from tangled.game.tables.selection import (
-    for_batch,
-)
+from tangled.game.adjudicators.specs import make_adjudicator
+from tangled.game.board import Board
+from tangled.game.notation import COUPLINGS
+from tangled.game.tables.selection import for_batch, without_table
+from tangled.physics.ising import component_labels
+from tangled.physics.simulator import Graph
 from tangled.store import cache
 from tangled.store.migrations import corrected
+
+BEYOND_EXACT = "tensor:tolerance=0.01"
+
+
+def true_judge(board: Board, states: np.ndarray, device: str = "cpu") -> Adjudicator:
+    """Exact simulation if it reaches all `states` [N, E], and else the tensor network."""
+    exact = make_adjudicator(board).on(device)
+    labels = component_labels(board.vertices, board.graph.endpoints(), COUPLINGS[states])
+    largest = max((int(np.bincount(own).max()) for own in labels), default=1)
+    assert exact.simulator
+    try:
+        exact.simulator.check(Graph(largest, ()))
+    except TangledError:
+        return without_table(make_adjudicator(board, BEYOND_EXACT).on(device))
+    return exact
 
 
 def judge_resumably(

@@ -99,6 +99,7 @@ def field_parsers(kind: Any, others: Mapping[Any, Parser] = {}) -> dict[str, Par
         Verbatim: lambda word, _: word,
         **others,
     }
+    parsers |= {kind | None: parsers[kind] for kind in (int, float)}
     return {field.name: parsers[field.type] for field in dataclasses.fields(kind)}
 
 

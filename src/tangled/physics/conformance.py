@@ -59,7 +59,8 @@ def conform(simulator: Simulator, graph: Graph) -> list[str]:
         own = mean[0][part.members[:, None], part.members]
         answers = [*simulator.refinements(part, lambda _, work: work())]
         holds = all(
-            (abs(x - own).sum(axis=1) <= 2 * errors + reach[0]).all() for x, errors in answers
+            ((abs(x - own) - 2 * abs(changes)).sum(axis=1) <= 2 * errors + reach[0]).all()
+            for x, errors, changes in answers
         )
         require("refinements within their errors", answers and holds, "declare refinable=False")
     if declared.any_problem:

@@ -120,6 +120,28 @@ class Course:
         kept = slice(acting.max(initial=0) + 2)
         return Course(self.s[kept], self.field[kept], self.bond[kept], self.scale)
 
+    def split(self, point: int) -> tuple["Course", "Course"]:
+        """Up to that point, and from it."""
+        first, second = (
+            Course(self.s[kept], self.field[kept], self.bond[kept], self.scale)
+            for kept in (slice(point + 1), slice(point, None))
+        )
+        return first, second
+
+    def weakened(self, share: float) -> "Course":
+        """For couplings that are signs: with weaker bonds, once the field is far below them.
+
+        A flip then costs nothing or far more than the field, as before. The field still turns free
+        spins as far, and what it does at the second order changes correlations by about `share`.
+        """
+        ratios = np.maximum.accumulate(self.ratios[::-1])[::-1]
+        faded = (ratios**2 < share / 10) & (ratios * self.still_to_come(self.field) < 10 * share)
+        if not faded.any() or not self.field[first := faded.argmax()]:
+            return self
+        ratio = ratios[first] * (self.field / self.field[first]).clip(1e-30, 1) ** 0.3
+        bond = np.minimum(self.bond, self.field / ratio / self.scale.strength)
+        return Course(self.s, self.field, np.append(self.bond[:first], bond[first:]), self.scale)
+
     def eased_in(self, slack: float) -> "Course":
         """If it `starts_strong`: a course from spins along the field, which joins this one late.
 

@@ -107,6 +107,15 @@ class Observed(NamedTuple):
         return cls(moments, max(own.tolerance for own in found), samples)
 
 
+def correlation_error(found: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """[...]: the distance of correlations [..., n, n] from the `true` ones, as a share of those.
+
+    It is the measure of King et al. (arXiv:2403.00910): Euclidean norms over the pairs i < j.
+    """
+    pairs = ..., *np.triu_indices(true.shape[-1], 1)
+    return np.linalg.norm((found - true)[pairs], axis=-1) / np.linalg.norm(true[pairs], axis=-1)
+
+
 def configurations(spins: int) -> np.ndarray:
     """int8 [2^n, n]: all spins of ±1. Spin k is -1 where bit k of the row's number is set."""
     return spins_of(np.arange(2**spins), spins)

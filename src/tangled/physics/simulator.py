@@ -198,6 +198,8 @@ class Refinement(NamedTuple):
 
     correlations: np.ndarray  # [n, n]
     errors: np.ndarray  # [n]: of each spin's influence, in any gauge
+    # [n, n]: if it is `converging`, its last change. What that does to a score adds to the errors.
+    changes: np.ndarray
 
 
 class Part(NamedTuple):

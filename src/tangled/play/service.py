@@ -1,11 +1,11 @@
-"""A board made ready for a person: opponents, advice, and a verdict, all within seconds.
+"""A board made ready for a person: opponents, advice and a first verdict, within seconds.
 
 Threads may share one. Its opponents come from a fixed list, so no name here loads code.
 """
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,9 +17,11 @@ from tangled.core.errors import TangledError, unknown
 from tangled.core.protocols import Agent
 from tangled.core.records import Record
 from tangled.core.seeding import digest, fold, numbered_keys, seed_from
-from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.contract import Adjudicator, Verdicts
 from tangled.game.board import Board
 from tangled.game.env import Game
+from tangled.game.judging import BEYOND_EXACT
+from tangled.game.tables.refined import Refined
 from tangled.game.tables.selection import Memoized, uses_table, without_table
 from tangled.search.agents import SearchAgent
 from tangled.search.endgame import EndgameAgent
@@ -175,10 +177,27 @@ class PlayService:
         best = np.arange(len(values)) == found.actions[0]
         return values, best, "an estimate by " + name.replace("100", str(rollouts))
 
-    def explain(self, state: np.ndarray, referee: Adjudicator | None = None) -> Record:
-        """The `verdicts` on a finished game: the referee's, then the classical one."""
-        judges = referee or self._referee, self._context.reward("SA")
-        return self.ending([self.verdict(judge, state) for judge in judges])
+    def explain(self, state: np.ndarray, referee: Adjudicator | None = None) -> Iterator[Record]:
+        """Ever better endings of a game. Their `verdicts` are the referee's and the classical one.
+
+        Beyond exact simulation, a quick estimate comes first, and the truth can take minutes.
+        """
+        first = self.verdict(referee or self._referee, state)
+        classical = self.verdict(self._context.reward("SA"), state)
+        yield self.ending([first, classical])
+        if referee is None and self.starts_with_estimate:
+            judge, owners = (
+                Refined(self._context.reward(BEYOND_EXACT)),
+                self.game.owners(state[None]),
+            )
+            colors = self.game.colors(state[None])
+            for found in judge.stages(colors[0], owners[0]):
+                truth = _described(judge, judge.verdicts(colors, found), owners[0])
+                yield self.ending([truth, classical])
+
+    @property
+    def starts_with_estimate(self) -> bool:
+        return self._quantum != "SE"
 
     @cached_property
     def _referee(self) -> Adjudicator:
@@ -194,13 +213,17 @@ class PlayService:
         if not self.game.done(states)[0]:
             raise TangledError("the game is not over: color every edge first")
         owners = self.game.owners(states)
-        (found,) = judge.judge(self.game.colors(states), owners).to_json()
-        rows = found["correlations"] and [found["correlations"][owner] for owner in owners[0]]
-        return (
-            judge.about()
-            | {key: found[key] for key in ("score", "error", "winner")}
-            | dict(zip(("with_red", "with_blue"), rows or (None, None), strict=True))
-        )
+        return _described(judge, judge.judge(self.game.colors(states), owners), owners[0])
+
+
+def _described(judge: Adjudicator, verdicts: Verdicts, owners: np.ndarray) -> Record:
+    (found,) = verdicts.to_json()
+    rows = found["correlations"] and [found["correlations"][owner] for owner in owners]
+    return (
+        judge.about()
+        | {key: found[key] for key in ("score", "error", "winner")}
+        | dict(zip(("with_red", "with_blue"), rows or (None, None), strict=True))
+    )
 
 
 def for_one_game(judge: Adjudicator) -> Adjudicator:

@@ -36,6 +36,8 @@ FORMAT_VERSIONS = {
     "results": 2,
     "network": 2,
     "checkpoint": 1,
+    "tensor": 1,
+    "reference": 1,
     "surrogate": 1,
     "ledger": 1,
     "journal": 1,

@@ -15,8 +15,8 @@ LIMITS = f"""\
 A request holds at most {MOST_BYTES:,} bytes, and a board at most {MOST_VERTICES} vertices, \
 {MOST_SERVED_EDGES} edges and {MOST_ANNEAL_NS} ns. An opponent has at most 100 rollouts, and an \
 analysis 5,000. A game is simulated exactly while 2^vertices times the nanoseconds is at most \
-{MOST_WORK_FOR_STATE:,}, and by the surrogate beyond. A board gets a table while that takes \
-about {MOST_SECONDS_FOR_TABLE} seconds or less.
+{MOST_WORK_FOR_STATE:,}, and on a tensor network beyond, after a quick estimate. A board gets a \
+table while that takes about {MOST_SECONDS_FOR_TABLE} seconds or less.
 
 No request can import code, read a path or spend QPU time. Other origins and host names get 403. \
 Bad input gets 422, with its cause in the key detail. While another request prepares the same \

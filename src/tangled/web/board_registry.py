@@ -9,6 +9,7 @@ from tangled.game.board import Board, boards
 from tangled.game.formats.board_files import complete
 from tangled.game.formats.drafts import Draft
 from tangled.game.formats.graph_objects import from_object
+from tangled.play.refereeing import Refereeing
 from tangled.play.service import Busy, PlayService
 
 MOST_VERTICES, MOST_SERVED_EDGES, MOST_ANNEAL_NS = 130, 200, 1000
@@ -22,6 +23,7 @@ class BoardRegistry:
 
     def __init__(self) -> None:
         self.named = {board.name: board for board in boards()}
+        self.refereeing = Refereeing()
         # Those of the named boards stay. A board's name is only a label, so it is not in the key.
         self._named_service = lru_cache(None)(PlayService)
         self._other_service = lru_cache(_OTHER_BOARDS)(PlayService)

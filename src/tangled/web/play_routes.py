@@ -100,6 +100,5 @@ def analysis(game: schemas.Game, registry: Registry) -> Any:
 
 @api.post("/verdict", response_model=schemas.Ending)
 def verdict(game: schemas.Game, registry: Registry) -> Any:
-    """Who won a finished game, and why."""
-    service, state = _position(registry, game)
-    return service.explain(state)
+    """Who won a finished game, and why. On a large board, ask again while it is refining."""
+    return registry.refereeing.ending(*_position(registry, game))

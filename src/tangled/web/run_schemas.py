@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from tangled.web.schemas import Board, Seat, Winner
+from tangled.web.schemas import Board, Result, Seat, Winner
 
 
 class Measurement(BaseModel):
@@ -116,7 +116,7 @@ class RecordedVerdict(BaseModel):
 
     name: str
     description: str
-    winner: Winner
+    winner: Result
     recorded_because: str | None = Field(None, description="Why it was not judged again.")
     score: float | None = None
     error: float | None = None

@@ -109,6 +109,9 @@ class Advice(BaseModel):
     best: list[str]
 
 
+Result = Winner | Literal["too close to call"]
+
+
 class Verdict(BaseModel):
     """What one adjudicator says of a finished game."""
 
@@ -116,15 +119,23 @@ class Verdict(BaseModel):
     description: str = Field(description="What really computed the numbers.")
     score: float
     error: float
-    winner: Winner
+    winner: Result
     with_red: list[float] = Field(description="Each vertex's correlation with red's vertex.")
     with_blue: list[float]
+
+
+class Refining(BaseModel):
+    """The work toward a better verdict."""
+
+    stage: str
+    share: float = Field(description="How much of this stage is done, from 0 to 1.")
 
 
 class Ending(BaseModel):
     """Who won, and why."""
 
-    winner: Winner
+    winner: Result
+    refining: Refining | None = Field(description="Until it is null, the verdict may change.")
     boundary: float = Field(description="A game is drawn when its |score| is at most this.")
     verdicts: list[Verdict] = Field(
         description="The quantum one, which decides; the classical one."

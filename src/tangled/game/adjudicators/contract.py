@@ -22,6 +22,7 @@ from tangled.physics.simulator import Simulator
 from tangled.store.answers import Answers
 from tangled.store.shards import run_shards
 
+TOO_CLOSE = "too close to call"
 _ROUNDING = 1e-9  # a score that lies on the boundary is a draw, however it was summed
 
 
@@ -33,6 +34,9 @@ class Verdicts(NamedTuple):
     errors: np.ndarray  # [N]: a bound for an exact method, the standard error for a sampler
     winners: np.ndarray  # int8 [N]: 1 for red, -1 for blue, 0 for a draw
     correlations: np.ndarray | None  # [N, V, V]
+    # bool [N]: a converging method's error reaches across the draw boundary. There, `winners` has
+    # only the side on which the score lies so far.
+    too_close: np.ndarray
 
     def to_json(self) -> list[Record]:
         return [
@@ -40,7 +44,7 @@ class Verdicts(NamedTuple):
                 "state": state,
                 "score": float(self.scores[n]),
                 "error": None if np.isnan(self.errors[n]) else float(self.errors[n]),
-                "winner": WINNERS[self.winners[n]],
+                "winner": TOO_CLOSE if self.too_close[n] else WINNERS[self.winners[n]],
                 "correlations": None
                 if self.correlations is None
                 else self.correlations[n].tolist(),
@@ -111,11 +115,14 @@ class Adjudicator(Reward):
             folder=folder,
             threads=self.capabilities.releases_interpreter,
         ) or [{"scores": np.zeros(0), "errors": np.zeros(0)}]
-        found = joined(parts)
-        winners = decide(found["scores"], self.board)
-        return Verdicts(
-            states, found["scores"], found["errors"], winners, found.get("correlations")
-        )
+        return self.verdicts(states, joined(parts))
+
+    def verdicts(self, states: np.ndarray, found: Arrays) -> Verdicts:
+        """From what `measure` has `found` for those states."""
+        scores, errors = found["scores"], found["errors"]
+        too_close = self.capabilities.converging & (clearance(scores, self.board) <= errors)
+        winners = decide(scores, self.board)
+        return Verdicts(states, scores, errors, winners, found.get("correlations"), too_close)
 
     def scores_of(self, states: np.ndarray, owners: np.ndarray | None = None) -> np.ndarray:
         """The scores [N] alone, which a table has at hand."""
@@ -145,6 +152,11 @@ def _measure_shard(adjudicator: Adjudicator, correlations: bool, shard: tuple) -
 
 def draw_limit(board: Board) -> float:
     return board.boundary + _ROUNDING
+
+
+def clearance(scores: np.ndarray, board: Board) -> np.ndarray:
+    """[N]: how far each of `scores` [N] is from another result."""
+    return abs(abs(scores) - draw_limit(board))
 
 
 def decide(scores: np.ndarray, board: Board) -> np.ndarray:

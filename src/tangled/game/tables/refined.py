@@ -10,7 +10,7 @@ import numpy as np
 from tangled.core.arrays import Arrays, joined
 from tangled.core.capabilities import Capabilities
 from tangled.core.seeding import digest
-from tangled.game.adjudicators.contract import Wrapper, draw_limit
+from tangled.game.adjudicators.contract import Wrapper, clearance
 from tangled.game.adjudicators.simulated import score
 from tangled.game.notation import COUPLINGS
 from tangled.physics.simulator import Correlations, Part, Refinement, Signs, coupled_parts
@@ -43,29 +43,29 @@ class Refined(Wrapper):
         return vertices, np.argsort([graph.edge_images(each) for each in vertices], axis=1)
 
     def measure(self, states: np.ndarray, owners: np.ndarray) -> Arrays:
-        return joined([*map(self._decisive, COUPLINGS[states], owners[:, None])])
+        pairs = zip(states, owners, strict=True)
+        return joined([[*self.stages(state, own)][-1] for state, own in pairs])
 
-    def _decisive(self, coupling: Signs, owners: np.ndarray) -> Arrays:
-        matrix, boundary = np.eye(self.board.vertices), draw_limit(self.board)
+    def stages(self, state: np.ndarray, owners: np.ndarray) -> Iterator[Arrays]:
+        """Ever better measures of one state [E] with its `owners` [2], until one is decisive."""
+        vertices, coupling = self.board.vertices, COUPLINGS[state]
+        matrix, errors, changes = np.eye(vertices), np.zeros(vertices), np.zeros((vertices,) * 2)
         parts = [*coupled_parts(self.board.graph, coupling)]
         refinements = [self._refinements(part, coupling) for part in parts]
-        errors = np.zeros(self.board.vertices)
         # A part without an owner adds nothing to the score, so its first answer will do.
         owned = [place for place, part in enumerate(parts) if np.isin(owners, part.members).any()]
-        waiting = [*range(len(parts))]
+        answers = {place: next(each) for place, each in enumerate(refinements)}
         while True:
-            answers = {place: next(refinements[place], None) for place in waiting}
             for place, answer in answers.items():
-                if answer is not None:
-                    members = parts[place].members
-                    matrix[members[:, None], members], errors[members] = answer
-            error = float(errors[owners].sum())
-            found = score(Correlations(matrix[None, None], error), owners)
-            if abs(abs(found["scores"][0]) - boundary) > _MARGIN * error or not any(
-                answers.values()
-            ):
-                return found
-            waiting = owned
+                inside = np.ix_(members := parts[place].members, members)
+                matrix[inside], errors[members], changes[inside] = answer
+            error = float(errors[owners].sum() + np.ptp(changes[owners].sum(axis=1)))
+            yield (found := score(Correlations(matrix[None, None], error), owners[None]))
+            if clearance(found["scores"], self.board)[0] > _MARGIN * error:
+                return
+            answers = {place: x for place in owned if (x := next(refinements[place], None))}
+            if not answers:
+                return
 
     def _refinements(self, part: Part, coupling: Signs) -> Iterator[Refinement]:
         assert self.simulator is not None
@@ -77,10 +77,10 @@ class Refined(Wrapper):
         first = np.lexsort(fixed.T)[0]
         (standard,), images = coupled_parts(graph, fixed[first]), vertices[first, part.members]
         places, flips = np.searchsorted(standard.members, images), signs[first, images]
-        for found, errors in self.simulator.refinements(standard, partial(self._recall, standard)):
-            yield Refinement(
-                found[places[:, None], places] * flips * flips[:, None], errors[places]
-            )
+        inside, both = np.ix_(places, places), flips * flips[:, None]
+        for found in self.simulator.refinements(standard, partial(self._recall, standard)):
+            matrix, errors, changes = found
+            yield Refinement(matrix[inside] * both, errors[places], changes[inside] * both)
 
     def _recall(self, part: Part, step: str, work: Callable[[], np.ndarray]) -> np.ndarray:
         assert self.answers is not None

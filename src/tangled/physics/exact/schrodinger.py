@@ -105,7 +105,8 @@ class Schrodinger(Simulator):
         for found in self._engine.refinements(part.problem, _COARSEST, recall):
             final = found.is_within(self.tolerance)
             errors = np.full(len(part.members), self.tolerance / 2) if final else found.errors[:-1]
-            yield Refinement(found.moments[0, :-1, :-1], errors)
+            matrix = found.moments[0, :-1, :-1]
+            yield Refinement(matrix, errors, np.zeros_like(matrix))
             if final:
                 return
 

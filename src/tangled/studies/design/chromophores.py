@@ -34,7 +34,7 @@ def levels(smiles: str | Iterable[str], method: str = "fci", *, full: bool = Fal
         >>> round(tangled.levels("c1ccccc1")[0]["s1"], 1)
         5.0
     """
-    require_extra("chem", "rdkit", "threadpoolctl")
+    require_extra("chem", "rdkit")
     from tangled.design.tasks.chromophores.methods import levels_of, method_named
     from tangled.design.tasks.chromophores.skeletons import read_skeleton
 
@@ -98,7 +98,7 @@ def design_chromophore(
         >>> found.best["s1"] > found.best["t1"]
         True
     """
-    require_extra("chem", "rdkit", "threadpoolctl")
+    require_extra("chem", "rdkit")
     from tangled.design.tasks.chromophores.methods import method_named
     from tangled.design.tasks.chromophores.skeletons import read_skeleton, sdf_of
     from tangled.design.tasks.chromophores.task import ChromophoreTask

@@ -107,7 +107,7 @@ def design_molecule(
     folder, wanted = user_path(out), {"dipole": dipole_target, "gap": gap_target}
     targets = _numbers("target", {name: x for name, x in wanted.items() if x is not None})
     weights = _weights(energy_weight, dipole_weight, gap_weight, targets)
-    require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
+    require_extra("chem", "ase", "tblite", "pyscf", "rdkit")
     from tangled.design.tasks.molecules.chemistry import make_method
     from tangled.design.tasks.molecules.formulas import read_bag
     from tangled.design.tasks.molecules.scaffolds import read_scaffold
@@ -150,7 +150,7 @@ def molecule_task(
     lengths: str | Sequence[float] = LENGTHS,
 ) -> "MoleculeTask":
     """For others' agents. It scores a design as it is built."""
-    require_extra("chem", "ase", "tblite", "pyscf", "rdkit", "threadpoolctl")
+    require_extra("chem", "ase", "tblite", "pyscf", "rdkit")
     from tangled.design.tasks.molecules.chemistry import make_method
     from tangled.design.tasks.molecules.formulas import read_bag
     from tangled.design.tasks.molecules.task import Goal, MoleculeTask

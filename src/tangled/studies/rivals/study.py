@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -177,7 +176,7 @@ def _usual_settings(
         third = f"cubic:n={size},seed=1" if size > 6 else "biclique:3"  # the other cubic graph
         names = [f"prism:{size // 2}", third, f"ladder:{size // 2}"][: scale.boards_a_size]
         own = _settings(names, times, sources, seed)
-        if with_tensor and find_spec("quimb"):
+        if with_tensor:
             own[0] = replace(own[0], rivals=(*own[0].rivals, _rival(own[0].board, _TENSOR)))
         found += own
     return found

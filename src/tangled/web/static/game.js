@@ -3,7 +3,7 @@
 import { $, address, amend, boardField, fill, guarded, html, link, vertexName } from "./dom.js";
 import { COLORS, Drawing } from "./drawing.js";
 import { FRIEND, gameInAddress, redone, typedMove, undone } from "./moves.js";
-import { analysisPanel, endingPanel, headline, valueInWords } from "./panels.js";
+import { analysisPanel, endingPanel, headline, progressNote, valueInWords } from "./panels.js";
 import { recordedEnding, showAstray, showReplay } from "./replay.js";
 import { ask, supersede } from "./server.js";
 
@@ -132,11 +132,24 @@ async function showTurn({ game, position }) {
 
 async function showEnding({ game, position }) {
   $("status").textContent = "Annealing…";
-  const ending = await (game.record ? recordedEnding() : ask("verdict", game.request));
-  const decided = isAlone(game) && ending.winner !== "draw";
-  $("status").textContent = headline(ending) + (decided ? (ending.winner === game.seat ? " You win." : " You lose.") : "");
-  $("ending").replaceChildren(...endingPanel(ending, position, built.board, Boolean(game.record)));
-  [$("ending").hidden, $("how").open] = [false, false];
+  showVerdict(await (game.record ? recordedEnding() : ask("verdict", game.request)), game, position);
+  $("how").open = false;
+}
+
+// The page is free while a verdict is refined. Once it shows something else, it stops asking.
+function showVerdict(ending, game, position, before) {
+  const [asked, winner] = [view, !ending.refining && ending.winner];
+  const decided = isAlone(game) && ["red", "blue"].includes(winner);
+  const shown = JSON.stringify([ending.verdicts, winner]);
+  if (shown !== before) {
+    $("status").textContent = headline(ending) + (decided ? (winner === game.seat ? " You win." : " You lose.") : "");
+    $("ending").replaceChildren(...endingPanel(ending, position, built.board, Boolean(game.record)));
+    $("ending").hidden = false;
+  }
+  if (!ending.refining) return;
+  $("refining").replaceChildren(...progressNote(ending.refining));
+  const isShown = () => view === asked && location.hash === asked.hash;
+  setTimeout(guarded(async () => isShown() && showVerdict(await ask("verdict", game.request), game, position, shown)), 1000);
 }
 
 async function showBlame({ game, position }) {

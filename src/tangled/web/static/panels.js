@@ -3,7 +3,7 @@
 import { html, signed, svg, table, vertexName } from "./dom.js";
 import { COLORS } from "./drawing.js";
 
-export const RESULTS = { red: "Red wins", blue: "Blue wins", draw: "A draw" };
+export const RESULTS = { red: "Red wins", blue: "Blue wins", draw: "A draw", "too close to call": "Too close to call" };
 
 export const valueInWords = (advice, move) =>
   advice.exact ? ["loses", "draws", "wins"][advice.values[move] + 1] : signed(advice.values[move]);
@@ -36,16 +36,26 @@ export function analysisPanel(advice, board, mover, play) {
 
 const isSurrogate = ({ name }) => name.startsWith("surrogate");
 
-export const headline = ({ winner, verdicts }) =>
-  `${RESULTS[winner]}${isSurrogate(verdicts[0]) ? ", by an approximation of the quantum anneal" : ""}.`;
+const LEADS = { red: "red leads", blue: "blue leads", draw: "it is a draw" };
+
+export function headline({ winner, verdicts: [referee], refining }) {
+  if (refining) return `${isSurrogate(referee) ? "By a quick estimate," : "So far"} ${LEADS[winner] ?? `it is ${winner}`}.`;
+  return `${RESULTS[winner]}${isSurrogate(referee) ? ", by an approximation of the quantum anneal" : ""}.`;
+}
+
+export const progressNote = ({ stage, share }) => [
+  html("progress", { value: share, "aria-label": stage }),
+  ` ${stage}. The true verdict can take several minutes.`,
+];
 
 // The first verdict decides. A run's game has the run's own, which may be only as recorded.
 export function endingPanel(ending, position, board, ofRun) {
   const [referee, other] = ending.verdicts;
   const names = ofRun
     ? ["Referee", "Approximation"]
-    : [isSurrogate(referee) ? "Quantum, approximated" : "Quantum", "Classical"];
+    : [isSurrogate(referee) ? "Quick estimate" : "Quantum", "Classical"];
   const subject = ofRun ? "The run's approximation" : "The classical approximation";
+  const isCalled = !ending.refining && referee.winner in LEADS;
   const agreement = other?.winner === referee.winner
     ? `${subject} agrees.`
     : other && `${subject} says otherwise: ${RESULTS[other.winner].toLowerCase()}.`;
@@ -56,7 +66,8 @@ export function endingPanel(ending, position, board, ofRun) {
     `${names[n]} (${name}): ${description}. ${cause ? `Its verdict is the recorded one, since ${cause}. ` : ""}`;
   return [
     html("h2", {}, "Why"),
-    html("p", { class: "finding" }, html("b", {}, `${headline(ending)} `), agreement ?? ""),
+    html("p", { class: "finding" }, html("b", {}, `${headline(ending)} `), (isCalled && agreement) || ""),
+    ending.refining ? html("p", { id: "refining", class: "note" }) : "",
     referee.score === null ? "" : gauge(ending),
     table(`A score within ±${ending.boundary} is a draw.`, ["verdict", "score", "result"],
       ending.verdicts.map((verdict, n) => [names[n], score(verdict), RESULTS[verdict.winner]])),

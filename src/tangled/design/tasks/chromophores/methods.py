@@ -9,10 +9,10 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from tangled.core.errors import unknown
+from tangled.core.threads import one_thread
 from tangled.design.tasks.chromophores.full_ci import SINGLET, TRIPLET, FullCI, hops, strings
 from tangled.design.tasks.chromophores.model import PiModel, build_model
 from tangled.design.tasks.chromophores.skeletons import Skeleton
-from tangled.design.tasks.threads import one_thread
 
 Levels = dict[str, Any]
 _STRENGTH = 2 / 3 / 27.211386 / 0.52917721**2  # for eV and Å

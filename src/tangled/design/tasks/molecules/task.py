@@ -14,12 +14,12 @@ from ase.optimize import BFGS
 
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
+from tangled.core.threads import one_thread
 from tangled.design.tasks.molecules.building import BONDED, Building
 from tangled.design.tasks.molecules.chemistry import Method, atoms_at
 from tangled.design.tasks.molecules.formulas import Bag
 from tangled.design.tasks.molecules.names import smiles_of, structure_name
 from tangled.design.tasks.task import MeasuredTask
-from tangled.design.tasks.threads import one_thread
 
 COLLISION = "atoms collided"
 _NUDGE = 0.02  # Å. A symmetric design may stand on a saddle, where no force would move it.

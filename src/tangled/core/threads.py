@@ -1,4 +1,4 @@
-"""On small molecules, the threads of numerical libraries only get in each other's way."""
+"""On small matrices, the threads of numerical libraries only get in each other's way."""
 
 from functools import cache
 from typing import Any
