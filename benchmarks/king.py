@@ -19,13 +19,13 @@ from tangled.physics.ising import Ising, correlation_error
 from tangled.physics.tensor.mps import TensorNetwork, ladder
 from tangled.store.shards import run_shards
 
-GLASSES = ("diamond32", 3, 96), ("cylinder64", 3, 64), ("biclique32", 1, 96)  # instances, and bond
+INSTANCES, BOND = {"diamond32": 3, "cylinder64": 3, "biclique32": 1}, 64
 
 
 def simulated(simulator, problem):
     started = time.process_time()
     runs = ladder([simulator.bond // 2, simulator.bond], partial(simulator.run, problem))
-    coarse, fine = (each.moments[:-1, :-1] for each in runs)
+    coarse, fine = (each.moments[:-1, :-1] for each, _ in runs)
     return {"coarse": coarse, "fine": fine, "seconds": np.array([time.process_time() - started])}
 
 
@@ -34,6 +34,14 @@ def beside(problem, ours, samples):
     energies, spins = problem.energies(samples), samples.astype(float)
     energy = f"{energies.mean():.2f} ± {energies.std(ddof=1) / len(energies) ** 0.5:.2f}"
     return energy, float(correlation_error(spins.T @ spins / len(spins), ours))
+
+
+def sampling_floor(samples):
+    """The error that so many samples leave, by resampling them: its median and 95th percentile."""
+    generator, spins = np.random.default_rng(0), samples.astype(float)
+    drawn = (generator.choice(spins, len(spins)) for _ in range(1000))
+    errors = [correlation_error(each.T @ each, spins.T @ spins) for each in drawn]
+    return "{:.3f}, {:.3f}".format(*np.percentile(errors, [50, 95]))
 
 
 def main(folder):
@@ -51,11 +59,11 @@ def main(folder):
         "our change",
         "seconds",
     )
-    for name, count, bond in GLASSES:
+    for name, count in INSTANCES.items():
         data = np.load(folder / f"{name}.npz")
         bonds = np.sort(data["edges"].astype(np.int64))
         for anneal_ns in 7, 20:
-            simulator = TensorNetwork(anneal_ns, schedule, bond)
+            simulator = TensorNetwork(anneal_ns, schedule, BOND)
             for number in range(count):
                 problem = Ising(bonds, data["couplings"][number], np.zeros(bonds.max() + 1))
                 kept = KEPT / digest(simulator.identity, problem.matrix.tolist())
@@ -67,8 +75,7 @@ def main(folder):
                 energies, errors = zip(
                     *(beside(problem, ours, each) for each in theirs), strict=True
                 )
-                # What sampling alone leaves, if our correlations are the true ones.
-                floor = correlation_error(ours + np.sqrt((1 - ours**2) / len(theirs[0])), ours)
+                floor = sampling_floor(theirs[0])
                 energy = f"{ours[tuple(bonds.T)] @ problem.couplings:.2f}"
                 change, seconds = (
                     correlation_error(found["coarse"], ours),

@@ -7,6 +7,7 @@ bonds with two sites at a time, and goes on with one, which is quicker. Only its
 import itertools
 import logging
 import time
+import warnings
 
 import numpy as np
 from tenpy.algorithms.tdvp import SingleSiteTDVPEngine, TwoSiteTDVPEngine
@@ -74,6 +75,7 @@ def ours(line, bond):
 
 def rows():
     logging.disable(logging.WARNING)
+    warnings.filterwarnings("ignore", "unused option")  # one site needs no truncation
     line = diamond()
     true = ours(line, TRUE_BOND)[1]
     before, theirs = peer(line)

@@ -188,6 +188,13 @@ def test_the_line_keeps_few_bonds_open():
         assert max(cuts) <= most
 
 
+def test_the_line_keeps_strong_bonds_short():
+    rungs = [(n, n + 6) for n in range(6)]
+    weak = [(u, v) for u in range(6) for v in range(u + 1, 6)] + [(n, n + 1) for n in range(6, 11)]
+    problem = Ising(np.array(rungs + weak), np.array([-2] * 6 + [0.1] * 20), np.zeros(12))
+    assert (np.diff(problem.reordered(line_order(problem)).bonds[:6]) == 1).all()
+
+
 def test_a_bond_beyond_the_memory_is_refused():
     with pytest.raises(TangledError, match="GB of memory"):
         adjudicate("c60", "2" * 90, "tensor:bond=2000")

@@ -17,6 +17,7 @@ from tangled.game.notation import GRAY, GREEN, PURPLE
 from tangled.io.paths import user_path
 from tangled.physics.ising import correlation_error
 from tangled.physics.tensor.mps import chance_error
+from tangled.physics.tensor.runs import slack_of
 from tangled.store.files import load_arrays, save_arrays
 
 SHIPPED = Path(__file__).parent / "data" / "reference"
@@ -87,7 +88,7 @@ class ReferencePart:
         swapped = (flips[:, self.board.graph.endpoints()].prod(axis=2) < 0) & (states != GRAY)
         scores, moves = (_scores(x[rows], flips, owners) for x in (self.correlations, self.changes))
         pairs = zip(self.runs, self.changes, strict=True)
-        floors = np.array([own[-1]["tolerance"] + chance_error(x) for own, x in pairs])
+        floors = np.array([_floor(own[-1]) + chance_error(x) for own, x in pairs])
         states = np.where(swapped, GREEN + PURPLE - states, states).astype(np.int8)
         return Positions(states, owners, scores, abs(moves) + floors[sources], sources)
 
@@ -134,6 +135,10 @@ class ReferencePart:
     def unsimulated(cls, board: Board, openings: np.ndarray, states: np.ndarray) -> "ReferencePart":
         matrices = np.tile(np.eye(board.vertices, dtype=np.float32), (len(states), 1, 1))
         return cls(board, openings, states, matrices, 0 * matrices, [[] for _ in states])
+
+
+def _floor(run: Record) -> float:
+    return float(run["tolerance"] or slack_of(run["bond"], run["fineness"]))
 
 
 def _scores(rows: np.ndarray, flips: np.ndarray, owners: np.ndarray) -> np.ndarray:

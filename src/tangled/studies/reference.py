@@ -170,6 +170,7 @@ def _deepen(
         for number in range(len(part.states))
         if (task := _next_task(part, number, most_bond, device))
     ]
+    tasks.sort(key=lambda each: each[1])  # so that a stopped job has gone as far at every time
     least = min((task.bond for _, _, task in tasks), default=0)
     todo = {place: task for place, (_, _, task) in enumerate(tasks) if task.bond == least}
     with progress(f"Simulating at bond {least}" if least else "Simulating", len(todo)) as advance:

@@ -17,6 +17,7 @@ from tangled.physics.ising import Ising
 _WORK_PER_CALL = 2**29  # amplitudes times stages: about a second, so that Ctrl-C is heard
 _LEAST_SINGLE_STAGES = 100
 _LEAST_GPU_AMPLITUDES = 2**18
+_TIGHT_AMPLITUDES = 2**27
 _gpu = threading.Lock()  # one batch may fill its memory
 _MEASURED_AT_ONCE = 2**21  # amplitudes
 
@@ -62,6 +63,9 @@ class Batch:
 
     def run(self, stages: Stages, start: np.ndarray | None, with_chances: bool) -> Ending:
         single = stages.single if stages.single >= _LEAST_SINGLE_STAGES else 0
+        is_tight = with_chances and np.prod(self.energies.shape) >= _TIGHT_AMPLITUDES
+        if is_tight and single < len(stages.field_angles):
+            single = 0  # both precisions would not fit beside an earlier run's chances
         with _gpu if self._on_torch else nullcontext():
             states = self.started(start, np.float32 if single else np.float64)
             self.evolve(states, stages, slice(single))

@@ -60,16 +60,17 @@ def _factors(matrix: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def line_order(part: Ising) -> np.ndarray:
-    """The spins [n] in an order that few bonds cross at any place: the best of the greedy ones."""
+    """The spins [n] in an order that few and weak bonds cross at any place: the best greedy one."""
     spins = part.spins
     joined = np.zeros((spins, spins))
-    joined[tuple(part.bonds.T)] = joined[tuple(part.bonds.T[::-1])] = 1
+    strengths = abs(part.couplings) / abs(part.couplings).mean()
+    joined[tuple(part.bonds.T)] = joined[tuple(part.bonds.T[::-1])] = strengths
     degrees, starts = joined.sum(axis=1), np.arange(spins)
     orders, cuts, costs = np.empty((spins, spins), dtype=np.int64), np.zeros(spins), np.zeros(spins)
     growth, ages, chosen = np.tile(degrees, (spins, 1)), np.zeros((spins, spins)), starts
     for place in range(spins):  # row k is the order that starts at spin k
         orders[:, place], cuts = chosen, cuts + growth[starts, chosen]
-        costs += 2**cuts
+        costs += 2 ** cuts.clip(max=1000)
         growth -= 2 * joined[chosen]
         growth[starts, chosen] = np.inf
         ages += growth < degrees

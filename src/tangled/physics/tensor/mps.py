@@ -35,7 +35,7 @@ from tangled.physics.simulator import (
 )
 from tangled.physics.tensor import states
 from tangled.physics.tensor.line import line_order
-from tangled.physics.tensor.runs import Run
+from tangled.physics.tensor.runs import Run, slack_of
 
 _USUAL_BOND, _USUAL_MOST_BOND, _LEAST_BOND = 32, 128, 8
 _CHANCE = 0.5  # of a typical score's change, which is added since one score can agree by luck
@@ -176,9 +176,10 @@ class TensorNetwork(Simulator):
             moments, _, samples = run(self.most_bond, 1)
             yield Observed(np.array([moments, moments]), self._exact.tolerance, samples)
             return
-        for coarse, fine in pairwise(ladder(self._bonds, run)):
+        for (coarse, _), (fine, slack) in pairwise(ladder(self._bonds, run)):
             both = bracketed(fine.moments[None], coarse.moments[None]).replicates[0]
-            found = Observed(both, chance_error(fine.moments - coarse.moments), fine.samples)
+            more = chance_error(fine.moments - coarse.moments) + slack
+            found = Observed(both, more, fine.samples)
             yield found
             if self.tolerance and _worst_error(found) <= self.tolerance:
                 return
@@ -202,10 +203,13 @@ class TensorNetwork(Simulator):
             )
 
 
-def ladder(bonds: list[int], run: Callable[[int, float], Outcome]) -> Iterator[Outcome]:
+def ladder(
+    bonds: list[int], run: Callable[[int, float], Outcome]
+) -> Iterator[tuple[Outcome, float]]:
+    """A run at each bond, with its slack."""
     fineness = 1.0
     for bond in bonds:
-        yield (found := run(bond, fineness))
+        yield (found := run(bond, fineness)), slack_of(bond, fineness)
         fineness = next_fineness(fineness, found.crowding)
 
 

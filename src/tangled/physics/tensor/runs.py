@@ -48,7 +48,7 @@ class Run:
     schedule: Schedule
     anneal_ns: float
     bond: int
-    fineness: float = 1.0  # its steps are so many times shorter than they must be
+    fineness: float = 1.0  # its steps are so many times shorter, and its shortcuts smaller
     device: str = "cpu"
 
     def final_state(self) -> tuple[list[np.ndarray], float]:
@@ -126,13 +126,14 @@ class Run:
     @cached_property
     def _courses(self) -> tuple[Course, Course]:
         """Up to where the field has faded for good, and from there."""
-        course = self._whole.eased_in(1 / self.bond) if self._is_eased else self._whole
+        slack = slack_of(self.bond, self.fineness)
+        course = self._whole.eased_in(slack) if self._is_eased else self._whole
         return course.split(np.flatnonzero(course.ratios > _FADED).max(initial=0) + 1)
 
     @cached_property
     def _fineness(self) -> float:
         """A brief anneal takes more sweeps at a larger bond, so that their error shows too."""
-        return max(_RADIANS * 6 * self.bond**0.5 / self._courses[0].length, self.fineness)
+        return max(_RADIANS * 6 * self.bond**0.5 / self._courses[0].length, 1) * self.fineness
 
     @cached_property
     def _strong_angles(self) -> np.ndarray:
@@ -144,11 +145,16 @@ class Run:
 
     def angles(self, crowding: float) -> np.ndarray:
         """[sweeps, 2]: of the field and the bonds. Shortcuts stay below the truncation."""
-        share = float(np.clip(crowding / 6, 2e-3 / self.bond, _MOST_SHORTCUT))
+        share = float(np.clip(crowding / 6, 2e-3 / self.bond / self.fineness, _MOST_SHORTCUT))
         end = self._courses[1].until(10 * share, share)
         if self.line.has_only_signs:
             end = end.weakened(share)
         return np.vstack([self._strong_angles, _sweep_angles(end, _FADED_RADIANS / self._fineness)])
+
+
+def slack_of(bond: int, fineness: float) -> float:
+    """About what a run's late start can change in a score. Two runs may agree on that by luck."""
+    return 1 / (bond * fineness**2)
 
 
 def _sweep_angles(course: Course, radians: float) -> np.ndarray:

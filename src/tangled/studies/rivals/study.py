@@ -21,7 +21,7 @@ from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.io import numerals
 from tangled.io.paths import user_path
 from tangled.store.results import Figures, Headline, PlainResult
-from tangled.store.runs import run_folder
+from tangled.store.runs import Recorded, run_folder
 from tangled.studies.plans import Plan, study
 from tangled.studies.rivals import findings
 from tangled.studies.rivals.settings import TRUTH, RivalCounts, Setting, seconds_to_try, try_rivals
@@ -144,8 +144,11 @@ def rivals(
         scale = scale._replace(effort=replace(scale.effort, openings=openings))
     sources = _RIVALS if adjudicators is None else _listed("adjudicators", adjudicators)
     times = None if anneal_ns is None else _listed("anneal_ns", anneal_ns)
+    folder = user_path(out)
     if boards is None:
-        settings = _usual_settings(scale, times or scale.times, sources, adjudicators is None, seed)
+        recorded = Recorded(folder, "rivals").settings.get("settings")  # it may have no tensor
+        with_tensor = adjudicators is None and (not recorded or len(recorded[0][1]) > len(sources))
+        settings = _usual_settings(scale, times or scale.times, sources, with_tensor, seed)
     else:
         scale = scale._replace(candidates=0)
         settings = _settings(_listed("boards", boards), times, sources, seed)
@@ -157,7 +160,6 @@ def rivals(
     if candidates:
         text = f"Try {len(candidates)} more settings, and confirm the hardest of all"
         steps.append(Step(text, seconds=seconds_to_try(candidates, scale.effort)))
-    folder = user_path(out)
     return Plan(steps, partial(_run, folder, scale, settings, candidates, sources, seed, workers))
 
 
