@@ -8,15 +8,15 @@ used many times, so they are laid out once, where BLAS would do that on every ca
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 
 from tangled.core.kernels import kernel
 
 # A tile of sums, three vectors wide, must stay in the processor's registers.
-_LANES, _ROWS = (16, 8) if binding.get_host_cpu_features().get("avx512f") else (8, 4)
+_LANES, _ROWS = (16, 8) if "+avx512f" in codegen.get_host_cpu_features() else (8, 4)
 _inlined = njit(forceinline=True, nogil=True, _nrt=False, error_model="numpy")
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, _LANES)
