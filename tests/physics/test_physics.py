@@ -61,7 +61,7 @@ def test_exact_simulation_takes_22_spins_and_refuses_too_many_with_the_memory_ne
     with pytest.raises(
         TangledError, match=r"60 coupled spins would need .* of memory.*sa or ground"
     ):
-        adjudicate("c60", "3" * 90)
+        adjudicate("c60", "3" * 90, "schrodinger")
     assert schrodinger.MOST_SPINS >= 22
 
 
