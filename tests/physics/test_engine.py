@@ -158,7 +158,7 @@ def test_the_limits_are_named():
     with pytest.raises(TangledError, match=r"to 0\.05"):
         adjudicate("k3", "333", "se:tolerance=0.06")
     with pytest.raises(TangledError, match="limit is 28 spins"):
-        adjudicate(nx.path_graph(29), "2" * 28)
+        adjudicate(nx.path_graph(29), "2" * 28, "schrodinger")
     with pytest.raises(TangledError, match="limit is 27 spins with fields"):
         anneal([0.1], {(n, n + 1): 1 for n in range(27)}, 5)
     with pytest.raises(TangledError, match="steps: shorten it"):
