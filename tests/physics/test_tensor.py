@@ -115,8 +115,9 @@ def test_it_gives_the_reference_scores_on_a_board_with_loops(row):
 @pytest.mark.parametrize("chain", plain.chains(), ids=lambda chain: f"{chain[0].vertices} spins")
 def test_a_long_chain_reaches_its_tolerance(chain):
     board, state, exact = chain
-    found = adjudicate(board, state, "tensor:tolerance=0.3")
-    assert abs(found.scores[0] - exact) <= min(found.errors[0], 0.02) and found.errors[0] <= 0.3
+    assert adjudicate(board, state, "tensor:bond=20").scores[0] == pytest.approx(exact, abs=0.02)
+    found = adjudicate(board, state, "tensor:tolerance=0.1")
+    assert abs(found.scores[0] - exact) <= min(found.errors[0], 0.02) and found.errors[0] <= 0.1
 
 
 @pytest.mark.parametrize("fields", [False, True])

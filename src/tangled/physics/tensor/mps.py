@@ -218,6 +218,8 @@ def next_fineness(fineness: float, crowding: float) -> float:
 
     So the change between two runs always shows the greater of the two errors.
     """
+    if fineness == 1 and crowding < _UNCROWDED / 10:  # the steps are then nearly all of the error
+        return _FINER**2
     return fineness * (_FINER if crowding < _UNCROWDED else 1)
 
 

@@ -65,6 +65,7 @@ class Run:
     def _finished(self, checkpoint: Path) -> _State:
         state, saved = _restored(checkpoint) or self._started(), time.monotonic()
         label = f"Simulating {self.line.spins} spins at bond {self.bond}"
+        error = _KRYLOV_ERROR * min(1.6 / self.fineness, 1) ** 3  # more sweeps add more of it
         between = int(np.clip(self._strong_sweeps // 12, 2, 8))
         with (
             progress(label, 1) as advance,
@@ -76,7 +77,7 @@ class Run:
                 some = angles[state.sweeps : min(state.sweeps + between, end)]
                 sweeper = Sweeper(state.sites, self._links(state.is_mirrored), self.device, helper)
                 for number, (field, bond) in enumerate(some.tolist(), state.sweeps + 1):
-                    sweeper.advance((field, bond), _KRYLOV_ERROR)
+                    sweeper.advance((field, bond), error)
                     advance(max(number / len(angles) - shown, 0))
                     shown = max(shown, number / len(angles))
                 state = self._resized(state, sweeper.sites, len(some))
