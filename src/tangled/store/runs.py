@@ -36,12 +36,7 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
     manifest = folder / "run.json"
     if not manifest.exists() and any(map(_could_be_results, folder.glob("*"))):
         raise TangledError(f"{folder} holds files that are not a run's: choose an empty folder")
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK)
-    try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        raise TangledError(f"{folder} is in use: wait for the other process to end") from None
+    lock = locked(folder)
     token = _held.set(folder)
     try:
         if manifest.exists():
@@ -58,6 +53,17 @@ def run_folder(folder: Path, identity: Record) -> Iterator[None]:
     finally:
         _held.reset(token)
         lock.release()
+
+
+def locked(folder: Path) -> FileLock:
+    """Make `folder`, and keep other processes out of it until the lock is released."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise TangledError(f"{folder} is in use: wait for the other process to end") from None
+    return lock
 
 
 def holds(folder: Path) -> bool:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from tangled.core.arrays import Arrays
 from tangled.core.devices import checked_device
@@ -22,7 +21,7 @@ from tangled.io.paths import user_path
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.ising import Ising, Observed
 from tangled.physics.tensor.mps import TensorNetwork, next_fineness
-from tangled.store.runs import LOCK
+from tangled.store.runs import locked
 from tangled.studies.plans import Plan, study
 from tangled.trials.endgames import greedy_games
 from tangled.trials.steps import Step
@@ -100,13 +99,12 @@ def reference(
     steps = [_step(part, bond) for part in parts.values()]
 
     def run() -> Reference:
-        folder.mkdir(parents=True, exist_ok=True)
+        lock = locked(folder)
         try:
-            with FileLock(folder / LOCK, timeout=1):
-                while _deepen(parts, bond, workers, device):
-                    pass
-        except Timeout:
-            raise TangledError(f"{folder} is in use: wait for the other process to end") from None
+            while _deepen(parts, bond, workers, device):
+                pass
+        finally:
+            lock.release()
         return load_reference(folder)
 
     return Plan(steps, run)

@@ -35,7 +35,7 @@ from tangled.physics.simulator import (
 )
 from tangled.physics.tensor import states
 from tangled.physics.tensor.line import line_order
-from tangled.physics.tensor.runs import Run, slack_of
+from tangled.physics.tensor.runs import Run, slack_of, width_of
 
 _USUAL_BOND, _USUAL_MOST_BOND, _LEAST_BOND = 32, 128, 8
 _CHANCE = 0.5  # of a typical score's change, which is added since one score can agree by luck
@@ -127,7 +127,7 @@ class TensorNetwork(Simulator):
         return Observed.of_parts(members, found)
 
     def refinements(self, part: Part, recall: Recall) -> Iterator[Refinement]:
-        run = partial(self.recalled_run, part.problem, recall)
+        run = partial(self._recalled_run, part.problem, recall)
         for found in self._answers(part.problem, run):
             coarse, fine = found.moments[0, :-1, :-1], found.moments.mean(axis=0)[:-1, :-1]
             yield Refinement(fine, np.full(len(fine), found.tolerance / 2), fine - coarse)
@@ -151,7 +151,7 @@ class TensorNetwork(Simulator):
         samples = samples if part.is_even else samples * samples[:, -1:]
         return Outcome(moments[np.ix_(places, places)], crowding, samples[:, places[:-1]])
 
-    def recalled_run(self, part: Ising, recall: Recall, bond: int, fineness: float) -> Outcome:
+    def _recalled_run(self, part: Ising, recall: Recall, bond: int, fineness: float) -> Outcome:
         def work() -> np.ndarray:
             moments, crowding, _ = self.run(part, bond, fineness)
             return np.append(moments, crowding)
@@ -189,12 +189,12 @@ class TensorNetwork(Simulator):
             return self._exact.seconds(part) / len(self._bonds)
         sweeps = 6 * bond**0.5 + 2 * self.anneal_ns * part.strength
         require_few_steps(sweeps)
-        products = (2 + min(_channels(part), part.spins**0.5)) * _width(part, bond) ** 3
+        products = (2 + min(_channels(part), part.spins**0.5)) * width_of(part, bond) ** 3
         return sweeps * part.spins * (_SITE_SECONDS + _PRODUCT_SECONDS * products)
 
     def _require_room(self, part: Ising) -> None:
         matrices = part.spins * (2 * _channels(part) + 30) + 300
-        size = 8 * _width(part, self.most_bond) ** 2 * matrices
+        size = 8 * width_of(part, self.most_bond) ** 2 * matrices
         if size > _MOST_BYTES and not _holds(part, self.most_bond):
             raise TangledError(
                 f"a bond dimension of {self.most_bond} on {part.spins} spins could need "
@@ -236,10 +236,6 @@ def _worst_error(found: Observed) -> float:
 def _holds(part: Ising, bond: int) -> bool:
     """Whether that bond would truncate nothing. A state vector is then far quicker."""
     return bond >= 2 ** (part.spins // 2)
-
-
-def _width(part: Ising, bond: int) -> int:
-    return bond // 2 if part.is_even else bond
 
 
 def _channels(part: Ising) -> int:

@@ -105,8 +105,7 @@ class Run:
 
     @property
     def _width(self) -> int:
-        """States of each parity. With fields, the state and its mirror image each need a bond."""
-        return self.bond // 2 if self.line.is_even else self.bond
+        return width_of(self.line, self.bond)
 
     @cached_property
     def _forward_links(self) -> list[Links]:
@@ -151,6 +150,11 @@ class Run:
         if self.line.has_only_signs:
             end = end.weakened(share)
         return np.vstack([self._strong_angles, _sweep_angles(end, _FADED_RADIANS / self._fineness)])
+
+
+def width_of(problem: Ising, bond: int) -> int:
+    """States of each parity. With fields, the state and its mirror image each need a bond."""
+    return bond // 2 if problem.is_even else bond
 
 
 def slack_of(bond: int, fineness: float) -> float:
