@@ -34,6 +34,7 @@ from .studies.experiments.experiment import experiment as experiment
 from .studies.experiments.own_game import game_experiment as game_experiment
 from .studies.experiments.reproduction import reproduce as reproduce
 from .studies.experiments.sweeps import sweep as sweep
+from .studies.fitting.study import fit as fit
 from .studies.judging import adjudicate as adjudicate
 from .studies.judging import table as table
 from .studies.reference import reference as reference

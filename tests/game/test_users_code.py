@@ -177,3 +177,48 @@ def test_a_new_comment_changes_no_game(user_module):
         audit = tangled.audit("k3", f"{name}:agent", games=5)
         games.append([*played.records(), audit.red, audit.accuracy])
     assert games[0] == games[1]
+
+
+WITH_PARAMETERS = """
+from dataclasses import dataclass
+import numpy as np
+from tangled.physics.simulator import SIMULATED, Correlations, Simulator
+
+def bonds(board, states, Strength=1.0, signs=True):
+    found, (first, second) = np.zeros((len(states), 3, 3)), np.array(board.edges).T
+    found[:, first, second] = found[:, second, first] = Strength * (states == 2) * signs
+    return found
+
+def lopsided(board, states):
+    return np.triu(bonds(board, states))
+
+@dataclass(frozen=True)
+class Flat(Simulator):
+    name = short_name = description = "flat"
+    level: float = 0.5
+
+    def capabilities(self, graph):
+        return SIMULATED
+
+    def _simulate(self, graph, couplings):
+        return Correlations(np.tile(np.eye(3), (len(couplings), 1, 1, 1)) * self.level)
+"""
+
+
+def test_a_users_code_takes_parameters_and_may_return_correlations(tmp_path, monkeypatch):
+    (tmp_path / "scanned.py").write_text(WITH_PARAMETERS)
+    monkeypatch.syspath_prepend(tmp_path)
+    judges = [tangled.make_adjudicator("p3", f"scanned:bonds{x}") for x in ("", ":strength=0.25")]
+    assert [judge.judge("21").scores[0] for judge in judges] == [1, 0.25]
+    assert judges[0].identity != judges[1].identity and judges[1].name.endswith("0.25")
+    assert judges[1].judge("21").correlations[0, 0].tolist() == [1, 0.25, 0]
+    own = tangled.make_adjudicator("p3", "scanned:Flat:level=1")
+    assert own.identity["level"] == 1 and "source" in own.identity
+    faults = {
+        "bonds:strenght=1": "did you mean",
+        "lopsided:a=1": "takes no",
+        "lopsided": "symmetric",
+    }
+    for name, cause in faults.items():
+        with pytest.raises(tangled.TangledError, match=cause):
+            tangled.adjudicate("p3", "21", f"scanned:{name}")

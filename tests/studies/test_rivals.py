@@ -1,27 +1,23 @@
 import json
+from dataclasses import replace
 
 import numpy as np
-import plain
 import pytest
-from hypothesis import given, settings
 
 import tangled
 from tangled import TangledError, load_board
 from tangled.agents.greedy import with_endgame
 from tangled.arena.episodes import play
 from tangled.core.seeding import numbered_keys
-from tangled.studies.rivals import findings, study
-from tangled.studies.rivals.settings import RivalCounts, loss_record
+from tangled.game.adjudicators.contract import clearance
+from tangled.studies.rivals import findings
+from tangled.studies.rivals.entries import MOST_COST, Entry, stored_entries
+from tangled.studies.rivals.scoring import Measure, loss_record
+from tangled.studies.rivals.settings import benchmark
+from tangled.studies.rivals.standings import counts
 from tangled.trials import endgames
 
-
-@settings(max_examples=10)
-@given(plain.small_boards())
-def test_one_simulation_for_each_class_gives_every_states_score(board):
-    states = plain.random_states(board, 30).astype(np.int8)
-    expected = [plain.score(board, plain.ground_correlations(board, state)) for state in states]
-    judge = tangled.make_adjudicator(board, "ground")
-    assert endgames.scores_of(judge, states) == pytest.approx(expected)
+CHALLENGE = {"boards": ["challenge"], "openings": 6}
 
 
 def rounded(table):
@@ -35,8 +31,8 @@ def test_worked_out_matches_are_those_that_greedy_4_plays(name):
     rewards = [rounded(tangled.table(board, each)) for each in ("se", "ground")]
     openings, _ = endgames.greedy_games(board, 6, seed=0)
     scores = [x(board, endgames.endings(openings)) for x in rewards]
-    by_opening = zip(*(each.reshape(len(openings), -1) for each in scores), strict=True)
-    expected = np.array([endgames.endgame_match(board, *own).lead for own in by_opening])
+    wins, losses = endgames.wins_and_losses(board, *(x.reshape(len(openings), -1) for x in scores))
+    expected = (wins - losses) / 4
     game, agents = (
         tangled.Game(board, "se"),
         [with_endgame(tangled.Game(board, x), None, 4) for x in rewards],
@@ -51,11 +47,17 @@ def test_worked_out_matches_are_those_that_greedy_4_plays(name):
 
 
 def row(rival, loss, cheaper=True, spins=14):
-    setting = {"board": f"b{spins}", "spins": spins, "epsilon": 0.05, "anneal_ns": 5}
-    costs = {"seconds_per_state": 0.1, "exact_seconds": 1, "states": 1, "misjudged": 0}
+    setting = {
+        "board": f"b{spins}",
+        "spins": spins,
+        "epsilon": 0.05,
+        "anneal_ns": 5,
+        "endgame": "edges",
+    }
+    costs = {"seconds_per_state": 0.1, "exact_seconds": 1, "states": 1, "misjudged": 0, "share": 0}
     match = None if loss is None else endgames.opening_match(400 * loss, 0, 100)
     played = loss_record(match, 100 * (loss is not None))
-    return setting | costs | played | {"rival": rival, "cheaper": cheaper}
+    return setting | costs | played | {"rival": rival, "cheaper": cheaper, "counts": False}
 
 
 @pytest.mark.parametrize(
@@ -79,29 +81,26 @@ def test_trends_say_where_a_rival_starts_to_lose_and_how_fast():
     assert (trend["first_loses_at"], trend["growth"]) == (8, pytest.approx(0.03))
 
 
-@pytest.mark.slow
-def test_the_whole_study_searches_confirms_and_resumes(cli, tmp_path, monkeypatch):
-    few = RivalCounts(4, 6)
-    monkeypatch.setattr(study, "_QUICK", study._Scale((6,), 2, (3, 5), few, 1, (4,), few, few))
-    monkeypatch.setattr(findings, "LEAST_SPINS", 6)
-    command = ["rivals", "--quick", "--with", "ground", "--with", "sa:reads=64", "--workers", 1]
-    data = cli(*command, "--out", tmp_path, "--json").json
-    assert [len(data[key]) for key in ("rows", "verdicts", "search", "confirmation")] == [
-        8,
-        4,
-        1,
-        2,
-    ]
-    top = max(data["verdicts"] + data["search"], key=lambda verdict: verdict["best_loss"])
-    assert [data["hardest"][key] for key in ("board", "anneal_ns")] == [
-        top["board"],
-        top["anneal_ns"],
-    ]
-    (main,) = tangled.load_run(tmp_path).headlines()
-    assert main["value"] == min(row["elo"] for row in data["confirmation"])
-    assert "quick version" in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "fresh seeds" in cli(*command, "--out", tmp_path).out
-    assert json.loads((tmp_path / "results.json").read_bytes())["rows"] == data["rows"]
+def test_endgames_of_flips_have_true_scores_and_end_near_the_boundary():
+    setting = benchmark()["challenge at 15 ns"]
+    some = setting.flips.some(np.s_[:32:3])
+    true = tangled.make_adjudicator(setting.board, "se:tolerance=0.01").judge(
+        some.states, some.owners
+    )
+    assert some.scores == pytest.approx(true.scores, abs=0.01)
+    scores = setting.flips.scores.reshape(-1, 16)
+    values = endgames.mean_results(scores, scores, scores, endgames.red_starts(setting.board))
+    assert np.mean(clearance(values, setting.board) <= setting.truth.reach + 1e-5) > 0.95
+
+
+def test_positions_of_one_state_count_as_one():
+    values = np.random.default_rng(0).random(10)
+    once = Measure(values, np.arange(10))
+    assert Measure(values.repeat(50), np.arange(10).repeat(50)).interval() == pytest.approx(
+        once.interval()
+    )
+    low, high = Measure(np.zeros(50), np.arange(50)).share_interval()
+    assert low == 0 < 0.05 < high
 
 
 def test_the_truth_as_a_rival_loses_nothing_and_a_paid_one_is_refused(tmp_path):
@@ -110,6 +109,64 @@ def test_the_truth_as_a_rival_loses_nothing_and_a_paid_one_is_refused(tmp_path):
 
     options = {"boards": ["ring:5"], "anneal_ns": [3], "openings": 5}
     (found,) = tangled.rivals(tmp_path, adjudicators=[exact], **options).rows
-    assert (found["loss"], found["misjudged"], found["states"]) == (0, 0, 200)
+    assert (found["loss"], found["misjudged"], found["correlation_error"]) == (0, 0, None)
     with pytest.raises(TangledError, match="is paid"):
         tangled.rivals(tmp_path, adjudicators=["standin"], **options)
+
+
+def test_a_rival_is_scored_as_its_stored_entry_by_correlations_or_by_scores(tmp_path):
+    def matrices(board, states):
+        return tangled.adjudicate(board, states, "ground").correlations
+
+    def scores(board, states):
+        return tangled.adjudicate(board, states, "ground").scores
+
+    rows = tangled.rivals(tmp_path, adjudicators=["ground", matrices, scores], **CHALLENGE).rows
+    built_in, own, bare, *stored = rows
+    assert [row["stored"] for row in rows] == [False] * 3 + [True] * len(stored)
+    assert built_in["loss"] == own["loss"] == pytest.approx(bare["loss"]) and own["loss"] > 0
+    assert built_in["correlation_error"] == own["correlation_error"] > 0.2
+    assert own["against"]["rival"] == "learned" and own["against"]["correlation_error_low"] > 0
+    said = Entry.load(next((tmp_path / "entries").glob("1-*"))).said["challenge at 5 ns"]
+    (shipped,) = (x.said["challenge at 5 ns"] for x in stored_entries() if x.name == "ground")
+    assert all((each == shipped.arrays[key][:6]).all() for key, each in said.arrays.items())
+
+
+def test_an_entry_is_passed_on_and_scored_again_only_on_its_own_questions(tmp_path):
+    options = {"boards": ["ring:6"], "openings": 4}
+    first = tangled.rivals(tmp_path / "a", adjudicators=["sa:reads=64"], **options)
+    again = tangled.rivals(tmp_path / "b", adjudicators=first.entries, **options)
+    keys = "rival", "cost", "correlation_error", "share", "head_to_head", "flips"
+    assert [first.rows[0][key] for key in keys] == [again.rows[0][key] for key in keys]
+    with pytest.raises(TangledError, match="other questions"):
+        tangled.rivals(tmp_path / "c", adjudicators=first.entries, seed=1, **options)
+
+
+def test_only_an_entry_that_judges_sixty_spins_cheaply_counts():
+    by_name = {entry.name: entry for entry in stored_entries()}
+    cheap = by_name["learned"]
+    dear = {name: said._replace(cost=1.1 * MOST_COST) for name, said in cheap.said.items()}
+    assert counts(cheap) and not counts(replace(cheap, said=dear)) and not counts(by_name["coarse"])
+
+
+def test_the_stored_entry_of_learned_is_that_of_the_shipped_model():
+    (entry,) = (each for each in stored_entries() if each.name == "learned")
+    setting = benchmark()["c60 at 15 ns"]
+    found = tangled.adjudicate(setting.board, setting.truth.states[0], "learned").correlations[0]
+    stored = entry.said[setting.name].arrays["correlations"][0]
+    assert found[setting.board.graph.pairs()] == pytest.approx(stored, abs=0.01)
+
+
+@pytest.mark.slow
+def test_the_whole_benchmark_lists_one_that_cannot_reach_it_and_resumes(cli, tmp_path):
+    command = ["rivals", "--openings", 1, "--with", "coarse:steps=1", "--out", tmp_path]
+    data = cli(*command, "--workers", 1, "--json").json
+    own = [row for row in data["rows"] if not row["stored"]]
+    assert max(row["spins"] for row in own) == 20 and not any(row["counts"] for row in own)
+    assert "no answer in 6 settings" in data["warnings"][0]
+    assert [row["exact"] for row in data["truths"]] == [True] * 9 + [False] * 6
+    assert "coarse" not in {verdict["record_rival"] for verdict in data["verdicts"]}
+    assert len(tangled.load_run(tmp_path).headlines()) == 15
+    assert "the truth's own error" in cli(*command, "--workers", 1).out
+    again = json.loads((tmp_path / "results.json").read_bytes())["rows"]
+    assert [row["cost"] for row in again] == [row["cost"] for row in data["rows"]]

@@ -24,7 +24,7 @@ def final_ending(referee, service):
 def test_an_estimate_comes_first_and_then_the_verdict_of_adjudicate():
     first, *_, last = final_ending(refereeing.Refereeing(), PlayService(BOARD, "fixed"))
     assert [each["verdicts"][0]["name"] for each in (first, last)] == [
-        "surrogate",
+        "learned",
         "tensor:tolerance=0.01",
     ]
     true = tangled.adjudicate(BOARD, "2" * 27, "tensor:tolerance=0.01").scores[0]

@@ -147,7 +147,7 @@ def _show_advice(advice: Record) -> None:
 
 def _so_far(verdict: Record) -> str:
     score = signed(verdict["score"])
-    if verdict["name"] == "surrogate":
+    if verdict["name"] == "learned":
         return f"\nA quick estimate of the score is {score}. The true verdict can take minutes."
     return f"The tensor network gives {score} ± {verdict['error']:.4f}."
 

@@ -17,6 +17,7 @@ import tangled
 from tangled.cli import (
     annealing,
     designing,
+    fitting,
     judging,
     playing,
     rating,
@@ -48,7 +49,7 @@ register(
     *(rating.Tournament, rating.Elo, training.Train),
     *(solving.Solve, solving.Audit, solving.Bounds),
     *(rivals.Rivals, studying.Sweep, studying.Spectrum, studying.Calibrate, studying.Reproduce),
-    *(annealing.Anneal, reference.Reference),
+    *(annealing.Anneal, reference.Reference, fitting.Fit),
     designing.Levels,
     *(stores.Export, stores.Cache, stores.Ledger),
 )

@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from tangled.game.board import Board
 
 ADJUDICATORS = (
-    "schrodinger (SE), noisy, sa, ground (GS), pimc, svmc, surrogate, tensor, dwave (QA), standin, "
-    "measured, corrected, corrupt or module:object; parameters as sa:sweeps=64."
+    "schrodinger (SE), coarse, noisy, sa, ground (GS), pimc, svmc, learned, surrogate, tensor, "
+    "dwave (QA), standin, measured, corrected, corrupt or module:object; parameters as "
+    "sa:sweeps=64."
 )
 AGENTS = (
     "Random, Greedy, Greedy[4,SA], MCTS[100,SA], "

@@ -1,6 +1,8 @@
-"""Where networks and exact anneals run. Only a GPU loads torch."""
+"""Where networks and exact anneals run. Naming the CPU does not load torch."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tangled.core.errors import TangledError
 
@@ -20,3 +22,16 @@ def checked_device(device: object) -> str:
                 "--device cpu, or a CUDA build of torch on a machine with that GPU"
             )
     return name
+
+
+@contextmanager
+def one_torch_thread() -> Iterator[None]:
+    """Sums split over threads round differently, and workers already fill the cores."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -27,6 +27,6 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
     """They start on a cache line."""
-    memory: np.ndarray = np.zeros(int(np.prod(shape)) + 16, dtype=dtype)
+    memory: np.ndarray = np.zeros(int(np.prod(shape)) + 64, dtype=dtype)
     start = -memory.ctypes.data % 64 // memory.itemsize
-    return memory[start : start + len(memory) - 16].reshape(shape)
+    return memory[start : start + len(memory) - 64].reshape(shape)

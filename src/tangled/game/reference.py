@@ -1,6 +1,6 @@
 """The reference set: ends of good games with their true correlations, and how it is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,14 @@ class Positions(NamedTuple):
     scores: np.ndarray  # [M]
     errors: np.ndarray  # [M]
     sources: np.ndarray  # [M]: the part's state that each comes from. An interval counts those.
+    flips: np.ndarray  # int8 [M, V]: the gauge change that leads there from that state
+
+    def scores_by(self, correlations: np.ndarray) -> np.ndarray:
+        """[M], if the part's states have these `correlations` [N, V, V]."""
+        return _scores(correlations[self.sources[:, None], self.owners], self.flips, self.owners)
+
+    def some(self, chosen: np.ndarray | slice) -> "Positions":
+        return Positions(*(each[chosen] for each in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +52,10 @@ class ReferencePart:
     states: np.ndarray  # int8 [N, E]
     correlations: np.ndarray  # [N, V, V]
     changes: np.ndarray  # [N, V, V]: on the tensor network, what the last run changed
-    # For each state, its runs so far. Each has `method`, `seconds`, and `change` as a share.
+    # For each state, its runs so far, with `method`, `seconds`, `cost`, and `change` as a share.
     runs: list[list[Record]]
+    # [K, 81]: on a small board, the scores of all the ways to finish each of the first K openings
+    ending_scores: np.ndarray = field(default_factory=lambda: np.zeros((0, 81), np.float32))
 
     @property
     def methods(self) -> list[str]:
@@ -60,7 +70,7 @@ class ReferencePart:
         """Of the states themselves, for the board's owners."""
         count, board = len(self.states), self.board
         owners = np.tile([board.red, board.blue], (count, 1))
-        return self._changed(np.arange(count), np.ones((count, board.vertices), np.int8), owners)
+        return self.changed(np.arange(count), np.ones((count, board.vertices), np.int8), owners)
 
     def critical(self, count: int, seed: int = 0) -> Positions:
         """Up to `count` from each state, by random gauge changes and owners.
@@ -68,21 +78,28 @@ class ReferencePart:
         They are those whose scores lie as near the draw boundary as the games' own do, in rms.
         """
         require_count("count", count, most=10_000)
-        generator, vertices = (
-            np.random.default_rng(seed_from("critical", seed)),
-            self.board.vertices,
-        )
-        reach, found = np.mean(clearance(self.scores().scores, self.board) ** 2) ** 0.5, []
-        for source in range(len(self.states)):
-            flips = generator.choice(np.array([-1, 1], np.int8), (_TRIES * count, vertices))
-            red, apart = generator.integers([0, 1], vertices, (len(flips), 2)).T
-            owners = np.column_stack([red, (red + apart) % vertices])
-            scores = _scores(self.correlations[source][owners], flips, owners)
+        generator = np.random.default_rng(seed_from("critical", seed))
+        reach, found = self.reach, []
+        for source, matrix in enumerate(self.correlations):
+            flips, owners = self.drawn(_TRIES * count, generator)
+            scores = _scores(matrix[owners], flips, owners)
             kept = np.flatnonzero(clearance(scores, self.board) <= reach)[:count]
-            found.append(self._changed(np.full(len(kept), source), flips[kept], owners[kept]))
-        return Positions(*map(np.concatenate, zip(*found, strict=True)))
+            found.append((np.full(len(kept), source), flips[kept], owners[kept]))
+        return self.changed(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _changed(self, sources: np.ndarray, flips: np.ndarray, owners: np.ndarray) -> Positions:
+    @property
+    def reach(self) -> float:
+        """How far the games' own scores lie from the draw boundary, in rms."""
+        return float(np.mean(clearance(self.scores().scores, self.board) ** 2) ** 0.5)
+
+    def drawn(self, count: int, generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Random signs [count, V] for the spins, and two random owners [count, 2]."""
+        vertices = self.board.vertices
+        flips = generator.choice(np.array([-1, 1], np.int8), (count, vertices))
+        red, apart = generator.integers([0, 1], vertices, (count, 2)).T
+        return flips, np.column_stack([red, (red + apart) % vertices])
+
+    def changed(self, sources: np.ndarray, flips: np.ndarray, owners: np.ndarray) -> Positions:
         """Those states [M], with these signs [M, V] on their spins, and these owners [M, 2]."""
         states, rows = self.states[sources], (sources[:, None], owners)
         swapped = (flips[:, self.board.graph.endpoints()].prod(axis=2) < 0) & (states != GRAY)
@@ -90,7 +107,7 @@ class ReferencePart:
         pairs = zip(self.runs, self.changes, strict=True)
         floors = np.array([_floor(own[-1]) + chance_error(x) for own, x in pairs])
         states = np.where(swapped, GREEN + PURPLE - states, states).astype(np.int8)
-        return Positions(states, owners, scores, abs(moves) + floors[sources], sources)
+        return Positions(states, owners, scores, abs(moves) + floors[sources], sources, flips)
 
     def to_json(self) -> Record:
         found, errors = self.scores(), self.correlation_errors
@@ -115,7 +132,11 @@ class ReferencePart:
 
     def save(self, path: Path) -> None:
         pairs = slice(None), *self.board.graph.pairs()
-        arrays = {"openings": self.openings, "states": self.states}
+        arrays = {
+            "openings": self.openings,
+            "states": self.states,
+            "ending_scores": self.ending_scores,
+        }
         arrays |= {"correlations": self.correlations[pairs], "changes": self.changes[pairs]}
         save_arrays(path, "reference", {"board": self.board.to_json(), "runs": self.runs}, arrays)
 
@@ -129,7 +150,7 @@ class ReferencePart:
                 name
             ]
         part.runs[:] = record["runs"]
-        return part
+        return replace(part, ending_scores=arrays.get("ending_scores", part.ending_scores))
 
     @classmethod
     def unsimulated(cls, board: Board, openings: np.ndarray, states: np.ndarray) -> "ReferencePart":

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import importlib
 import inspect
+import json
 import numbers
 import pickle
 import re
@@ -88,6 +89,27 @@ def _parameters(text: str) -> list[str]:
         else:
             parts.append(part)
     return parts
+
+
+def parse_literal(text: str, _: str) -> Any:
+    """A number, a list or a flag as JSON or Python would write it, or else the text itself."""
+    for written in (text.lower(), f"[{text.lower()}]"):  # a tuple has lost its parentheses
+        with suppress(ValueError, RecursionError):
+            return json.loads(written, parse_constant=int)
+    return text
+
+
+def keyword_arguments(text: str, function: Any, owner: str, given: int) -> dict[str, Any]:
+    """Read `key=value,...` for the parameters of a `function` after its first `given` ones."""
+    taken = [*inspect.signature(function).parameters.values()]
+    names = [each.name for each in taken[given:] if not str(each).startswith("*")]
+    if any(each.kind is each.VAR_KEYWORD for each in taken):
+        names += [part.partition("=")[0].strip() for part in _parameters(text)]
+    if not names:
+        raise TangledError(f"{owner} takes no parameters: add them to its definition")
+    spelt = {parameter_key(name): name for name in reversed(names)}
+    values = parse_parameters(text, owner, dict.fromkeys(spelt, parse_literal))
+    return {spelt[key]: value for key, value in values.items()}
 
 
 def field_parsers(kind: Any, others: Mapping[Any, Parser] = {}) -> dict[str, Parser]:

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from tangled.core.arrays import Arrays
-from tangled.core.devices import checked_device
+from tangled.core.devices import checked_device, one_torch_thread
 from tangled.core.memo import Memo
 from tangled.core.protocols import Env, Evaluation
 from tangled.core.workers import slices
-from tangled.learn.networks import Architecture, Network, one_thread
+from tangled.learn.networks import Architecture, Network
 
 # Matrix products round differently in different shapes, so inference always uses one shape.
 _ROWS, _ROWS_ON_GPU = 64, 512
@@ -46,7 +46,7 @@ class NetworkEvaluator:
 def _infer(env: Env, network: Network, at_once: int, states: np.ndarray) -> np.ndarray:
     """float32 [N, A + 1]: priors, then the value from the first player's side."""
     rows = np.empty((len(states), env.actions + 1), dtype=np.float32)
-    with one_thread(), torch.inference_mode():
+    with one_torch_thread(), torch.inference_mode():
         for group in slices(len(states), _OBSERVED_AT_ONCE):
             seen, legal = network.observe(env, states[group]), env.legal(states[group])
             for piece in slices(len(legal), at_once):

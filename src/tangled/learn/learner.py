@@ -9,13 +9,13 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from tangled.core.arrays import Arrays, joined
-from tangled.core.devices import checked_device
+from tangled.core.devices import checked_device, one_torch_thread
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.learn.muon import Muon
-from tangled.learn.networks import Architecture, Network, as_arrays, one_thread
+from tangled.learn.networks import Architecture, Network, as_arrays
 from tangled.learn.self_imitation import crowding, imitation_shares
 from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
 from tangled.store.files import load_arrays, save_arrays
@@ -95,7 +95,7 @@ class Learner:
             round(settings.optimization.replay_ratio * newest / settings.optimization.batch_size),
         )
         losses = np.zeros(2)
-        with one_thread(), torch.random.fork_rng(devices=[]):
+        with one_torch_thread(), torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed_from("dropout", self.seed, iteration))  # a user's may have it
             for step in range(iteration * steps, (iteration + 1) * steps):
                 task = step % len(pools)

@@ -1,7 +1,5 @@
 """Networks with two heads: move logits, and a value from the side of the player to move."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -182,17 +180,6 @@ def check_network(env: Env, model: Model) -> None:
     """Refuse a network that cannot play in `env`."""
     network, states = Network(Architecture.fitting(env, model)).eval(), env.initial(2)
     network(network.observe(env, states), env.legal(states))
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums split over threads round differently, and workers already fill the cores."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 def as_arrays(tensors: dict[str, torch.Tensor]) -> Arrays:

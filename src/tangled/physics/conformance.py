@@ -76,7 +76,7 @@ def _mean_and_reach(found: Correlations) -> tuple[np.ndarray, np.ndarray]:
     replicates = np.asarray(found.replicates, dtype=float)
     count = replicates.shape[1]
     spread = replicates.std(axis=1, ddof=count > 1).max(axis=(1, 2)) / count**0.5
-    reach = found.tolerance + _STANDARD_ERRORS * spread + _ROUNDING
+    reach = np.nan_to_num(found.tolerance) + _STANDARD_ERRORS * spread + _ROUNDING
     return replicates.mean(axis=1), reach[:, None, None]
 
 

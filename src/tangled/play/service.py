@@ -51,7 +51,7 @@ class PlayService:
         self._context = BoardContext(board, rules)
         self.board, self.game = board, self._context.unrewarded
         exact = 2**board.vertices * board.anneal_ns <= MOST_WORK_FOR_STATE
-        self._quantum = "SE" if exact else "surrogate"
+        self._quantum = "SE" if exact else "learned"
         self._ready: dict[str, Any] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 

@@ -39,6 +39,8 @@ FORMAT_VERSIONS = {
     "tensor": 1,
     "reference": 1,
     "surrogate": 1,
+    "learned": 1,
+    "entry": 1,
     "ledger": 1,
     "journal": 1,
     "game": 1,

@@ -69,6 +69,8 @@ def _run(old: Record) -> Record:
     usual = kind == "experiment" and re.fullmatch(_USUAL_WITH_GREEDY, " ".join(old["agents"]))
     if usual and old.get("edition") == 2:
         run["other_games"] = min(old["games"], max(old["games"] // 10, 40, 2 * run["seeds"]))
+    if kind == "rivals":
+        run["openings"] = None if (games := old["efforts"][0]["openings"]) == 64 else games
     if kind == "design":
         run["strategy"] = old.get("strategy") or "build"
     large = isinstance(board := old.get("board"), dict) and len(board.get("edges", ())) > 16
@@ -92,6 +94,8 @@ def _results(old: Record) -> Record:
             data["warnings"] = [*data["warnings"], ONE_SEED]
     if "verdicts" in old:
         data |= {key: [*map(_rival_row, old[key])] for key in ("rows", "sizes", "confirmation")}
+        plain = {"endgame": "edges", "record_rival": None}
+        data |= {"truths": [], "verdicts": [each | plain for each in old["verdicts"]]}
     return data
 
 
@@ -135,6 +139,8 @@ def _point_gap(old: Record) -> Record:
 
 
 def _rival_row(old: Record) -> Record:
+    old = old | {"endgame": "edges", "stored": False, "counts": False}
+    old |= dict.fromkeys(["correlation_error", "flips"])
     if not old["openings"]:
         return old | {"head_to_head": None}
     ends = old["loss_low"], old["loss_high"]

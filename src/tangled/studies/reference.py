@@ -1,6 +1,5 @@
 """Making the reference set. Its own files hold all that is needed to go on, or to go deeper."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,18 +16,20 @@ from tangled.game.board import Board
 from tangled.game.formats.board_files import load_board
 from tangled.game.notation import COUPLINGS
 from tangled.game.reference import Reference, ReferencePart, load_reference
+from tangled.game.timing import job_seconds, timed
 from tangled.io.paths import user_path
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.ising import Ising, Observed
 from tangled.physics.tensor.mps import TensorNetwork, next_fineness
 from tangled.store.runs import locked
 from tangled.studies.plans import Plan, study
-from tangled.trials.endgames import greedy_games
+from tangled.trials.endgames import greedy_games, true_ending_scores
 from tangled.trials.steps import Step
 
 _TIMES = 40.0, 5.0, 15.0  # the paper's comes first
 _STATES = {"challenge": 100, "cubic:n=14,seed=14": 100, "c20": 48, "c36": 36, "c60": 12}
 _MOST_EXACT_SPINS, _FIRST_BOND = 20, 32
+_MOST_ENDINGS_SPINS, _ENDED_OPENINGS = 16, 64
 _SETTLED = 0.03  # once a run changes a state by less than this share, it is the last
 
 
@@ -91,23 +92,27 @@ def reference(
     require_count("seed", seed, least=0)
     require_count("states", 1 if states is None else states, most=10_000)
     require_workers(workers)
-    folder, device, parts = user_path(out), checked_device(device), dict[Path, ReferencePart]()
+    folder, device, games = user_path(out), checked_device(device), []
     for given in [boards] if isinstance(boards, str) else boards or _STATES:
         if (name := str(given).strip().lower()) not in _STATES:
             raise unknown("board of the reference set", name, _STATES)
-        parts |= _parts(folder, _board(name), states or _STATES[name], seed)
-    steps = [_step(part, bond) for part in parts.values()]
+        games.append((_board(name), states or _STATES[name], seed))
+
+    def stored() -> dict[Path, ReferencePart]:
+        return {path: x for each in games for path, x in _parts(folder, *each).items()}
 
     def run() -> Reference:
         lock = locked(folder)
         try:
+            parts = stored()  # again, since another process may have worked here meanwhile
             while _deepen(parts, bond, workers, device):
                 pass
+            _add_endings(parts, workers)
         finally:
             lock.release()
         return load_reference(folder)
 
-    return Plan(steps, run)
+    return Plan([_step(part, bond) for part in stored().values()], run)
 
 
 def _board(name: str) -> Board:
@@ -177,25 +182,37 @@ def _deepen(
             run = {
                 name: getattr(task, name) for name in ("method", "tolerance", "bond", "fineness")
             }
-            run |= {name: float(found[name]) for name in ("crowding", "seconds")}
+            run |= {name: float(found[name]) for name in ("crowding", "seconds", "cost")}
             parts[path].add(number, found["matrix"], run)
             parts[path].save(path)
             advance(1)
     return bool(todo)
 
 
+def _add_endings(parts: dict[Path, ReferencePart], workers: Workers) -> None:
+    small = [x for x in parts.items() if x[1].board.vertices <= _MOST_ENDINGS_SPINS]
+    todo = {n: part for n, (_, part) in enumerate(small) if not len(part.ending_scores)}
+    with progress("Judging other endings", len(todo)) as advance:
+        for number, found in in_parallel(_ended, todo, workers, threads=False):
+            replace(todo[number], ending_scores=found["scores"]).save(small[number][0])
+            advance(1)
+
+
+def _ended(part: ReferencePart) -> Arrays:
+    return {"scores": true_ending_scores(part.board, part.openings[:_ENDED_OPENINGS])}
+
+
 def _simulated(task: _Task) -> Arrays:
-    simulator, started, crowding = task.simulator, time.process_time(), 0.0
-    if isinstance(simulator, Schrodinger):
-        moments = simulator.anneal(task.problem).moments
-    else:
-        members, parts = zip(*task.problem.parts(), strict=True)
-        runs = [simulator.run(part, task.bond, task.fineness) for part in parts]
-        found = [Observed(each.moments[None], 0.0, each.samples) for each in runs]
-        moments, crowding = Observed.of_parts(members, found).moments, max(x.crowding for x in runs)
-    seconds = round(time.process_time() - started, 3)
-    return {
-        "matrix": moments[0, :-1, :-1],
-        "crowding": np.array(crowding),
-        "seconds": np.array(seconds),
-    }
+    (moments, crowding), seconds = timed(lambda: _observed(task))
+    numbers = {"crowding": crowding, "seconds": round(seconds, 3), "cost": seconds / job_seconds()}
+    return {"matrix": moments[0, :-1, :-1]} | {name: np.array(x) for name, x in numbers.items()}
+
+
+def _observed(task: _Task) -> tuple[np.ndarray, float]:
+    """Its moments, as in `Observed`, and how crowded its bonds were."""
+    if isinstance(simulator := task.simulator, Schrodinger):
+        return simulator.anneal(task.problem).moments, 0.0
+    members, parts = zip(*task.problem.parts(), strict=True)
+    runs = [simulator.run(part, task.bond, task.fineness) for part in parts]
+    found = [Observed(each.moments[None], 0.0, each.samples) for each in runs]
+    return Observed.of_parts(members, found).moments, max(each.crowding for each in runs)

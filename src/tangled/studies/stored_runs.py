@@ -24,6 +24,7 @@ from tangled.studies.experiments.experiment import Experiment
 from tangled.studies.experiments.own_game import GameExperiment
 from tangled.studies.experiments.reproduction import Reproduction
 from tangled.studies.experiments.sweeps import Sweep
+from tangled.studies.fitting.study import Fit
 from tangled.studies.rivals.study import Rivals
 from tangled.trials.round_robins import Tournament
 from tangled.trials.training import Training
@@ -51,7 +52,7 @@ class RunComparison(PlainResult):
 
 RESULT_TYPES: list[type[Result]] = [
     *(Experiment, GameExperiment, Sweep, Reproduction, Rivals, Tournament, Training),
-    *(Comparison, Audit, Bounds, Spectrum, Calibration, Designs, Anneals, RunComparison),
+    *(Comparison, Audit, Bounds, Spectrum, Calibration, Designs, Anneals, Fit, RunComparison),
 ]
 
 

@@ -15,14 +15,15 @@ from tangled.core.elo import HeadToHead
 from tangled.core.intervals import share_interval
 from tangled.core.protocols import Unjudged
 from tangled.core.seeding import numbered_keys, seed_from
-from tangled.game.adjudicators.contract import Adjudicator, decide
-from tangled.game.adjudicators.simulated import by_class, has_classes
+from tangled.game.adjudicators.contract import decide
+from tangled.game.adjudicators.specs import make_adjudicator
 from tangled.game.board import Board
 from tangled.game.env import Game
-from tangled.game.notation import COUPLINGS, GRAY, GREEN, PURPLE, UNCOLORED
+from tangled.game.notation import GRAY, GREEN, PURPLE, UNCOLORED
 from tangled.game.tables.selection import without_table
 
 FREE_EDGES = 4
+TRUTH = "schrodinger:tolerance=0.005"  # a tenth of the draw boundary, and ten times as fast
 _COLORS = (GRAY, GREEN, PURPLE)
 _ENDINGS = [*product(_COLORS, repeat=FREE_EDGES)]
 
@@ -42,15 +43,11 @@ def endings(openings: np.ndarray) -> np.ndarray:
     return states
 
 
-def scores_of(judge: Adjudicator, states: np.ndarray) -> np.ndarray:
-    """[N]. A simulator is asked once for each symmetry class."""
-    if judge.capabilities.refinable or not has_classes(judge):
-        distinct, places = np.unique(states, axis=0, return_inverse=True)
-        return without_table(judge).scores_of(distinct)[places]
-    classes, found = by_class(judge, COUPLINGS[states])
-    means = classes.replicates.mean(axis=1, keepdims=True)
-    influences = found.rows(means, judge.own_owners(len(states))).sum(axis=3)
-    return influences[:, 0, 0] - influences[:, 0, 1]
+def true_ending_scores(board: Board, openings: np.ndarray) -> np.ndarray:
+    """float32 [N, 81], for the `endings`. Each is only as precise as its winner needs."""
+    distinct, places = np.unique(endings(openings), axis=0, return_inverse=True)
+    scores = without_table(make_adjudicator(board, TRUTH)).scores_of(distinct)[places]
+    return scores.reshape(len(openings), -1).astype(np.float32)
 
 
 def mean_results(
@@ -58,35 +55,41 @@ def mean_results(
 ) -> np.ndarray:
     """[N]: red's mean result, where each player picks evenly among the moves that it thinks best.
 
-    The true `winners`, and the scores that `red` and `blue` believe, are in the order of `endings`.
+    The true `winners`, and the scores that `red` and `blue` believe, are [N, c^4]. There are four
+    places with c choices each, in lexical order.
     """
-    columns = [each.reshape(-1, len(_ENDINGS)).T for each in (winners, red.round(6), blue.round(6))]
+    choices = round(winners.shape[1] ** (1 / FREE_EDGES))
+    shape = 3, *[choices] * FREE_EDGES, -1
+    finals = np.array([winners.T, red.T.round(6), blue.T.round(6)], dtype=float).reshape(shape)
 
     @cache
-    def values(position: tuple[int, ...]) -> np.ndarray:
+    def values(position: tuple[int | None, ...]) -> np.ndarray:
         """[3, N]: the mean result from here, and its minimax score as red and as blue see it."""
-        free = [place for place, color in enumerate(position) if color == UNCOLORED]
-        if not free:
-            return np.array([each[_ENDINGS.index(position)] for each in columns], dtype=float)
-        moves = ((*position[:at], color, *position[at + 1 :]) for at in free for color in _COLORS)
+        if not (free := [place for place, choice in enumerate(position) if choice is None]):
+            return finals[(slice(None), *position)]
+        moves = ((*position[:at], x, *position[at + 1 :]) for at in free for x in range(choices))
         after, red_moves = np.array([*map(values, moves)]), (len(free) % 2 == 0) == red_starts
         believed = after[:, 1:].max(axis=0) if red_moves else after[:, 1:].min(axis=0)
         best = after[:, 1] == believed[0] if red_moves else after[:, 2] == believed[1]
         return np.vstack([(after[:, 0] * best).sum(axis=0) / best.sum(axis=0), believed])
 
-    return values((UNCOLORED,) * FREE_EDGES)[0]
+    return values((None,) * FREE_EDGES)[0]
 
 
-def endgame_match(board: Board, true: np.ndarray, rival: np.ndarray) -> HeadToHead:
-    """The twins' match over all openings and both seats, from their scores of the `endings`."""
-    red_starts, winners = (len(board.edges) - FREE_EDGES) % 2 == 0, decide(true, board)
+def red_starts(board: Board) -> bool:
+    """Whether red makes the first of the last four moves."""
+    return (len(board.edges) - FREE_EDGES) % 2 == 0
 
-    def expected(sign: int) -> float:
-        """The games that end so for the true player, as red and then as blue."""
-        seats = (winners == sign, true, rival), (winners == -sign, rival, true)
-        return float(sum(mean_results(*seat, red_starts).sum() for seat in seats))
 
-    return opening_match(expected(1), expected(-1), len(true) // len(_ENDINGS))
+def wins_and_losses(board: Board, true: np.ndarray, rival: np.ndarray) -> np.ndarray:
+    """[2, N]: what the true player expects from both seats of N endgames, whose endings have the
+    `true` scores [N, c^4], against a twin that believes the `rival` ones."""
+    winners = decide(true, board)
+    as_red, as_blue = (
+        np.array([mean_results(winners == x, *seats, red_starts(board)) for x in (1, -1)])
+        for seats in ((true, rival), (rival, true))
+    )
+    return as_red + as_blue[::-1]
 
 
 def opening_match(wins: float, losses: float, openings: int) -> HeadToHead:

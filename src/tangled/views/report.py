@@ -54,7 +54,7 @@ def design_report(data: Record, images: Images) -> str:
 
 
 def rivals_report(data: Record, images: Images) -> str:
-    roles = [("Referee", data["referee"]), *((each["name"], each) for each in data["rivals"])]
+    roles = [(each["name"], each) for each in data["rivals"]]
     return _template("rivals.html").render(data=data, images=_addresses(images), adjudicators=roles)
 
 

@@ -1,70 +1,110 @@
-"""Figures of the study of rivals."""
+"""Figures of the benchmark of rivals."""
 
-from itertools import cycle, product
+from collections.abc import Callable
+from statistics import fmean
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import NullLocator, PercentFormatter
 
 from tangled.core.records import Record
-from tangled.views.costs import draw_costs, method_of, shared_legend, styles
-from tangled.views.figures import new_figure, plain
+from tangled.views.costs import draw_costs, shared_legend, styles
+from tangled.views.figures import COLORS, grouped, new_figure, plain
+from tangled.views.palette import NEUTRAL
+
+Point = tuple[float | None, float | None, float | None]  # a value, and its interval
+_MOST_STORED, _SPREAD = 4, 0.012  # series; the share by which each is moved aside
 
 
 def rival_figures(data: Record) -> dict[str, Figure]:
-    times = sorted({row["anneal_ns"] for row in data["sizes"]})
-    by_time = {time: [r for r in data["sizes"] if r["anneal_ns"] == time] for time in times}
-    rivals = [each["name"] for each in data["rivals"]]
-    return {"growth": _growth(by_time, rivals), "cost": _costs(by_time, rivals)}
+    times = sorted({row["anneal_ns"] for row in data["rows"]})
+    return {"growth": _growth(data, times), "cost": _costs(data["rows"], times)}
 
 
-def _growth(by_time: dict[float, list[Record]], rivals: list[str]) -> Figure:
-    count, looks = len(by_time), styles(rivals)
-    figure, panels = new_figure(6.8, count, width=3 + 3 * count, rows=2)
-    lines = {method: cycle(product(["full", "none"], ["-", "--", "-.", ":"])) for method in looks}
-    for rival in rivals:
-        fill, line = next(lines[method_of(rival)])
-        style: Record = looks[method_of(rival)] | {
-            "ls": line,
-            "fillstyle": fill,
-            "ms": 4,
-            "lw": 1.1,
-        }
-        for column, rows in enumerate(by_time.values()):
-            for panel, key in zip(panels[column::count], ("elo", "share"), strict=True):
-                own = [
-                    (r["spins"], r[key]) for r in rows if r["rival"] == rival and r[key] is not None
-                ]
-                if own:
-                    panel.plot(*zip(*sorted(own), strict=True), label=plain(rival), **style)
-    for (time, rows), top, bottom in zip(by_time.items(), panels, panels[count:], strict=False):
-        top.set_title(f"{time:g} ns")
-        bottom.set_xlabel("spins")
-        for panel, first in (top, panels[0]), (bottom, panels[count]):
-            panel.set_xticks(sorted({row["spins"] for row in rows}))
-            if panel is not first:
-                panel.sharey(first)
-                panel.autoscale(axis="y")
-    panels[0].set_ylabel("Elo lost to the exact reward")
-    panels[count].set_ylabel("misjudged ends of Greedy's games")
-    panels[count].yaxis.set_major_formatter(PercentFormatter(1))
-    shared_legend(figure, panels, columns=count + 1)
+def _series(rows: list[Record]) -> dict[str, list[Record]]:
+    """The user's entries, and the few stored ones that count and are nearest to the truth."""
+    own = grouped([row for row in rows if not row["stored"]], ["rival"]).values()
+    stored = grouped([row for row in rows if row["stored"] and row["counts"]], ["rival"]).values()
+    best = sorted(stored, key=lambda rows: fmean(row["share"] for row in rows))[:_MOST_STORED]
+    found = {each[0]["rival"]: each for each in best}
+    return found | {each[0]["rival"] + " (yours)" * bool(best): each for each in own}
+
+
+def _keyed(key: str) -> Callable[[Record], Point]:
+    return lambda row: (row[key], row.get(f"{key}_low"), row.get(f"{key}_high"))
+
+
+def _by_flips(row: Record) -> Point:
+    return row["flips"]["elo"], row["flips"]["low"], row["flips"]["high"]
+
+
+def _growth(data: Record, times: list[float]) -> Figure:
+    """One kind of match throughout, which is that of flips if any board has no other."""
+    rows, count = data["rows"], len(times)
+    by_flips = any(row["endgame"] == "flips" for row in rows)
+    error = (
+        "correlation_error"
+        if all(row["correlation_error"] is not None for row in rows)
+        else "share"
+    )
+    points = _keyed(error), _by_flips if by_flips else _keyed("elo")
+    figure, panels = new_figure(5.6, count, width=2 + 2.5 * max(count, 2), rows=2)
+    series, sizes = _series(rows), sorted({row["spins"] for row in rows})
+    unsettled = [row for row in data["truths"] if not row["exact"]]
+    for place, panel in enumerate(panels):
+        time, point = times[place % count], points[place // count]
+        for number, (name, own) in enumerate(series.items()):
+            look = {
+                "color": COLORS[1:][number % 6],
+                "marker": "osD^v<>"[number % 7],
+                "label": plain(name),
+            }
+            shift = 1 + _SPREAD * (number - len(series) / 2)
+            _draw(panel, [row for row in own if row["anneal_ns"] == time], point, shift, look)
+        look = {"color": NEUTRAL, "marker": "x", "ls": ":", "label": "the truth's own error"}
+        _draw(panel, [row for row in unsettled if row["anneal_ns"] == time], point, 1.03, look)
+        panel.set_xscale("log")
+        panel.set_xticks(sizes, [*map(str, sizes)])
+        panel.xaxis.set_minor_locator(NullLocator())
+        panel.set(**{"title": f"{time:g} ns"} if place < count else {"xlabel": "spins"})
+    for group in panels[:count], panels[count:]:
+        for panel in group:
+            panel.set_ylim(0, max(each.get_ylim()[1] for each in group))
+            panel.tick_params(labelleft=panel is group[0])
+    panels[0].set_ylabel("misjudged positions" if error == "share" else "correlation error")
+    panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panels[count].set_ylabel(f"Elo lost in the last four {'flips' if by_flips else 'edges'}")
+    shared_legend(figure, panels, columns=count + 2)
     return figure
 
 
-def _costs(by_time: dict[float, list[Record]], rivals: list[str]) -> Figure:
-    """At the largest size where every method can play, and at the largest of all."""
-    rows, count = [row for own in by_time.values() for row in own], len(by_time)
-    methods = {row["spins"]: set[str]() for row in rows}
-    for row in (row for row in rows if row["openings"]):
-        methods[row["spins"]].add(method_of(row["rival"]))
-    sizes = sorted({max(methods, key=lambda spins: (len(methods[spins]), spins)), max(methods)})
-    figure, panels = new_figure(0.8 + 3 * len(sizes), count, width=3 + 3 * count, rows=len(sizes))
-    cells = [(spins, time) for spins in sizes for time in by_time]
-    for panel, (spins, time) in zip(panels, cells, strict=True):
-        own = [row for row in by_time[time] if row["spins"] == spins]
-        draw_costs(panel, own, "rival", styles(rivals))
+def _draw(
+    panel: Axes, rows: list[Record], point: Callable[[Record], Point], shift: float, look: Record
+) -> None:
+    """A mark with its interval for each board, and a line through the mean at each size."""
+    found = [(row["spins"] * shift, *point(row)) for row in rows]
+    known = [(x, y, low, high) for x, y, low, high in found if y is not None]
+    for x, y, low, high in known:
+        panel.plot(x, y, marker=look["marker"], color=look["color"], ms=4)
+        if low is not None and high is not None:
+            panel.vlines(x, low, high, color=look["color"], lw=0.9)
+    if across := sorted({x for x, *_ in known}):
+        means = [fmean(y for x, y, *_ in known if x == size) for size in across]
+        panel.plot(across, means, color=look["color"], ls=look.get("ls", "-"), lw=1.2)
+        panel.plot([], [], lw=1.2, ms=4, **look)
+
+
+def _costs(rows: list[Record], times: list[float]) -> Figure:
+    """On the largest board."""
+    largest = max(rows, key=lambda row: (bool(row["openings"]), row["spins"]))
+    figure, panels = new_figure(4.2, len(times), width=2 + 2.5 * max(len(times), 2))
+    looks = styles([row["rival"] for row in rows])
+    for panel, time in zip(panels, times, strict=True):
+        own = [x for x in rows if (x["board"], x["anneal_ns"]) == (largest["board"], time)]
+        draw_costs(panel, own, "rival", looks)
         if own:
-            panel.axvline(own[0]["exact_seconds"], color="gray", ls="--", label="exact simulation")
-        panel.set_title(f"{spins} spins, {time:g} ns", size=10)
-    shared_legend(figure, panels, columns=2 + 2 * count)
+            panel.axvline(own[0]["exact_seconds"], color=NEUTRAL, ls="--", label="the truth")
+        panel.set_title(plain(f"{largest['board']}, {time:g} ns"), size=10)
+        panel.set_ylabel(f"Elo lost in the last four {largest['endgame']}" * (panel is panels[0]))
+    shared_legend(figure, panels, columns=len(times) + 2)
     return figure

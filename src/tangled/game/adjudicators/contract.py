@@ -132,6 +132,10 @@ class Adjudicator(Reward):
         """int8 [N]: 1 for red, -1 for blue, 0 for a draw."""
         return decide(self.scores_of(states, owners), self.board)
 
+    def gives_correlations(self, state: np.ndarray) -> bool:
+        """A user's function does not declare it, and is asked about this one `state` [E]."""
+        return self.capabilities.correlations or self.judge(state[None]).correlations is not None
+
     def own_owners(self, count: int) -> np.ndarray:
         """The board's owners, for `count` states."""
         return np.tile([self.board.red, self.board.blue], (count, 1))

@@ -17,6 +17,7 @@ from tangled.game.adjudicators.contract import Adjudicator, Kind
 from tangled.game.board import Board
 from tangled.game.notation import COUPLINGS
 from tangled.io import spec
+from tangled.physics.learned.model import Model, load_model, shipped_model
 from tangled.physics.schedule import Schedule, load_schedule
 from tangled.physics.simulator import Correlations, Signs, Simulator
 from tangled.physics.symmetry import MOST_TABLED_EDGES, Places, classify, symmetry_classes
@@ -127,7 +128,8 @@ def _from_spec(kind: Any, board: Board, parameters: str) -> Simulated:
 
 def named_simulator(kind: Any, parameters: str, anneal_ns: float) -> tuple[Any, str]:
     """The one that the `parameters` of a spec describe, and its label."""
-    parsers = spec.field_parsers(kind, {Schedule: lambda path, _: load_schedule(path)})
+    files = {Schedule: lambda path, _: load_schedule(path), Model: lambda path, _: load_model(path)}
+    parsers = spec.field_parsers(kind, files | {bool: spec.parse_literal})
     parsers.pop("device", None)
     plain = kind(**({"anneal_ns": anneal_ns} if "anneal_ns" in parsers else {}))
     simulator = dataclasses.replace(plain, **spec.parse_parameters(parameters, kind.name, parsers))
@@ -141,10 +143,12 @@ def named_simulator(kind: Any, parameters: str, anneal_ns: float) -> tuple[Any, 
 
 
 def _short_text(value: str, key: str) -> str:
-    return Path(value).name if key == "schedule" else value
+    return Path(value).name if key in ("schedule", "model") else value
 
 
-def _from_identity(kind: Any, board: Board, parameters: Record) -> Simulated:
+def _from_identity(kind: Any, board: Board, parameters: Record) -> Simulated | None:
+    if "model" in parameters and parameters.pop("model") != shipped_model().digest:
+        return None  # a stored name opens no path
     if "schedule" in parameters:
         parameters["schedule"] = Schedule(np.array(parameters["schedule"]))
     return Simulated(board, kind(**parameters), kind.short_name)

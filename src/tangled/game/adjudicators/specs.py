@@ -11,17 +11,20 @@ from tangled.game.adjudicators.corrected import corrected_kind
 from tangled.game.adjudicators.corruption import corruption_kind
 from tangled.game.adjudicators.measured import measured_kind
 from tangled.game.adjudicators.simulated import Simulated, named_simulator, simulator_kind
-from tangled.game.adjudicators.users import UsersAdjudicator
+from tangled.game.adjudicators.users import UsersAdjudicator, UsersSimulator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.io import spec
 from tangled.physics.classical.annealing import SimulatedAnnealing
 from tangled.physics.classical.ground import GroundStates
-from tangled.physics.classical.monte_carlo import PathIntegral, SpinVector
+from tangled.physics.classical.path_integral import PathIntegral
+from tangled.physics.classical.spin_vector import SpinVector
+from tangled.physics.exact.coarse import Coarse
 from tangled.physics.exact.noisy import Noisy
 from tangled.physics.exact.schrodinger import Schrodinger
 from tangled.physics.hardware.annealers import DWave, StandIn
 from tangled.physics.hardware.samplers import is_sampler, simulator_for
+from tangled.physics.learned.model import Learned
 from tangled.physics.simulator import Simulator
 from tangled.physics.surrogate.model import Surrogate
 from tangled.physics.tensor.mps import TensorNetwork
@@ -30,12 +33,14 @@ AdjudicatorLike = Adjudicator | str | Callable[..., Any]
 
 _FREE: list[type[Simulator]] = [
     Schrodinger,
+    Coarse,
     Noisy,
     SimulatedAnnealing,
     GroundStates,
     PathIntegral,
     SpinVector,
     Surrogate,
+    Learned,
     TensorNetwork,
 ]
 FREE_SIMULATORS = [*dict.fromkeys(name for each in _FREE for name in simulator_kind(each).names)]
@@ -78,10 +83,10 @@ def make_adjudicator(board: BoardLike, adjudicator: AdjudicatorLike = "schroding
 
 
 def _users(board: Board, source: Any, parameters: str = "") -> Adjudicator:
-    if not is_sampler(spec.user_object(source)):
-        if parameters:
-            raise TangledError(f"{source} takes no parameters: only a dimod sampler does")
-        return UsersAdjudicator(board, source)
+    if isinstance(code := spec.user_object(source), type) and issubclass(code, Simulator):
+        return UsersSimulator(board, source, parameters)
+    if not is_sampler(code):
+        return UsersAdjudicator(board, source, parameters)
     simulator = simulator_for(source, board.anneal_ns, parameters)
     name = spec.user_name(source) + f":{parameters}" * bool(parameters)
     return Simulated(board, simulator, DWave.short_name if simulator.name == DWave.name else name)

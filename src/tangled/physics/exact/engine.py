@@ -17,7 +17,14 @@ from tangled.core.workers import slices
 from tangled.physics.course import Scale, require_few_steps
 from tangled.physics.exact.energies import LEAST_SPINS
 from tangled.physics.exact.runs import Batch, Ending
-from tangled.physics.exact.splittings import BRIEF_RADIANS, OMELYAN, STRANG, Level, stages_for
+from tangled.physics.exact.splittings import (
+    BRIEF_RADIANS,
+    OMELYAN,
+    STRANG,
+    Level,
+    second_order_level,
+    stages_for,
+)
 from tangled.physics.exact.starts import start_of
 from tangled.physics.ising import Ising, spins_of
 from tangled.physics.schedule import Schedule
@@ -36,8 +43,8 @@ _FIRST_MARGINS = {STRANG: (5.0, 0.03), OMELYAN: (2.0, 0.0)}
 
 def levels(loosest: float) -> Iterator[Level]:
     """For a caller who may be content with an error of `loosest`."""
-    for parts in (3, 4, 5, 7, 9, 12) if loosest >= LOOSE else ():
-        yield Level(STRANG, parts, 0.045 / parts**2)
+    if loosest >= LOOSE:
+        yield from map(second_order_level, (3, 4, 5, 7, 9, 12))
     for step in count():
         parts = round(3 * 1.33**step)
         yield Level(OMELYAN, parts, 3e-5 * (3 / parts) ** 3.5)
@@ -139,7 +146,7 @@ class Engine:
             raise TangledError(
                 f"exact simulation of {spins} coupled spins would need {size} of memory, and the "
                 f"limit is {most} spins{kind}: use an approximation, such as "
-                "tensor, surrogate, sa or ground"
+                "tensor, learned, sa or ground"
             )
 
     def each(
@@ -165,18 +172,19 @@ class Engine:
         for some in slices(len(pools), max(1, (room >> scale.spins) // len(pools[0]))):
             yield from self._within(pools[some], scale, tolerance, with_chances)
 
+    def once(self, problem: Ising, level: Level) -> np.ndarray:
+        """The moments [n + 1, n + 1] on one level alone, with no check of their error."""
+        self.check(problem.spins, problem.is_even)
+        return self._run([problem], Scale.of([problem]), level, False).moments[0]
+
     def refinements(self, problem: Ising, loosest: float, recall: Recall) -> Iterator[Estimate]:
         """Ever better answers, without end. Each run goes through `recall`."""
         self.check(problem.spins, problem.is_even)
-        extrapolation, size, scale = _Extrapolation(), problem.spins + 1, Scale.of([problem])
-
-        def run(level: Level) -> np.ndarray:
-            return self._run([problem], scale, level, False).moments
-
+        extrapolation, size = _Extrapolation(), problem.spins + 1
         for level in levels(loosest):
             name = f"order {level.splitting.order} in {level.parts} parts"
-            moments = np.array(recall(name, partial(run, level))).reshape(1, size, size)
-            found = extrapolation.add(level, Ending(moments, np.empty(0)))
+            moments = np.array(recall(name, partial(self.once, problem, level)))
+            found = extrapolation.add(level, Ending(moments.reshape(1, size, size), np.empty(0)))
             if np.isfinite(found.errors).all():
                 yield found
 

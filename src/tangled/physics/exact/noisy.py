@@ -79,7 +79,7 @@ class Noisy(Simulator):
         if graph.vertices > MOST_SPINS:
             raise TangledError(
                 f"noisy simulates all {graph.vertices} spins together, and its limit is "
-                f"{MOST_SPINS}: use a smaller board, or an approximation such as surrogate"
+                f"{MOST_SPINS}: use a smaller board, or an approximation such as learned"
             )
 
     def capabilities(self, graph: Graph) -> Capabilities:

@@ -50,6 +50,10 @@ class Level(NamedTuple):
     slack: float  # about what each shortcut at the start or the end may change in an influence
 
 
+def second_order_level(parts: int) -> Level:
+    return Level(STRANG, parts, 0.045 / parts**2)
+
+
 class Stages(NamedTuple):
     """Each turns all spins by the bonds, and then by the field."""
 

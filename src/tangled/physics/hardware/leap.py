@@ -115,7 +115,7 @@ def connect(choice: str, ledger: Ledger) -> Leap:
     if not token:
         raise TangledError(
             "there is no D-Wave token: run `dwave config create`, or set DWAVE_API_TOKEN; "
-            "without an account, use standin, surrogate or tensor"
+            "without an account, use standin, learned or tensor"
         )
     kept = ledger.solver_for(choice)
     with explained_errors(_wanted(choice, kept), token):

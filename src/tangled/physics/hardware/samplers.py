@@ -1,9 +1,7 @@
 """Any dimod sampler as a simulator."""
 
 import inspect
-import json
 import uuid
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, ClassVar
@@ -53,18 +51,10 @@ def simulator_for(source: Any, anneal_ns: float, parameters: str = "") -> Simula
     taken = inspect.signature(sampler.sample).parameters.values()
     names = [*sampler.parameters, *(each.name for each in taken if each.default is not each.empty)]
     spelt = {spec.parameter_key(name): name for name in names}
-    parsers = dict.fromkeys(spelt, _literal) | {"seed": parse_count}
+    parsers = dict.fromkeys(spelt, spec.parse_literal) | {"seed": parse_count}
     given = spec.parse_parameters(parameters, spec.user_name(source), parsers)
     seed, options = given.pop("seed", 0), {spelt[key]: value for key, value in given.items()}
     return replace(simulator, seed=seed, options=options or None)
-
-
-def _literal(text: str, _: str) -> Any:
-    """A number, a list or a flag as JSON or Python would write it, or else the text itself."""
-    for written in (text.lower(), f"[{text.lower()}]"):  # a tuple has lost its parentheses
-        with suppress(ValueError, RecursionError):
-            return json.loads(written, parse_constant=int)
-    return text
 
 
 def _plain_simulator(source: Any, anneal_ns: float) -> Simulator:

@@ -84,7 +84,7 @@ class Surrogate(Simulator):
         for fine, coarse, coupling in zip(*found, couplings, strict=True):
             starts = self._annealer.final_spins(graph, coupling)
             for part in coupled_parts(graph, coupling):
-                spins, logs, half = self._search(part, starts[:, part.members])
+                spins, logs, half = heavy_near(part, starts[:, part.members], self.explore)
                 ordered = cluster_expansion.weighted_correlations(spins, logs)
                 left = order_left(part, ordered, duration)
                 block = part.members[:, None], part.members
@@ -97,17 +97,17 @@ class Surrogate(Simulator):
     def configurations(self, part: Part) -> tuple[np.ndarray, np.ndarray]:
         """Where a part can end (int8 [K, n]) and the log weights [K], without any defects."""
         graph = Graph(len(part.members), tuple(map(tuple, part.bonds.tolist())))
-        return self._search(part, self._annealer.final_spins(graph, part.couplings))[:2]
+        return heavy_near(part, self._annealer.final_spins(graph, part.couplings), self.explore)[:2]
 
     @property
     def _annealer(self) -> SimulatedAnnealing:
         return SimulatedAnnealing(self.reads, _SWEEPS, _BETA, self.seed)
 
-    def _search(self, part: Part, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
-        clusters, starts = cluster_expansion.Clusters.of(part), np.ascontiguousarray(starts)
-        return cluster_expansion.heavy_configurations(
-            clusters, _model()["terms"], starts, self.explore // 2
-        )
+
+def heavy_near(part: Part, starts: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray, int]:
+    """`heavy_configurations` by the shipped model, from `starts` (int8 [S, n])."""
+    clusters, starts = cluster_expansion.Clusters.of(part), np.ascontiguousarray(starts)
+    return cluster_expansion.heavy_configurations(clusters, _model()["terms"], starts, most // 2)
 
 
 def order_left(part: Part, ordered: np.ndarray, duration: float) -> np.ndarray:

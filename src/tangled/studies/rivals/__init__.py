@@ -1,1 +1,1 @@
-"""Classical rivals against exact simulation, on boards of growing size."""
+"""The benchmark of classical rivals against the truth."""

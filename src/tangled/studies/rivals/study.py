@@ -1,9 +1,11 @@
-"""When does a quantum reward matter? The best classical rivals, on boards of growing size."""
+"""When does a quantum reward matter? Classical rewards against the truth, on up to 60 spins."""
 
+import re
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,50 +15,33 @@ from tangled.core.records import Record
 from tangled.core.rewards import distinct_names
 from tangled.core.seeding import digest
 from tangled.core.versions import versions
-from tangled.core.workers import Workers, require_workers
+from tangled.core.workers import Workers, require_workers, slices
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
+from tangled.game.timing import job_seconds
 from tangled.io import numerals
 from tangled.io.paths import user_path
 from tangled.store.results import Figures, Headline, PlainResult
-from tangled.store.runs import Recorded, run_folder
+from tangled.store.runs import run_folder
+from tangled.store.shards import run_shards
 from tangled.studies.plans import Plan, study
 from tangled.studies.rivals import findings
-from tangled.studies.rivals.settings import TRUTH, RivalCounts, Setting, seconds_to_try, try_rivals
-from tangled.trials.endgames import FREE_EDGES
+from tangled.studies.rivals.entries import MOST_COST, SUFFIX, Entry, Task, entry_of, stored_entries
+from tangled.studies.rivals.settings import (
+    Setting,
+    benchmark,
+    benchmark_version,
+    name_of,
+    simulated_settings,
+)
+from tangled.studies.rivals.standings import standings, truth_row
+from tangled.trials.endgames import FREE_EDGES, TRUTH
 from tangled.trials.steps import Step
 
-_RIVALS = (
-    *("sa:sweeps=8", "sa", "sa:reads=4096,sweeps=32", "sa:reads=4096,sweeps=64"),
-    *("sa:reads=2048,sweeps=256", "sa:reads=2048,sweeps=1024"),
-    *("ground", "surrogate", "svmc:sweeps=256,reads=64", "svmc:reads=256"),
-    "pimc:sweeps=128,reads=64",
-)
-_TENSOR = "tensor:bond=8"  # only at the shortest time, on the first board of each size
-
-
-class _Scale(NamedTuple):
-    """How much the study does."""
-
-    sizes: tuple[int, ...]
-    boards_a_size: int
-    times: tuple[float, ...]
-    effort: RivalCounts
-    candidates: int  # further boards for the search, each at all the `search_times`
-    search_times: tuple[float, ...]
-    search: RivalCounts
-    confirmation: RivalCounts
-
-
-_FULL = _Scale(
-    (6, 8, 10, 12, 14, 16), 3, (5, 15, 40), RivalCounts(64, 200),
-    3, (5, 10), RivalCounts(32, 32), RivalCounts(128, 200),
-)  # fmt: skip
-_QUICK = _Scale(
-    (6, 10, 14), 2, (5, 40), RivalCounts(16, 50), 1, (10,), RivalCounts(8, 8), RivalCounts(16, 50)
-)
+_OUTSIDE_RIVALS = "learned", "pimc", "surrogate", "ground", "sa"  # where there is no stored entry
+_OUTSIDE_GAMES, _QUICK_GAMES, _CLASSES_A_GAME = 64, 4, 20
 
 
 @dataclass(frozen=True)
@@ -65,16 +50,16 @@ class Rivals(PlainResult):
 
     kind = "rivals"
     measure = GAINED
-    saved_tables = ("rows", "sizes", "trends", "verdicts", "search", "confirmation")
+    saved_tables = ("rows", "truths", "verdicts", "sizes", "trends")
 
     report: str
+    entries: list[str]
     rows: list[Record] = field(repr=False)
+    truths: list[Record] = field(repr=False)
+    verdicts: list[Record] = field(repr=False)
     sizes: list[Record] = field(repr=False)
     trends: list[Record] = field(repr=False)
-    verdicts: list[Record] = field(repr=False)
-    search: list[Record] = field(repr=False)
-    hardest: Record | None
-    confirmation: list[Record] = field(repr=False)
+    warnings: list[str] = field(repr=False)
 
     def _report(self, data: Record, images: dict[str, bytes]) -> str:
         from tangled.views.report import rivals_report
@@ -83,14 +68,16 @@ class Rivals(PlainResult):
 
     @staticmethod
     def headlines_of(data: Record) -> list[Headline]:
-        """After a search, only its confirmation counts: its own maximum is biased upward."""
         return [
             Headline(
-                f"{row['board']}, {row['anneal_ns']:g} ns, best rival",
-                *(row[f"best_elo{end}"] for end in ("", "_low", "_high")),
+                f"{row['board']}, {row['anneal_ns']:g} ns, {which} rival, by {row['endgame']}",
+                *(row[f"{key}_elo{end}"] for end in ("", "_low", "_high")),
             )
-            for row in ([data["hardest"]] if data["hardest"] else data["verdicts"])
-            if row["best_rival"]
+            for row in data["verdicts"]
+            for key, which in [
+                ("record", "best cheap") if row["record_rival"] else ("best", "best")
+            ]
+            if row[f"{key}_rival"]
         ]
 
     @staticmethod
@@ -100,67 +87,64 @@ class Rivals(PlainResult):
         return rival_figures(data)
 
 
+class _Trial(NamedTuple):
+    """A board at one anneal time, and the rivals that are asked there."""
+
+    board: Board
+    stored: Setting | None
+    judges: list[Adjudicator]
+
+
 @study
 def rivals(
     out: str | Path,
     *,
     boards: Iterable[BoardLike] | None = None,
     anneal_ns: Iterable[float] | None = None,
-    adjudicators: Iterable[AdjudicatorLike] | None = None,
+    adjudicators: Iterable[AdjudicatorLike | Path] | None = None,
     openings: int | None = None,
     quick: bool = False,
     seed: int = 0,
     workers: Workers = 1,
 ) -> Plan[Rivals]:
-    """Measure what each classical reward costs and loses against exact simulation.
+    """Score classical rewards on the benchmark, beside its stored entries.
 
-    Twins of `Greedy[4]` play from common openings, on boards of 6 to 16 spins. A search then finds
-    the setting where the best rival loses most, and fresh games confirm it.
+    The benchmark has five boards of 14 to 60 spins, at 5, 15 and 40 ns. On any other board, at any
+    other time or with another seed, the truth is simulated exactly, and no entry is stored.
 
     Args:
         out: The run's folder. The same call again goes on there.
-        boards: In place of the usual ones. There is then no search.
+        boards: Only these, in the benchmark or outside it.
         anneal_ns: The anneal times. By default 5, 15 and 40, or each given board's own.
-        adjudicators: The rivals, in place of the usual ones. Your own function may be one.
-        openings: How many each match plays, from both seats. By default 64.
-        quick: Try fewer boards and openings. The report then says so.
-        seed: One seed gives one result, on any number of workers. Only the times vary.
+        adjudicators: The rivals to enter. Your own function may be one, or an entry's file.
+        openings: How many games a rival is asked about in each setting. By default all of the
+            benchmark's, or 64 outside it, and 8 for one that gives no correlations.
+        quick: Ask about only four.
+        seed: Of the games. One seed gives one result, on any number of workers, but for the costs.
         workers: How many local processes share the work, or a `Cluster`.
 
     Returns:
-        `report` (its path), `rows` (each rival in each setting), `sizes` (pooled over the boards),
-        `trends`, `verdicts` (one for each setting), `search`, `hardest` and its `confirmation`.
+        `report` (its path), `entries` (the new files' paths), `rows` (each rival in each setting),
+        `truths` (the truth's own error and cost), `verdicts` (each setting's best rivals) and,
+        from the matches on the last edges, `sizes` (pooled over the boards) and `trends`.
 
     Example:
         >>> found = tangled.rivals("runs/ring", boards=["ring:5"], adjudicators=["gs"], openings=4)
         >>> [(row["rival"], row["openings"]) for row in found.rows]
         [('GS', 4)]
     """
-    scale = _QUICK if quick else _FULL
     require_count("seed", seed, least=0)
     require_workers(workers)
-    if openings is not None:
-        require_count("openings", openings, most=10_000)
-        scale = scale._replace(effort=replace(scale.effort, openings=openings))
-    sources = _RIVALS if adjudicators is None else _listed("adjudicators", adjudicators)
-    times = None if anneal_ns is None else _listed("anneal_ns", anneal_ns)
-    folder = user_path(out)
-    if boards is None:
-        recorded = Recorded(folder, "rivals").settings.get("settings")  # it may have no tensor
-        with_tensor = adjudicators is None and (not recorded or len(recorded[0][1]) > len(sources))
-        settings = _usual_settings(scale, times or scale.times, sources, with_tensor, seed)
-    else:
-        scale = scale._replace(candidates=0)
-        settings = _settings(_listed("boards", boards), times, sources, seed)
-    names = [f"cubic:n={findings.LEAST_SPINS},seed={2 + n}" for n in range(scale.candidates)]
-    candidates = _settings(names, scale.search_times, sources, seed)
-    work = f"judge {scale.effort.states} common states, and play {scale.effort.openings} openings"
-    text = f"In {len(settings)} settings of board and anneal: time each rival, {work}"
-    steps = [Step(text, seconds=seconds_to_try(settings, scale.effort))]
-    if candidates:
-        text = f"Try {len(candidates)} more settings, and confirm the hardest of all"
-        steps.append(Step(text, seconds=seconds_to_try(candidates, scale.effort)))
-    return Plan(steps, partial(_run, folder, scale, settings, candidates, sources, seed, workers))
+    games = _QUICK_GAMES if quick and openings is None else openings
+    require_count("openings", 1 if games is None else games, most=10_000)
+    given = [] if adjudicators is None else _listed("adjudicators", adjudicators)
+    sources = [each for each in given if not _is_entry(each)]
+    passed = [_loaded(each) for each in given if _is_entry(each)]
+    chosen = [(board, _stored(board, games, seed)) for board in _boards(boards, anneal_ns, seed)]
+    usual = _OUTSIDE_RIVALS if not given and not all(stored for _, stored in chosen) else ()
+    trials = [_Trial(board, stored, _judges(board, sources or usual)) for board, stored in chosen]
+    run = partial(_run, user_path(out), trials, passed, games, seed, workers)
+    return Plan([step for each in trials for step in _steps(each, games)], run)
 
 
 def _listed(name: str, values: Any) -> Sequence[Any]:
@@ -170,100 +154,159 @@ def _listed(name: str, values: Any) -> Sequence[Any]:
     return found
 
 
-def _usual_settings(
-    scale: _Scale, times: Sequence[float], sources: Sequence[Any], with_tensor: bool, seed: int
-) -> list[Setting]:
+def _is_entry(source: Any) -> bool:
+    is_name = isinstance(source, str) and source.lower().endswith(SUFFIX)
+    return isinstance(source, Path) or (is_name and ("=" not in source or Path(source).is_file()))
+
+
+def _loaded(path: str | Path) -> Entry:
+    if not user_path(path).is_file():
+        raise TangledError(f"there is no entry {path}: name a file in the entries folder of a run")
+    return Entry.load(user_path(path))
+
+
+def _boards(given: Any, anneal_ns: Any, seed: int) -> list[Board]:
+    """A name of the benchmark's means its board. With none, those that have a truth."""
+    named = {x.board.name: x.board for x in benchmark().values() if x.board.anneal_ns == 40}
+    times: list[float] = []
+    if anneal_ns is not None:
+        listed = _listed("anneal_ns", anneal_ns)
+        times = sorted({numerals.parse_number(str(time), "anneal_ns") for time in listed})
+    if given is None:
+        times = times or sorted({x.board.anneal_ns for x in benchmark().values()})
+        every = (
+            load_board(board, anneal_ns=time) for board, time in product(named.values(), times)
+        )
+        return [x for x in every if x.vertices <= findings.LEAST_SPINS or _stored(x, None, seed)]
     found = []
-    for size in scale.sizes:
-        third = f"cubic:n={size},seed=1" if size > 6 else "biclique:3"  # the other cubic graph
-        names = [f"prism:{size // 2}", third, f"ladder:{size // 2}"][: scale.boards_a_size]
-        own = _settings(names, times, sources, seed)
-        if with_tensor:
-            own[0] = replace(own[0], rivals=(*own[0].rivals, _rival(own[0].board, _TENSOR)))
-        found += own
+    for source in _listed("boards", given):
+        name = source.strip().lower() if isinstance(source, str) else ""
+        large = name in named and named[name].vertices > findings.LEAST_SPINS
+        found += [
+            load_board(named[name] if large else source, anneal_ns=x) for x in times or [None]
+        ]
+    if len({*map(name_of, found)}) < len(found):
+        raise TangledError("two boards have one name: give each its own")
     return found
 
 
-def _settings(
-    boards: Sequence[Any], times: Sequence[Any] | None, sources: Sequence[Any], seed: int
-) -> list[Setting]:
-    numbers = times and sorted({numerals.parse_number(str(time), "anneal_ns") for time in times})
-    loaded = [load_board(each, anneal_ns=time) for each in boards for time in numbers or [None]]
-    if len({(board.name, board.anneal_ns) for board in loaded}) < len(loaded):
-        raise TangledError("two boards have one name: give each its own")
-    for board in loaded:
-        make_adjudicator(board).check()
-        if len(board.edges) < FREE_EDGES:
-            raise TangledError(f"{board.name} has under {FREE_EDGES} edges: use a larger board")
-    return [Setting(board, _rivals(board, sources), seed) for board in loaded]
+def _stored(board: Board, games: int | None, seed: int) -> Setting | None:
+    """The benchmark's setting, unless other or more games are wanted than it has."""
+    setting = benchmark().get(name_of(board))
+    if not setting or setting.board != board or seed:
+        return None
+    return None if 0 < len(setting.truth.ending_scores) < (games or 0) else setting
 
 
-def _rivals(board: Board, sources: Sequence[Any]) -> tuple[Adjudicator, ...]:
+def _judges(board: Board, sources: Sequence[Any]) -> list[Adjudicator]:
     """Rows are known by their rival's name, so each has its own."""
-    judges = [copy(_rival(board, source)) for source in sources]
+    judges = [copy(make_adjudicator(board, source)) for source in sources]
     names = distinct_names((judge.name, judge.identity) for judge in judges)
     if twice := [name for name in names if names.count(name) > 1]:
         raise TangledError(f"the rival {twice[0]} is given twice: keep one")
     for judge, name in zip(judges, names, strict=True):
+        if judge.paid:
+            raise TangledError(f"{name} is paid, and a rival judges thousands of states: use sweep")
         judge.name = name
-    return tuple(judges)
+    return judges
 
 
-def _rival(board: Board, source: AdjudicatorLike) -> Adjudicator:
-    judge = make_adjudicator(board, source)
-    judge.check()
-    if judge.paid:
-        raise TangledError(
-            f"{judge.name} is paid, and a rival judges thousands of states: use sweep"
-        )
-    return judge
+def _steps(trial: _Trial, games: int | None) -> list[Step]:
+    board, stored, judges = trial
+    count, steps = games or (len(stored.truth.states) if stored else _OUTSIDE_GAMES), []
+    if not stored:
+        if len(board.edges) < FREE_EDGES:
+            raise TangledError(f"{board.name} has under {FREE_EDGES} edges: use a larger board")
+        (truth := make_adjudicator(board, TRUTH)).check()
+        declared = truth.capabilities
+        seconds = count * (declared.seconds_per_state + _CLASSES_A_GAME * declared.coarse_seconds)
+        steps.append(Step(f"Simulate {count} endgames of {name_of(board)}", seconds=seconds))
+    has_endings = not stored or len(stored.truth.ending_scores) > 0
+    rates = [judge.capabilities.seconds_per_state for judge in judges if _reaches(judge)]
+    seconds = sum(x * count * (1 + _CLASSES_A_GAME * (has_endings and x < 0.1)) for x in rates)
+    return [*steps, Step(f"Score the entries on {name_of(board)}", seconds=seconds)]
+
+
+def _reaches(judge: Adjudicator) -> bool:
+    try:
+        judge.check()
+    except TangledError:
+        return False
+    return True
 
 
 def _run(
     folder: Path,
-    scale: _Scale,
-    settings: list[Setting],
-    candidates: list[Setting],
-    sources: Sequence[Any],
+    trials: list[_Trial],
+    passed: list[Entry],
+    games: int | None,
     seed: int,
     workers: Workers,
 ) -> Rivals:
-    tried = [
-        [s.board.identity, [digest(r.identity) for r in s.rivals]] for s in settings + candidates
-    ]
-    efforts = [vars(each) for each in (scale.effort, scale.search, scale.confirmation)]
-    identity = {"kind": "rivals", "settings": tried, "efforts": efforts, "seed": seed}
+    tried = [[x.board.identity, [digest(judge.identity) for judge in x.judges]] for x in trials]
+    identity = {"kind": Rivals.kind, "settings": tried, "openings": games, "seed": seed}
+    if has_stored := any(each.stored for each in trials):
+        identity["benchmark"] = benchmark_version()
     with run_folder(folder, identity):
-        rows = try_rivals(settings, scale.effort, workers, folder / "settings", "Rivals")
-        more = try_rivals(candidates, scale.search, workers, folder / "search", "Searching")
-        verdicts, search = findings.verdicts(rows), findings.verdicts(more)
-        hardest, confirmation = None, []
-        if ranked := [
-            v for v in verdicts + search if candidates and v["counts"] and v["best_rival"]
-        ]:
-            top = max(ranked, key=lambda verdict: verdict["best_loss"])
-            board = load_board(top["board"], anneal_ns=top["anneal_ns"])
-            fresh = [Setting(board, _with_fresh_seeds(board, sources, seed + 1), seed + 1)]
-            confirmation = try_rivals(
-                fresh, scale.confirmation, workers, folder / "fresh", "Confirming"
-            )
-            hardest = findings.verdicts(confirmation)[0] | {"search_elo": top["best_elo"]}
-        sizes = findings.by_size(rows)
-        judges = {rival.name: rival.about() for each in settings for rival in each.rivals}
-        about = {"quick": scale.sizes == _QUICK.sizes, "seed": seed, "versions": versions()}
-        about |= {
-            "referee": make_adjudicator(settings[0].board, TRUTH).about(),
-            "rivals": [*judges.values()],
+        outside = [each.board for each in trials if not each.stored]
+        made = iter(
+            simulated_settings(outside, games or _OUTSIDE_GAMES, seed, workers, folder / "truths")
+        )
+        settings = [each.stored or next(made) for each in trials]
+        new = _entered(trials, settings, games, workers, folder / "answers")
+        paths = [folder / "entries" / _file_name(n, each) for n, each in enumerate(new, 1)]
+        for entry, path in zip(new, paths, strict=True):
+            entry.save(path)
+        own, stored, unit = _renamed([*new, *passed]), stored_entries() * has_stored, job_seconds()
+        rows = [
+            row
+            for trial, setting in zip(trials, settings, strict=True)
+            for row in standings(setting, own + stored * bool(trial.stored), unit)
+        ]
+        about = {
+            "benchmark": identity.get("benchmark"),
+            "job_seconds": unit,
+            "most_cost": MOST_COST,
         }
-        about |= {
-            "boards": [*{s.board.name: s.board.to_json() for s in settings + candidates}.values()]
-        }
-        tables = rows, sizes, findings.trends(rows, sizes), verdicts, search
-        result = Rivals(str(folder / "report.html"), *tables, hardest, confirmation, _about=about)
+        about |= {"seed": seed, "versions": versions(), "rivals": [x.about for x in own + stored]}
+        about |= {"boards": [*{x.board.name: x.board.to_json() for x in trials}.values()]}
+        sizes, truths = findings.by_size(rows), [truth_row(each, unit) for each in settings]
+        tables = rows, truths, findings.verdicts(rows), sizes, findings.trends(rows, sizes)
+        report, cautions = str(folder / "report.html"), _cautions(own, settings)
+        result = Rivals(report, [*map(str, paths)], *tables, cautions, _about=about)
         result.save(folder)
     return result
 
 
-def _with_fresh_seeds(board: Board, sources: Sequence[Any], seed: int) -> tuple[Adjudicator, ...]:
-    judges = _rivals(board, sources)
-    return tuple(each.redrawn(seed) if each.capabilities.sampled else each for each in judges)
+def _entered(
+    trials: list[_Trial], settings: list[Setting], games: int | None, workers: Workers, folder: Path
+) -> list[Entry]:
+    by_rival = zip(*(each.judges for each in trials), strict=True)
+    tasks = [Task(*pair, games) for own in by_rival for pair in zip(own, settings, strict=True)]
+    found = run_shards(
+        Task.run, tasks, workers=workers, label="Rivals", folder=folder, disposable=False
+    )
+    return [entry_of(tasks[own], found[own]) for own in slices(len(tasks), len(settings))]
+
+
+def _file_name(number: int, entry: Entry) -> str:
+    return f"{number}-{re.sub(r'[^A-Za-z0-9]+', '-', entry.name)[:60].strip('-')}{SUFFIX}"
+
+
+def _renamed(entries: list[Entry]) -> list[Entry]:
+    """Two files may hold entries of one name."""
+    names = distinct_names((entry.name, place) for place, entry in enumerate(entries))
+    return [
+        replace(x, about=x.about | {"name": name}) for x, name in zip(entries, names, strict=True)
+    ]
+
+
+def _cautions(entries: list[Entry], settings: list[Setting]) -> list[str]:
+    found = []
+    for entry in entries:
+        if missing := [each.name for each in settings if each.name not in entry.said]:
+            cause = entry.refused.get(missing[0], "it was not asked")
+            found.append(
+                f"{entry.name} has no answer in {len(missing)} settings. On {missing[0]}: {cause}"
+            )
+    return found

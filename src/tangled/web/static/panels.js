@@ -34,13 +34,13 @@ export function analysisPanel(advice, board, mover, play) {
   ];
 }
 
-const isSurrogate = ({ name }) => name.startsWith("surrogate");
+const isEstimate = ({ name }) => /^(learned|surrogate)/.test(name);
 
 const LEADS = { red: "red leads", blue: "blue leads", draw: "it is a draw" };
 
 export function headline({ winner, verdicts: [referee], refining }) {
-  if (refining) return `${isSurrogate(referee) ? "By a quick estimate," : "So far"} ${LEADS[winner] ?? `it is ${winner}`}.`;
-  return `${RESULTS[winner]}${isSurrogate(referee) ? ", by an approximation of the quantum anneal" : ""}.`;
+  if (refining) return `${isEstimate(referee) ? "By a quick estimate," : "So far"} ${LEADS[winner] ?? `it is ${winner}`}.`;
+  return `${RESULTS[winner]}${isEstimate(referee) ? ", by an approximation of the quantum anneal" : ""}.`;
 }
 
 export const progressNote = ({ stage, share }) => [
@@ -53,14 +53,14 @@ export function endingPanel(ending, position, board, ofRun) {
   const [referee, other] = ending.verdicts;
   const names = ofRun
     ? ["Referee", "Approximation"]
-    : [isSurrogate(referee) ? "Quick estimate" : "Quantum", "Classical"];
+    : [isEstimate(referee) ? "Quick estimate" : "Quantum", "Classical"];
   const subject = ofRun ? "The run's approximation" : "The classical approximation";
   const isCalled = !ending.refining && referee.winner in LEADS;
   const agreement = other?.winner === referee.winner
     ? `${subject} agrees.`
     : other && `${subject} says otherwise: ${RESULTS[other.winner].toLowerCase()}.`;
   // The surrogate's stated error leaves out that of its model, so it would look like precision.
-  const margin = (verdict) => (isSurrogate(verdict) || verdict.error === null ? "" : ` ± ${verdict.error.toFixed(3)}`);
+  const margin = (verdict) => (isEstimate(verdict) || verdict.error === null ? "" : ` ± ${verdict.error.toFixed(3)}`);
   const score = (verdict) => (verdict.score === null ? "as recorded" : signed(verdict.score, 3) + margin(verdict));
   const note = ({ name, description, recorded_because: cause }, n) =>
     `${names[n]} (${name}): ${description}. ${cause ? `Its verdict is the recorded one, since ${cause}. ` : ""}`;

@@ -1,8 +1,8 @@
-"""Path-integral and spin-vector Monte Carlo along the anneal's own schedule, by dwave-samplers."""
+"""Spin-vector Monte Carlo along the anneal's own schedule, by dwave-samplers."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,23 +21,26 @@ from tangled.physics.simulator import (
     coupled_parts,
 )
 
-_REPLICATES = 16
+_RATIOS = 2.5, 0.02
+_REPLICATES, _UPDATE_SECONDS = 16, 3.5e-8
 _MOST_UPDATES = 10**9  # of one spin, for one state
 
 
 @dataclass(frozen=True)
-class _AlongSchedule(Simulator):
-    """The sweeps are spread evenly over the part of the schedule between two ratios of A to B.
+class SpinVector(Simulator):
+    """Each spin is a classical rotor (Shin, Smith, Smolin and Vazirani 2014).
 
-    They stand for the anneal's time, so that is no parameter. `beta` is in 1/GHz.
+    The sweeps are spread evenly over the part of the schedule between two ratios of A to B. They
+    stand for the anneal's time, so that is no parameter.
     """
 
-    ratios: ClassVar[tuple[float, float]]
-    seconds_per_update: ClassVar[float]
+    name: ClassVar[str] = "svmc"
+    short_name: ClassVar[str] = "SVMC"
+    description: ClassVar[str] = "spin-vector Monte Carlo, a sampled classical approximation"
 
-    sweeps: int
-    reads: int
-    beta: float
+    sweeps: int = 512
+    reads: int = 1024
+    beta: float = 15.0  # in 1/GHz
     seed: int = 0
     schedule: Schedule = field(default_factory=default_schedule)
 
@@ -52,9 +55,6 @@ class _AlongSchedule(Simulator):
                 "in all its reads: ask for less"
             )
 
-    def _sample(self, model: Any, **options: Any) -> Any:
-        raise NotImplementedError
-
     @property
     def replicates(self) -> int:
         return min(_REPLICATES, self.reads)
@@ -63,7 +63,7 @@ class _AlongSchedule(Simulator):
         require_extra("dwave", "dwave.samplers")
 
     def capabilities(self, graph: Graph) -> Capabilities:
-        seconds = self.reads * self.sweeps * graph.vertices * self.seconds_per_update
+        seconds = self.reads * self.sweeps * graph.vertices * _UPDATE_SECONDS
         return replace(
             SIMULATED,
             sampled=True,
@@ -76,7 +76,7 @@ class _AlongSchedule(Simulator):
     @cached_property
     def _strengths(self) -> dict[str, np.ndarray]:
         """The bonds and the field at each sweep, over the temperature."""
-        first, last = map(self.schedule.falls_to, self.ratios)
+        first, last = map(self.schedule.falls_to, _RATIOS)
         steps = np.linspace(first, last, self.sweeps)
         a, b = (self.beta / 2 * each for each in self.schedule.at(steps))
         return {"Hp_field": b, "Hd_field": a}
@@ -102,53 +102,18 @@ class _AlongSchedule(Simulator):
     def _final_spins(self, part: Ising, reads: int) -> np.ndarray:
         """float32 [reads, n]."""
         import dimod
+        from dwave.samplers import RotorModelAnnealingSampler
 
         size, bonds = part.spins, (*part.bonds.T, part.couplings.astype(float))
         model = dimod.BQM.from_numpy_vectors(part.fields, bonds, 0, "SPIN")
         seed = seed_from(self.name, self.seed, part.bonds.tolist(), part.couplings.tolist()) >> 33
-        found = self._sample(
-            model, num_reads=reads, seed=seed, beta_schedule_type="custom", **self._strengths
+        found = RotorModelAnnealingSampler().sample(
+            model,
+            randomize_order=True,  # or else the result would depend on the vertices' numbers
+            num_reads=reads,
+            seed=seed,
+            beta_schedule_type="custom",
+            **self._strengths,
         )
         columns = [found.variables.index(spin) for spin in range(size)]
         return found.record.sample[:, columns].astype(np.float32)
-
-
-@dataclass(frozen=True)
-class PathIntegral(_AlongSchedule):
-    """In continuous imaginary time."""
-
-    name: ClassVar[str] = "pimc"
-    short_name: ClassVar[str] = "PIMC"
-    description: ClassVar[str] = "path-integral Monte Carlo, a sampled classical approximation"
-    ratios: ClassVar[tuple[float, float]] = (1.0, 0.2)
-    seconds_per_update: ClassVar[float] = 9e-7
-
-    sweeps: int = 256
-    reads: int = 512
-    beta: float = 8.0
-
-    def _sample(self, model: Any, **options: Any) -> Any:
-        from dwave.samplers import PathIntegralAnnealingSampler
-
-        return PathIntegralAnnealingSampler().sample(model, **options)
-
-
-@dataclass(frozen=True)
-class SpinVector(_AlongSchedule):
-    """Each spin is a classical rotor (Shin, Smith, Smolin and Vazirani 2014)."""
-
-    name: ClassVar[str] = "svmc"
-    short_name: ClassVar[str] = "SVMC"
-    description: ClassVar[str] = "spin-vector Monte Carlo, a sampled classical approximation"
-    ratios: ClassVar[tuple[float, float]] = (2.5, 0.02)
-    seconds_per_update: ClassVar[float] = 3.5e-8
-
-    sweeps: int = 512
-    reads: int = 1024
-    beta: float = 15.0
-
-    def _sample(self, model: Any, **options: Any) -> Any:
-        from dwave.samplers import RotorModelAnnealingSampler
-
-        # In a fixed order, the result would depend on how the vertices are numbered.
-        return RotorModelAnnealingSampler().sample(model, randomize_order=True, **options)

@@ -1,0 +1,1 @@
+"""Fitting `learned`: what it learns from, and the command."""

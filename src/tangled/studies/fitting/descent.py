@@ -1,0 +1,115 @@
+"""Gradient descent on the errors of the correlations, which goes on from its checkpoint."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from tangled.core.arrays import Arrays
+from tangled.core.devices import one_torch_thread
+from tangled.core.progress import progress
+from tangled.core.seeding import seed_from
+from tangled.learn.muon import Muon
+from tangled.learn.networks import as_arrays
+from tangled.physics.learned.model import Size
+from tangled.physics.learned.network import PairNetwork
+from tangled.store.files import load_arrays, save_arrays
+from tangled.studies.fitting.examples import Examples
+
+_PAIRS, _MOST_PROBLEMS = 4000, 64  # in one step
+_EXACT_ENOUGH = 0.002  # below this rms error, a problem pulls less
+_WARM_UP, _COOLING = 50, 0.7  # steps, and the share of them in which the rate falls
+_ADAM_SHARE, _WEIGHT_DECAY, _LONGEST_GRADIENT = 0.2, 0.03, 0.3
+_STEPS_A_CHECKPOINT = 500
+CHECKPOINT = "descent.safetensors"
+
+
+class Descent(NamedTuple):
+    """How a network is trained."""
+
+    size: Size
+    steps: int
+    rate: float
+    seed: int
+
+
+def descended(
+    descent: Descent, examples: Mapping[int, Examples], start: Arrays | None, folder: Path
+) -> tuple[Arrays, float]:
+    """The weights that fit `examples`, which are by their number of spins, and its seconds."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed_from("learned", descent.seed))
+        network = PairNetwork.of(descent.size, start) if start else PairNetwork(descent.size)
+    optimizers, path, done, seconds = _optimizers(network), folder / CHECKPOINT, 0, 0.0
+    if path.exists():
+        done, seconds = _restore(path, network, optimizers)
+    sizes = np.array([*examples])
+    pairs = sizes**2 * [len(each.anneal_ns) for each in examples.values()]
+    with one_torch_thread(), progress("Fitting", descent.steps - done) as advance:
+        started = time.process_time() - seconds
+        for step in range(done, descent.steps):
+            generator = np.random.default_rng([descent.seed, step])
+            own = examples[spins := generator.choice(sizes, p=pairs / pairs.sum())]
+            count = np.clip(round(_PAIRS / spins**2), 1, _MOST_PROBLEMS)
+            share = min((step + 1) / _WARM_UP, 1, (1 - step / descent.steps) / _COOLING)
+            _step(
+                network,
+                optimizers,
+                own.some(generator.integers(len(own.anneal_ns), size=count)),
+                share * descent.rate,
+            )
+            seconds = time.process_time() - started
+            if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == descent.steps:
+                _save(path, network, optimizers, {"steps": step + 1, "seconds": seconds})
+            advance(1)
+    return as_arrays(network.state_dict()), seconds
+
+
+def _optimizers(network: PairNetwork) -> list[torch.optim.Optimizer]:
+    hidden = {weight: None for weight in network.layers.parameters() if weight.ndim == 2}
+    rest = [weight for weight in network.parameters() if weight not in hidden]
+    adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True)
+    return [Muon(hidden, _WEIGHT_DECAY), adam]
+
+
+def _step(
+    network: PairNetwork, optimizers: list[torch.optim.Optimizer], batch: Examples, rate: float
+) -> None:
+    """The loss is each problem's rms error. Its square would heed only the noisy large ones."""
+    inputs = (torch.tensor(x.swapaxes(0, 1).astype("f4", order="C")) for x in batch[:3])
+    misses = network(*inputs) - torch.tensor(batch.correlations)
+    network.zero_grad()
+    (misses.square().mean(dim=(1, 2)) + _EXACT_ENOUGH**2).sqrt().mean().backward()
+    torch.nn.utils.clip_grad_norm_(network.parameters(), _LONGEST_GRADIENT, foreach=True)
+    for optimizer, share in zip(optimizers, (1, _ADAM_SHARE), strict=True):
+        for group in optimizer.param_groups:
+            group["lr"] = share * rate
+        optimizer.step()
+
+
+def _save(
+    path: Path, network: PairNetwork, optimizers: list[torch.optim.Optimizer], record: dict
+) -> None:
+    tensors = network.state_dict()
+    for kind, optimizer in enumerate(optimizers):
+        for number, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"{kind}/{number}/{name}": value for name, value in state.items()}
+    save_arrays(path, "checkpoint", record, as_arrays(tensors))
+
+
+def _restore(
+    path: Path, network: PairNetwork, optimizers: list[torch.optim.Optimizer]
+) -> tuple[int, float]:
+    """The steps that were done, and their seconds."""
+    record, arrays = load_arrays(path, "checkpoint")
+    network.load_state_dict({name: torch.tensor(arrays.pop(name)) for name in network.state_dict()})
+    states: list[dict] = [{} for _ in optimizers]
+    for key, array in arrays.items():
+        kind, number, name = key.split("/")
+        states[int(kind)].setdefault(int(number), {})[name] = torch.tensor(array)
+    for optimizer, state in zip(optimizers, states, strict=True):
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+    return record["steps"], record["seconds"]
