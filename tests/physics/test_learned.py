@@ -5,8 +5,6 @@ import numpy as np
 import plain
 import pytest
 import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import tangled
 from tangled import TangledError, adjudicate, load_board, make_adjudicator
@@ -15,7 +13,7 @@ from tangled.physics.ising import correlation_error
 from tangled.physics.learned.canonical import Canonical, part_of
 from tangled.physics.learned.features import features
 from tangled.physics.learned.model import Learned, shipped_model
-from tangled.physics.learned.network import PairNetwork
+from tangled.physics.learned.network import forward
 from tangled.physics.simulator import graph_of
 
 GRAPHS = {
@@ -28,8 +26,8 @@ GRAPHS = {
 }
 
 
-def signed(name, purple, generator):
-    bonds = np.triu(nx.to_numpy_array(GRAPHS[name], dtype=np.int8))
+def signed(graph, purple, generator):
+    bonds = np.triu(nx.to_numpy_array(graph, dtype=np.int8))
     bonds *= np.where(generator.random(bonds.shape) < purple, 1, -1).astype(np.int8)
     return bonds + bonds.T
 
@@ -50,32 +48,33 @@ def predicted(couplings, anneal_ns):
 @pytest.mark.parametrize("name", GRAPHS)
 def test_gauge_changes_and_renumbering_change_nothing_though_it_samples(name, purple):
     generator = np.random.default_rng(0)
-    couplings = signed(name, purple, generator)
+    couplings = signed(GRAPHS[name], purple, generator)
     moved = mover(len(couplings), generator)
     expected = moved(predicted(couplings, 9))
     assert predicted(moved(couplings), 9) == pytest.approx(expected, abs=1e-12)
 
 
-@settings(max_examples=40)
-@given(st.sampled_from([*GRAPHS][:-1]), st.sampled_from([0.1, 0.5]), st.integers(0, 99))
-def test_the_canonical_form_loses_nothing_that_follows_from_the_couplings(name, purple, seed):
-    couplings = signed(name, purple, np.random.default_rng(seed))
-    form = Canonical.of(couplings)
-    covariance = np.linalg.inv(form.couplings + 7 * np.eye(len(couplings)))
-    expected = np.linalg.inv(couplings + 7 * np.eye(len(couplings)))
-    assert form.restored(covariance) == pytest.approx(expected, abs=1e-12)
+def test_the_canonical_form_of_any_small_graph_is_one_and_loses_nothing():
+    generator = np.random.default_rng(0)
+    for graph in filter(nx.is_connected, nx.graph_atlas_g()[3:]):
+        for purple in 0.1, 0.5:
+            couplings = signed(graph, purple, generator)
+            form, shift = Canonical.of(couplings), 7 * np.eye(len(couplings))
+            assert form.key == Canonical.of(mover(len(couplings), generator)(couplings)).key
+            found = form.restored(np.linalg.inv(form.couplings + shift))
+            assert abs(found - np.linalg.inv(couplings + shift)).max() < 1e-12
 
 
-def test_the_network_is_equivariant_by_its_form():
+def test_the_network_is_equivariant_by_its_form_and_the_same_on_torch():
     generator = np.random.default_rng(1)
-    odd, even, own = features(signed("petersen", 0.5, generator), 20, seed=0)
+    odd, even, own = features(signed(GRAPHS["petersen"], 0.5, generator), 20, seed=0)
     order, flips = generator.permutation(10), generator.choice([-1, 1], 10).astype("f4")
     both, turned = (..., order[:, None], order), np.outer(flips, flips)
-    network = PairNetwork.of(shipped_model().size, shipped_model().weights)
-    inputs = (odd, even, own), (odd[both] * turned, even[both], own[:, order])
-    with torch.no_grad():
-        first, second = (network(*(torch.tensor(x)[:, None] for x in own))[0] for own in inputs)
-    assert second.numpy() == pytest.approx(first.numpy()[both] * turned, abs=1e-4)
+    weights, moved = shipped_model().weights, (odd[both] * turned, even[both], own[:, order])
+    first = forward(weights, *(x[:, None] for x in (odd, even, own)), np)[0]
+    tensors = {name: torch.tensor(each) for name, each in weights.items()}
+    second = forward(tensors, *(torch.tensor(x)[:, None] for x in moved), torch)[0]
+    assert second.numpy() == pytest.approx(first[both] * turned, abs=1e-4)
 
 
 @pytest.mark.parametrize("anneal_ns", [5, 11, 40])

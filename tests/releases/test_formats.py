@@ -23,6 +23,7 @@ from tangled import (
     load_run,
     load_schedule,
     make_agent,
+    rivals,
     solve,
     sweep,
     table,
@@ -65,6 +66,17 @@ def test_every_version_of_every_format_has_a_sample(tmp_path):
     found = {(record["format"], record["version"]) for record in records}
     versions = files.FORMAT_VERSIONS.items()
     assert found == {(f"tangled-{kind}", n + 1) for kind, last in versions for n in range(last)}
+
+
+def test_a_stored_model_gives_the_scores_that_it_gave(samples):
+    found = adjudicate("diamond", "23222", f"learned:model={samples / 'learned'}")
+    assert found.scores == pytest.approx([-2.0], abs=0.05)
+
+
+def test_a_stored_entry_is_scored_again(samples, tmp_path):
+    options = {"boards": ["ring:5"], "anneal_ns": [2], "openings": 2}
+    (row,) = rivals(tmp_path / "run", adjudicators=[samples / "entry.safetensors"], **options).rows
+    assert (row["rival"], row["correlation_error"]) == ("GS", pytest.approx(0.0016, abs=5e-4))
 
 
 def test_a_stored_reference_set_is_read(samples):

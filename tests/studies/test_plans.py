@@ -18,6 +18,8 @@ STUDIES = [
     "bounds prism",
     "sweep prism --vary sweeps=4,8 --agent AZ --out run",
     "spectrum prism 331332223 --out it.png",
+    "fit --board prism --out run",
+    "rivals --with ground --out run",
     "reproduce --c60 surrogate",
     "design spins prism --baselines --out run",
     "design molecule H2O --out run",

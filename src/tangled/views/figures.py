@@ -13,7 +13,7 @@ from tangled.views.palette import NEUTRAL
 
 # Told apart with any kind of color vision, and neither is a player's color.
 TRUTH, APPROXIMATION = "#00796b", "#d98200"
-COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63"]
+COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63", "#9e9d24"]
 
 
 def new_figure(

@@ -98,7 +98,7 @@ def _costs(rows: list[Record], times: list[float]) -> Figure:
     """On the largest board."""
     largest = max(rows, key=lambda row: (bool(row["openings"]), row["spins"]))
     figure, panels = new_figure(4.2, len(times), width=2 + 2.5 * max(len(times), 2))
-    looks = styles([row["rival"] for row in rows])
+    looks = styles([row["rival"] for row in rows if row["board"] == largest["board"]])
     for panel, time in zip(panels, times, strict=True):
         own = [x for x in rows if (x["board"], x["anneal_ns"]) == (largest["board"], time)]
         draw_costs(panel, own, "rival", looks)

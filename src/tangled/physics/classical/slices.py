@@ -85,13 +85,15 @@ def _update(_: Any, spins: Any, own: Any, others: Any, weights: Any, pull: Any, 
             return builder.load(address(builder.add(base, row), narrow), align=1)
 
         field = builder.load(address(pull, wide), align=2)
-        for number in range(len(others.type)):
-            weight, row = (builder.extract_value(each, number) for each in (weights, others))
+        *rows, last = (load_spins(builder.extract_value(others, n)) for n in range(5))
+        rows[-1] = builder.add(rows[-1], last)  # the slices before and after share a weight
+        for number, row in enumerate(rows):
+            weight = builder.extract_value(weights, number)
             first = builder.insert_element(wide(None), weight, ir.IntType(32)(0))
             weight = builder.shuffle_vector(
                 first, first, ir.VectorType(ir.IntType(32), _LANES)(None)
             )
-            field = builder.add(field, builder.mul(weight, builder.sext(load_spins(row), wide)))
+            field = builder.add(field, builder.mul(weight, builder.sext(row, wide)))
         before = load_spins(own)
         cost = builder.mul(field, builder.sext(before, wide))
         taken = builder.icmp_signed("<", cost, builder.load(address(limit, wide), align=2))
@@ -131,7 +133,7 @@ def _sweep(
             for bond in range(width):
                 whole[bond] = np.rint(-unit * bonds[step] * weights[spin, bond])
             ring, (x, y, z) = int16(np.rint(unit * rings[step])), neighbors[spin, :3]
-            strengths = whole[0], whole[1], whole[2], ring, ring
+            strengths = whole[0], whole[1], whole[2], ring
             for at in range(count):
                 if width > 3:
                     pull[:] = 0

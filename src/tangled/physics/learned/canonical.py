@@ -106,4 +106,6 @@ def _refine(nodes: np.ndarray, neighbors: np.ndarray, colorings: np.ndarray) -> 
                 while seen[slot] and seen[slot] != color:
                     slot = (slot + 1) & (slots - 1)
                 count, seen[slot] = count + (seen[slot] == 0), color
+        for node in range(size):  # or else the sums of unlike colors could be equal
+            colors[node] = _mixed(colors[node])
     return count

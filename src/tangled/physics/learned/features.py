@@ -20,7 +20,8 @@ from tangled.physics.surrogate.model import heavy_near
 SHORTEST_NS, LONGEST_NS = 5.0, 40.0
 ODD, EVEN, OWN = 13, 5, 9  # how many features of each kind there are
 _SLICES, _STOPS, _KEPT = 16, 3, 2
-_UPDATES, _MOST_READS = 2 * 10**6, 2048  # the first for each spin
+_UPDATES, _MOST_UPDATES = 2 * 10**6, 66 * 10**6  # for each spin, and for all
+_LEAST_READS, _MOST_READS = 128, 2048
 _STARTS, _EXPLORED = 256, 512
 _MASSES, _REACHES, _DIFFUSIONS = (0.03, 0.3), (1.0, 3.0, 8.0), (1.0, 4.0, 16.0)
 
@@ -36,9 +37,9 @@ class Features(NamedTuple):
 def features(couplings: Signs, anneal_ns: float, seed: int) -> Features:
     """For a symmetric matrix [n, n]."""
     part, bonds, unit = part_of(couplings), couplings.astype(float), np.eye(len(couplings))
-    blocks = _sampler(float(np.clip(anneal_ns, SHORTEST_NS, LONGEST_NS)), seed).paths(
-        part.problem, _STOPS, _KEPT
-    )
+    updates = min(_UPDATES, _MOST_UPDATES // len(couplings))
+    sampler = _sampler(float(np.clip(anneal_ns, SHORTEST_NS, LONGEST_NS)), updates, seed)
+    blocks = sampler.paths(part.problem, _STOPS, _KEPT)
     stops = [np.concatenate(each, axis=2) for each in zip(*blocks, strict=True)][::-1]
     spins, logs, _ = heavy_near(part, stops[0][0].T[:_STARTS], _EXPLORED)
     weighed = [weighted_correlations(spins, share * logs) for share in (1, 0.5)]
@@ -53,11 +54,11 @@ def features(couplings: Signs, anneal_ns: float, seed: int) -> Features:
 
 
 @lru_cache(maxsize=64)
-def _sampler(anneal_ns: float, seed: int) -> PathIntegral:
+def _sampler(anneal_ns: float, updates: int, seed: int) -> PathIntegral:
     """These powers of the time fit its correlations to those of the training anneals."""
     longer = anneal_ns / SHORTEST_NS
     sweeps, beta = round(16 * longer**1.68), 5 * longer**0.18
-    reads = min(_UPDATES // (_SLICES * sweeps) // 32 * 32, _MOST_READS)
+    reads = int(np.clip(updates // (_SLICES * sweeps) // 32 * 32, _LEAST_READS, _MOST_READS))
     ratios = longer**0.33, 0.5 * longer**-0.24
     return PathIntegral(sweeps, reads, beta, seed, default_schedule(), _SLICES, *ratios)
 

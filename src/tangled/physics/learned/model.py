@@ -1,6 +1,5 @@
 """A fitted network as a simulator, and its file."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -15,7 +14,8 @@ from tangled.core.records import Record
 from tangled.core.threads import one_thread
 from tangled.io.paths import user_path
 from tangled.physics.learned.canonical import Canonical, matrix_of
-from tangled.physics.learned.features import Features, features
+from tangled.physics.learned.features import features
+from tangled.physics.learned.network import Size, predict
 from tangled.physics.simulator import (
     SIMULATED,
     Correlations,
@@ -28,13 +28,6 @@ from tangled.store.files import load_arrays, save_arrays
 
 FILE = "learned.safetensors"
 _MOST_SPINS = 512
-
-
-class Size(NamedTuple):
-    """Of a network."""
-
-    width: int
-    depth: int
 
 
 class Scope(NamedTuple):
@@ -59,19 +52,9 @@ class Model:
     def digest(self) -> str:
         return fingerprint(self.weights, str([*self.scope]))[:24]
 
-    @cached_property
-    def predict(self) -> Callable[[Features], np.ndarray]:
-        """From one problem's features to its correlations [n, n]."""
-        from tangled.physics.learned.network import PairNetwork
-
-        return PairNetwork.of(self.size, self.weights).predict
-
     def save(self, folder: Path) -> None:
         record = {"size": self.size._asdict(), "scope": self.scope._asdict(), "made": self.made}
         save_arrays(folder / FILE, "learned", record, self.weights)
-
-    def __reduce__(self) -> tuple:
-        return Model, (self.size, self.scope, self.weights, self.made)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self.digest == other.digest
@@ -139,14 +122,11 @@ class Learned(Simulator):
 
     def _simulate(self, graph: Graph, couplings: Signs) -> Correlations:
         self.check(graph)
-        matrices, predict = (
-            np.tile(np.eye(graph.vertices), (len(couplings), 1, 1)),
-            self.model.predict,
-        )
+        matrices = np.tile(np.eye(graph.vertices), (len(couplings), 1, 1))
         with one_thread("learned"):
             for matrix, coupling in zip(matrices, couplings, strict=True):
                 for part in coupled_parts(graph, coupling):
                     form = Canonical.of(matrix_of(part))
-                    found = predict(features(form.couplings, self._ns, seed=0))
+                    found = predict(self.model.weights, features(form.couplings, self._ns, seed=0))
                     matrix[part.members[:, None], part.members] = form.restored(found)
         return Correlations(matrices[:, None], np.nan)

@@ -33,7 +33,7 @@ class Topic(NamedTuple):
     families: tuple[str, ...]  # one that is named twice is drawn twice as often
     sizes: tuple[int, ...]
     bond: int  # of the tensor network, or 0 for a state vector
-    count: int  # in one shard
+    lessons: int  # in one shard
     shards: int
 
 

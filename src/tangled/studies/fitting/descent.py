@@ -14,8 +14,7 @@ from tangled.core.progress import progress
 from tangled.core.seeding import seed_from
 from tangled.learn.muon import Muon
 from tangled.learn.networks import as_arrays
-from tangled.physics.learned.model import Size
-from tangled.physics.learned.network import PairNetwork
+from tangled.physics.learned.network import Size, first_weights, forward
 from tangled.store.files import load_arrays, save_arrays
 from tangled.studies.fitting.examples import Examples
 
@@ -25,6 +24,8 @@ _WARM_UP, _COOLING = 50, 0.7  # steps, and the share of them in which the rate f
 _ADAM_SHARE, _WEIGHT_DECAY, _LONGEST_GRADIENT = 0.2, 0.03, 0.3
 _STEPS_A_CHECKPOINT = 500
 CHECKPOINT = "descent.safetensors"
+
+Weights = dict[str, torch.Tensor]
 
 
 class Descent(NamedTuple):
@@ -40,9 +41,10 @@ def descended(
     descent: Descent, examples: Mapping[int, Examples], start: Arrays | None, folder: Path
 ) -> tuple[Arrays, float]:
     """The weights that fit `examples`, which are by their number of spins, and its seconds."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed_from("learned", descent.seed))
-        network = PairNetwork.of(descent.size, start) if start else PairNetwork(descent.size)
+    start = start or first_weights(
+        descent.size, np.random.default_rng(seed_from("learned", descent.seed))
+    )
+    network = {name: torch.tensor(start[name], requires_grad=True) for name in sorted(start)}
     optimizers, path, done, seconds = _optimizers(network), folder / CHECKPOINT, 0, 0.0
     if path.exists():
         done, seconds = _restore(path, network, optimizers)
@@ -65,35 +67,35 @@ def descended(
             if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == descent.steps:
                 _save(path, network, optimizers, {"steps": step + 1, "seconds": seconds})
             advance(1)
-    return as_arrays(network.state_dict()), seconds
+    return as_arrays({name: x.detach() for name, x in network.items()}), seconds
 
 
-def _optimizers(network: PairNetwork) -> list[torch.optim.Optimizer]:
-    hidden = {weight: None for weight in network.layers.parameters() if weight.ndim == 2}
-    rest = [weight for weight in network.parameters() if weight not in hidden]
+def _optimizers(network: Weights) -> list[torch.optim.Optimizer]:
+    hidden = {name: x for name, x in network.items() if "." in name and x.shape[1] > 1}
+    rest = [weight for name, weight in network.items() if name not in hidden]
     adam = torch.optim.AdamW(rest, betas=(0.9, 0.99), weight_decay=0, fused=True)
-    return [Muon(hidden, _WEIGHT_DECAY), adam]
+    return [Muon(hidden.values(), _WEIGHT_DECAY), adam]
 
 
 def _step(
-    network: PairNetwork, optimizers: list[torch.optim.Optimizer], batch: Examples, rate: float
+    network: Weights, optimizers: list[torch.optim.Optimizer], batch: Examples, rate: float
 ) -> None:
     """The loss is each problem's rms error. Its square would heed only the noisy large ones."""
-    inputs = (torch.tensor(x.swapaxes(0, 1).astype("f4", order="C")) for x in batch[:3])
-    misses = network(*inputs) - torch.tensor(batch.correlations)
-    network.zero_grad()
+    odd, even, own = (torch.tensor(x.swapaxes(0, 1).astype("f4", order="C")) for x in batch[:3])
+    misses = forward(network, odd, even, own, torch) - torch.tensor(batch.correlations)
     (misses.square().mean(dim=(1, 2)) + _EXACT_ENOUGH**2).sqrt().mean().backward()
-    torch.nn.utils.clip_grad_norm_(network.parameters(), _LONGEST_GRADIENT, foreach=True)
+    torch.nn.utils.clip_grad_norm_(network.values(), _LONGEST_GRADIENT, foreach=True)
     for optimizer, share in zip(optimizers, (1, _ADAM_SHARE), strict=True):
         for group in optimizer.param_groups:
             group["lr"] = share * rate
         optimizer.step()
+        optimizer.zero_grad()
 
 
 def _save(
-    path: Path, network: PairNetwork, optimizers: list[torch.optim.Optimizer], record: dict
+    path: Path, network: Weights, optimizers: list[torch.optim.Optimizer], record: dict
 ) -> None:
-    tensors = network.state_dict()
+    tensors = {name: each.detach() for name, each in network.items()}
     for kind, optimizer in enumerate(optimizers):
         for number, state in optimizer.state_dict()["state"].items():
             tensors |= {f"{kind}/{number}/{name}": value for name, value in state.items()}
@@ -101,11 +103,12 @@ def _save(
 
 
 def _restore(
-    path: Path, network: PairNetwork, optimizers: list[torch.optim.Optimizer]
+    path: Path, network: Weights, optimizers: list[torch.optim.Optimizer]
 ) -> tuple[int, float]:
     """The steps that were done, and their seconds."""
     record, arrays = load_arrays(path, "checkpoint")
-    network.load_state_dict({name: torch.tensor(arrays.pop(name)) for name in network.state_dict()})
+    for name, weight in network.items():
+        weight.detach().copy_(torch.tensor(arrays.pop(name)))
     states: list[dict] = [{} for _ in optimizers]
     for key, array in arrays.items():
         kind, number, name = key.split("/")

@@ -16,7 +16,7 @@ from tangled.core.workers import Workers
 from tangled.physics.ising import correlation_error
 from tangled.physics.learned.features import Features, features
 from tangled.physics.learned.lessons import unpacked
-from tangled.physics.learned.model import Model
+from tangled.physics.learned.network import predict
 from tangled.store.shards import run_shards
 
 # From so many spins, a lesson is sampled so often, lest the network learn one draw by heart.
@@ -35,7 +35,7 @@ class Examples(NamedTuple):
     anneal_ns: np.ndarray  # [N]
     held_out: np.ndarray  # bool [N]
 
-    def some(self, chosen: np.ndarray) -> "Examples":
+    def some(self, chosen: np.ndarray | slice) -> "Examples":
         return Examples(*(each[chosen] for each in self))
 
 
@@ -74,12 +74,12 @@ def by_size(shards: Iterable[Arrays], held_out: bool) -> dict[int, Examples]:
     return {n: Examples(*map(np.concatenate, zip(*found[n], strict=True))) for n in sorted(found)}
 
 
-def errors(model: Model, examples: dict[int, Examples]) -> list[Record]:
-    """Mean correlation errors in some bands of sizes: the `model`'s, and its sampler's alone."""
+def errors(weights: Arrays, examples: dict[int, Examples]) -> list[Record]:
+    """Mean correlation errors in some bands of sizes: the network's, and its sampler's alone."""
     bands = defaultdict(list)
     for spins, own in examples.items():
-        for odd, even, each, true in zip(*own.some(np.s_[:_MOST_CHECKED])[:4], strict=True):
-            found = model.predict(Features(*(x.astype(np.float32) for x in (odd, even, each))))
+        for odd, even, each, true in zip(*own.some(slice(_MOST_CHECKED))[:4], strict=True):
+            found = predict(weights, Features(*(x.astype(np.float32) for x in (odd, even, each))))
             pair = correlation_error(np.array([found, odd[0]]), true)
             bands[next(most for most in _BANDS if spins <= most)].append((spins, *pair))
     return [

@@ -1,7 +1,7 @@
 """Fit `learned` again: from the start, or onward from the shipped model to a board of one's own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.judging import judge_resumably, true_judge
 from tangled.io.paths import user_path
 from tangled.physics.learned.lessons import packed, unpacked
-from tangled.physics.learned.model import Learned, Model, Scope, Size, shipped_model
+from tangled.physics.learned.model import Learned, Model, Scope, shipped_model
+from tangled.physics.learned.network import Size
 from tangled.physics.schedule import load_schedule
 from tangled.store.results import PlainResult
 from tangled.store.runs import run_folder
@@ -122,7 +123,7 @@ def _curriculum(path: str | Path | None, seed: int) -> _Source:
         kept: Record = {"folder": folder / "lessons", "disposable": False}
         return run_shards(curriculum.taught, shards, workers=workers, label="Annealing", **kept)
 
-    count = sum(shard.topic.count for shard in shards)
+    count = sum(shard.topic.lessons for shard in shards)
     step = Step(f"Anneal {count:,} states of random boards", seconds=_CURRICULUM_SECONDS)
     return _Source({"topics": curriculum.TOPICS, "schedule": schedule.digest}, [step], taught, None)
 
@@ -172,13 +173,12 @@ def _run(folder: Path, source: _Source, steps: int, seed: int, workers: Workers)
         lessons = source.shards(folder, workers)
         seen = examples.of_lessons(lessons, workers, folder / "examples")
         taught = examples.by_size(seen, held_out=False)
-        weights, spent = descended(descent, taught, start and start.weights, folder)
+        weights, spent = descended(descent, taught, start.weights if start else None, folder)
         seconds = {"anneals": _seconds(lessons), "features": _seconds(seen), "descent": spent}
         count = sum(len(each["spins"]) for each in lessons)
-        model = Model(descent.size, _scope(lessons), weights, {})
-        errors = examples.errors(model, examples.by_size(seen, held_out=True))
+        errors = examples.errors(weights, examples.by_size(seen, held_out=True))
         costs = {"anneals": count, "seconds": seconds, "errors": errors}
-        replace(model, made=made | costs).save(folder)
+        Model(descent.size, _scope(lessons), weights, made | costs).save(folder)
         spec = f"{Learned.name}:model=({folder})"
         result = Fit(spec, count, seconds, errors, _about={"seed": seed, "versions": versions()})
         result.save(folder)

@@ -168,7 +168,7 @@ def _loaded(path: str | Path) -> Entry:
 def _boards(given: Any, anneal_ns: Any, seed: int) -> list[Board]:
     """A name of the benchmark's means its board. With none, those that have a truth."""
     named = {x.board.name: x.board for x in benchmark().values() if x.board.anneal_ns == 40}
-    times: list[float] = []
+    times: list[Any] = []
     if anneal_ns is not None:
         listed = _listed("anneal_ns", anneal_ns)
         times = sorted({numerals.parse_number(str(time), "anneal_ns") for time in listed})
@@ -183,7 +183,7 @@ def _boards(given: Any, anneal_ns: Any, seed: int) -> list[Board]:
         name = source.strip().lower() if isinstance(source, str) else ""
         large = name in named and named[name].vertices > findings.LEAST_SPINS
         found += [
-            load_board(named[name] if large else source, anneal_ns=x) for x in times or [None]
+            load_board(named[name] if large else source, anneal_ns=x) for x in [*times] or [None]
         ]
     if len({*map(name_of, found)}) < len(found):
         raise TangledError("two boards have one name: give each its own")
@@ -263,7 +263,7 @@ def _run(
             for trial, setting in zip(trials, settings, strict=True)
             for row in standings(setting, own + stored * bool(trial.stored), unit)
         ]
-        about = {
+        about: Record = {
             "benchmark": identity.get("benchmark"),
             "job_seconds": unit,
             "most_cost": MOST_COST,
