@@ -13,13 +13,13 @@ from tangled import Game, TangledError, load_board, make_agent, tournament, trai
 from tangled.agents.stored_networks import StoredNetwork
 from tangled.arena.episodes import play
 from tangled.core.arrays import fingerprint
+from tangled.core.muon import orthogonalized
 from tangled.core.protocols import Episodes
 from tangled.core.seeding import numbered_keys
 from tangled.learn import presets, selfplay, training
 from tangled.learn.budget import Budget
 from tangled.learn.inference import NetworkEvaluator
 from tangled.learn.learner import Learner
-from tangled.learn.muon import orthogonalized
 from tangled.learn.networks import Architecture
 from tangled.learn.settings import METHODS
 from tangled.search.agents import RandomAgent, SearchAgent

@@ -46,18 +46,19 @@ def test_a_dimod_sampler_gets_the_parameters_of_its_spec(mark, monkeypatch):
 
 
 def test_a_few_true_calls_correct_most_errors_and_no_more_are_made(monkeypatch, empty_cache):
-    board, asked, simulate = load_board("prism", anneal_ns=20), [], Schrodinger._simulate
-    before = compare(board, "se", "sa")
+    board, asked, simulate = load_board("barbell"), [], Schrodinger._simulate
+    truth = "se:anneal_ns=2"  # which learned was never taught
+    before = compare(board, truth, "learned:anneal_ns=2")
 
     def counted(self, graph, couplings):
         asked.append(len(couplings))
         return simulate(self, graph, couplings)
 
     monkeypatch.setattr(Schrodinger, "_simulate", counted)
-    judge = make_adjudicator(board, "corrected:of=sa,calls=60")
+    judge = make_adjudicator(board, f"corrected:of=sa,truth=({truth}),calls=60")
     assert not asked
-    pickle.loads(pickle.dumps(judge)).judge("2" * 9)  # as a worker would
-    after = compare(board, "se", judge)
+    pickle.loads(pickle.dumps(judge)).judge("2" * 7)  # as a worker would
+    after = compare(board, truth, judge)
     assert 0 < sum(asked) <= 60 and after.misjudged < before.misjudged / 2
     assert after.seconds_per_state > 0
 

@@ -9,8 +9,8 @@ from tangled.core.protocols import Evaluation
 from tangled.core.seeding import fold, numbered_keys, uniform
 from tangled.search.agents import RandomAgent, RandomRollouts, SearchAgent
 from tangled.search.exploration import with_gumbel_noise
+from tangled.search.policies import gumbel_policy, puct_policy, uct_policy
 from tangled.search.solver import Solution
-from tangled.search.tree import search
 
 KEYS = numbered_keys(0, np.arange(600))
 
@@ -31,7 +31,7 @@ def test_puct_matches_a_plain_search(board, rules):
     game = Game(board, "ground", rules)
     evaluator = Arbitrary(game)
     states = play(game, [RandomAgent(game)] * 2, KEYS[:4]).states[:, :-1].reshape(20, -1)
-    found = search(game, evaluator, states, KEYS[:20], 60).visits
+    found = puct_policy(game, evaluator, states, KEYS[:20], 60).visits
 
     def evaluate(state):
         return tuple(part[0] for part in evaluator.evaluate(state, None))
@@ -49,7 +49,7 @@ def test_uct_follows_its_formula_on_the_last_move():
     visits = np.ones(3)
     for total in range(3, 2000):
         visits[np.argmax(results + 2 * np.sqrt(np.log(total) / visits))] += 1
-    found = search(game, RandomRollouts(game), state, KEYS[:1], 2000).visits[0, 3:]
+    found = uct_policy(game, RandomRollouts(game), state, KEYS[:1], 2000).visits[0, 3:]
     assert (found[1], sorted(found)) == (visits[1], sorted(visits))
 
 
@@ -86,7 +86,7 @@ def test_a_policy_with_no_legal_mass_still_gives_a_legal_move(fill, rollouts):
 
 def test_a_search_does_not_depend_on_its_batch():
     game = Game("prism", "ground")
-    agent = SearchAgent(game, RandomRollouts(game), 40)
+    agent = SearchAgent(game, RandomRollouts(game), 40, uct_policy)
     together = play(game, [agent] * 2, KEYS).actions
     assert (play(game, [agent] * 2, KEYS[555:556]).actions == together[555]).all()
 
@@ -100,7 +100,7 @@ def test_a_terminal_node_is_adjudicated_once():
 
     judge.deterministic = False
     game = Game("p3", judge)
-    found = search(game, RandomRollouts(game), game.step(game.initial(1), [0]), KEYS[:1], 100)
+    found = uct_policy(game, RandomRollouts(game), game.step(game.initial(1), [0]), KEYS[:1], 100)
     assert found.visits.sum() == 100
     assert sum(asked) == 3 + 1  # the three endings, and the root's own rollout
 
@@ -111,7 +111,7 @@ def test_search_solves_a_single_player_task_whatever_its_scale():
             return super().reward(states) * 2.0**-20 - 3
 
     plays = [
-        play(env, [SearchAgent(env, RandomRollouts(env), 600)], KEYS[:20])
+        play(env, [SearchAgent(env, RandomRollouts(env), 600, uct_policy)], KEYS[:20])
         for env in (Safe(), Tiny())
     ]
     for played in plays:
@@ -124,7 +124,7 @@ def test_search_solves_a_single_player_task_whatever_its_scale():
 )
 def test_halving_shares_rollouts_among_ever_fewer_moves(rollouts, visits):
     game = Game("diamond", "ground")
-    found = search(
+    found = gumbel_policy(
         game, Arbitrary(game), game.initial(50), KEYS[:50], rollouts, max_num_considered_actions=8
     )
     assert all(sorted(row[row > 0], reverse=True) == visits for row in found.visits)
@@ -133,7 +133,7 @@ def test_halving_shares_rollouts_among_ever_fewer_moves(rollouts, visits):
 def test_halving_ends_on_the_best_of_its_moves():
     game = Game("k3", "ground")
     states = random_openings(game, KEYS, np.full(len(KEYS), 2))
-    found = search(game, Arbitrary(game), states, KEYS, 16, max_num_considered_actions=8)
+    found = gumbel_policy(game, Arbitrary(game), states, KEYS, 16, max_num_considered_actions=8)
     assert (found.visits.sum(axis=1) == 16).all()
     assert (found.values == Solution(game, game.initial(1)[0]).values(states)).all()
 

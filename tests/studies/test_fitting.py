@@ -6,10 +6,11 @@ import tangled
 from tangled import TangledError, adjudicate, load_board
 from tangled.game.notation import COUPLINGS
 from tangled.physics.ising import correlation_error
+from tangled.physics.learned import descent
 from tangled.physics.learned.lessons import unpacked
 from tangled.physics.learned.model import load_model, shipped_model
 from tangled.physics.schedule import default_schedule
-from tangled.studies.fitting import curriculum, descent
+from tangled.studies.fitting import curriculum
 
 BOARD = load_board("prism", anneal_ns=2)  # too short a time for the shipped model
 

@@ -16,7 +16,7 @@ from tangled.game.adjudicators.specs import is_built_in
 from tangled.io import spec
 from tangled.io.paths import user_path
 from tangled.learn.settings import USERS
-from tangled.search.agents import SearchAgent
+from tangled.search.agents import SearchAgent, varied_puct
 from tangled.search.exploration import Noise
 from tangled.search.tree import terminal_leaves
 
@@ -71,7 +71,7 @@ def _build(
         context.evaluators[key] = _evaluator(game, network, context.device, module)
     identity = {"kind": "AZ", "rollouts": rollouts, "reward": judge.identity}
     identity |= {"epsilon": judge.epsilon, "weights": key[1]}
-    agent = SearchAgent(game, context.evaluators[key], rollouts, _play_noise(network))
+    agent = SearchAgent(game, context.evaluators[key], rollouts, varied_puct(_play_noise(network)))
     searches_endgame = rollouts and network.record["play_endgame"]
     if searches_endgame and (better := context.with_endgame(judge, agent, rollouts)):
         return better, identity | {"endgame": True}

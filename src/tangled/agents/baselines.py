@@ -10,6 +10,7 @@ from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.io import numerals
 from tangled.search.agents import PerfectAgent, RandomAgent, RandomRollouts, SearchAgent
+from tangled.search.policies import uct_policy
 from tangled.search.tree import terminal_leaves
 
 
@@ -24,7 +25,7 @@ def _mcts(request: AgentRequest, count: str, reward: str) -> AgentSpec:
     def build() -> tuple[Agent, Record]:
         game = request.context.game(judge)
         identity = {"kind": "MCTS", "rollouts": rollouts, "reward": judge.identity}
-        return SearchAgent(game, RandomRollouts(game), rollouts), identity
+        return SearchAgent(game, RandomRollouts(game), rollouts, uct_policy), identity
 
     calls = terminal_leaves(request.context.unrewarded, rollouts, guided=False) / 2
     own = request.reward_like(reward, judge)

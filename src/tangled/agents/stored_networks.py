@@ -39,7 +39,8 @@ class StoredNetwork:
     @property
     def model(self) -> Model:
         shape = self.record["architecture"]
-        return Model(self.kind, shape["width"], shape["blocks"])
+        pairs = (shape.get(name, 0) for name in ("pair_width", "pair_blocks"))
+        return Model(self.kind, shape["width"], shape["blocks"], *pairs)
 
     def require_shape(self, settings: Settings) -> None:
         wanted = settings.model

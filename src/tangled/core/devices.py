@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from tangled.core.arrays import Arrays
 from tangled.core.errors import TangledError
 
 
@@ -35,3 +37,8 @@ def one_torch_thread() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(threads)
+
+
+def as_arrays(tensors: dict[str, Any]) -> Arrays:
+    """Copies of torch's tensors, from any device."""
+    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}

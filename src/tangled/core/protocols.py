@@ -14,6 +14,14 @@ from tangled.core.errors import TangledError
 from tangled.core.seeding import choose, fold
 
 
+class Pairs(NamedTuple):
+    """What the layers on pairs of nodes start from."""
+
+    model: np.ndarray  # float32 [N, 2, V, V]: a model's correlations, of a short and a long range
+    couplings: np.ndarray  # float32 [N, E]
+    sides: np.ndarray  # int64 [N, 2]: the mover's and the opponent's node, or -1
+
+
 class Observation(NamedTuple):
     """States as graphs. The nodes' actions are numbered first, node by node, then the edges'."""
 
@@ -22,11 +30,24 @@ class Observation(NamedTuple):
     endpoints: np.ndarray  # int [E, 2]
     actions_per_node: int
     actions_per_edge: int
+    pairs: Pairs | None = None
+
+    def some(self, rows: slice | np.ndarray) -> "Observation":
+        pairs = self.pairs and Pairs(*(each[rows] for each in self.pairs))
+        return self._replace(nodes=self.nodes[rows], edges=self.edges[rows], pairs=pairs)
 
     def flat(self) -> np.ndarray:
         """All features in one row a state, nodes first: float32 [N, features]."""
         parts = [part.reshape(len(part), part.shape[1] * part.shape[2]) for part in self[:2]]
         return np.concatenate(parts, axis=1, dtype=np.float32)
+
+
+class Judged(NamedTuple):
+    """All that one reward call says of final states."""
+
+    rewards: np.ndarray  # [N]
+    scores: np.ndarray  # [N]: the numbers that decide those
+    correlations: np.ndarray | None = None  # [N, V, V]
 
 
 class Symmetry(Protocol):
@@ -83,6 +104,11 @@ class Env(ABC):
     @abstractmethod
     def reward(self, states: np.ndarray) -> np.ndarray:
         """float [N], for states that are done. The only call that may be costly."""
+
+    def judged(self, states: np.ndarray, correlations: bool = False) -> Judged:
+        """In place of `reward`, at the same cost. An Env may have no `correlations` to give."""
+        rewards = self.reward(states)
+        return Judged(rewards, rewards)
 
     def observe_invariants(self, states: np.ndarray) -> Observation:
         """What the `invariant` network sees, if this Env has a model to give it."""
@@ -224,4 +250,4 @@ class Episodes:
     states: np.ndarray  # [N, T + 1, ...]; the final state repeats after the end
     actions: np.ndarray  # int32 [N, T]; -1 after the end
     rewards: np.ndarray  # float32 [N]
-    targets: dict[str, np.ndarray] = field(default_factory=dict)  # each [N, T, ...]
+    targets: dict[str, np.ndarray] = field(default_factory=dict)  # each [N, T, ...] or [N, ...]

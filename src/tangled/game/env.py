@@ -4,9 +4,9 @@ import numpy as np
 
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
-from tangled.core.protocols import Env, Observation, Symmetry
+from tangled.core.protocols import Env, Judged, Observation, Symmetry
 from tangled.core.workers import Workers
-from tangled.game.adjudicators.contract import Adjudicator
+from tangled.game.adjudicators.contract import Adjudicator, decide
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.dense_index import PositionIndex
 from tangled.game.features import invariant_observation
@@ -51,13 +51,24 @@ class Game(Rules, Env):
 
     def reward(self, states: np.ndarray) -> np.ndarray:
         """[N], for finished games: 1 if red won, -1 if blue won, and 0 for a draw."""
+        judge, colors, owners = self._question(states)
+        return judge.winners(colors, owners)
+
+    def judged(self, states: np.ndarray, correlations: bool = False) -> Judged:
+        """The rewards, with the scores and perhaps the correlations that decide them."""
+        judge, colors, owners = self._question(states)
+        if correlations:
+            verdicts = judge.judge(colors, owners)
+            return Judged(verdicts.winners, verdicts.scores, verdicts.correlations)
+        scores = judge.scores_of(colors, owners)
+        return Judged(decide(scores, judge.board), scores)
+
+    def _question(self, states: np.ndarray) -> tuple[Adjudicator, np.ndarray, np.ndarray | None]:
         if self.adjudicator is None:
             raise TangledError('this game has no reward: make one with Game(game.board, "sa")')
-        if not self.claims:
-            return self.adjudicator.winners(self.colors(states))
-        if not self.done(states).all():
+        if self.claims and not self.done(states).all():
             raise TangledError("an unfinished game cannot be judged: play it to the end")
-        return self.adjudicator.winners(self.colors(states), self.owners(states))
+        return self.adjudicator, self.colors(states), self.owners(states) if self.claims else None
 
     def symmetries(self) -> list[Symmetry]:
         """Those of the rules, if the reward has them too."""

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from tangled.core.kernels import kernel
-from tangled.core.protocols import Observation
+from tangled.core.protocols import Observation, Pairs
 from tangled.game.notation import COUPLINGS, UNCLAIMED, UNCOLORED
 from tangled.game.rules import Rules
 from tangled.physics.classical.gaussian import MASS, Outlook, outlook
@@ -49,7 +49,8 @@ def invariant_observation(rules: Rules, states: np.ndarray) -> Observation:
     nodes = np.zeros((len(states), rules.claims or 1, width), dtype=np.float32)
     edges = np.zeros((*free.shape, _EDGE_FEATURES), dtype=np.float32)
     _describe(endpoints, couplings, free, sides, *model, nodes, edges)
-    return Observation(nodes, edges, endpoints, int(rules.claims > 0), 3)
+    pairs = Pairs(model.correlations, couplings.astype(np.float32), sides.astype(np.int64))
+    return Observation(nodes, edges, endpoints, int(rules.claims > 0), 3, pairs)
 
 
 @njit(inline="always")

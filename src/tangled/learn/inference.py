@@ -52,8 +52,7 @@ def _infer(env: Env, network: Network, at_once: int, states: np.ndarray) -> np.n
             for piece in slices(len(legal), at_once):
                 count = piece.stop - piece.start
                 picks = piece if count == at_once else np.arange(at_once) % count + piece.start
-                part = seen._replace(nodes=seen.nodes[picks], edges=seen.edges[picks])
-                logits, values = network(part, legal[picks])
+                logits, values, _ = network(seen.some(picks), legal[picks])
                 rows[group][piece, :-1] = logits.softmax(dim=1).cpu().numpy()[:count]
                 rows[group][piece, -1] = values.cpu().numpy()[:count]
     rows[:, -1] *= mover_signs(env, states)

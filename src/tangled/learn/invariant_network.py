@@ -7,11 +7,13 @@ that it lists as the better and the worse. Its first features have a fixed meani
 import torch
 from torch import Tensor, nn
 
+from tangled.learn import pair_network
 from tangled.learn.graph_network import normalized
+from tangled.learn.pair_network import Reading
 
 # Of an edge: whether it is free; 1 if its second action is the better, and -1 if its third is; and
 # the model's gains for the better and the worse. A node's first feature is the model's value.
-_FREE, _SECOND_IS_BETTER, _GAINS = 0, 1, slice(2, 4)
+FREE, _SECOND_IS_BETTER, _GAINS = 0, 1, slice(2, 4)
 _GAIN_LOGIT, _VALUE_SLOPE = 6.0, 0.2
 
 
@@ -38,8 +40,13 @@ def _pooled(edges: Tensor, free: Tensor, summary: Tensor) -> Tensor:
 class InvariantNetwork(nn.Module):
     """It starts as the model itself, since its last layers start at 0."""
 
-    def __init__(self, width: int, blocks: int, node_features: int, edge_features: int) -> None:
+    def __init__(
+        self, width: int, blocks: int, node_features: int, edge_features: int, pair_width: int
+    ) -> None:
         super().__init__()
+        if pair_width:
+            node_features += pair_network.POSITION_FEATURES
+            edge_features += pair_network.ODD_FEATURES + pair_network.even_features(pair_width)
         self.read_nodes, self.read_edges = (
             nn.Linear(node_features, width),
             nn.Linear(edge_features - 2, width, bias=False),
@@ -53,9 +60,16 @@ class InvariantNetwork(nn.Module):
             nn.init.zeros_(last.weight)
             nn.init.zeros_(last.bias)
 
-    def forward(self, nodes: Tensor, edges: Tensor, node_actions: int) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, nodes: Tensor, edges: Tensor, node_actions: int, pairs: Reading | None
+    ) -> tuple[Tensor, Tensor]:
         """Logits [N, A] and values [N, 1], from features [N, V, F] and [N, E, G]."""
-        free, sign = edges[:, :, _FREE, None], edges[:, :, _SECOND_IS_BETTER]
+        free, sign = edges[:, :, FREE, None], edges[:, :, _SECOND_IS_BETTER]
+        lead = _VALUE_SLOPE * nodes[:, 0, :1]
+        if pairs is not None:
+            position = pairs.position[:, None].expand(-1, nodes.shape[1], -1)
+            nodes, lead = torch.cat([nodes, position], dim=2), _VALUE_SLOPE * pairs.position[:, :1]
+            edges = torch.cat([edges, sign[:, :, None] * pairs.odd, pairs.even], dim=2)
         of_nodes = self.read_nodes(nodes).relu()
         summary = of_nodes.mean(dim=1)
         # Which of the two actions is the better is hidden, so that swapping them changes nothing.
@@ -73,4 +87,4 @@ class InvariantNetwork(nn.Module):
         if node_actions:
             logits = torch.cat([_GAIN_LOGIT + self.node_policy(of_nodes).flatten(1), logits], dim=1)
         values = self.value(self.judge(_pooled(hidden, free, summary)).relu())
-        return logits, values + _VALUE_SLOPE * nodes[:, 0, :1]
+        return logits, values + lead

@@ -9,13 +9,15 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from tangled.core.arrays import Arrays, joined
-from tangled.core.devices import checked_device, one_torch_thread
+from tangled.core.devices import as_arrays, checked_device, one_torch_thread
 from tangled.core.errors import TangledError
+from tangled.core.muon import Muon
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
-from tangled.learn.muon import Muon
-from tangled.learn.networks import Architecture, Network, as_arrays
+from tangled.learn.inference import mover_signs
+from tangled.learn.networks import Architecture, Network
+from tangled.learn.pair_network import Reading
 from tangled.learn.self_imitation import crowding, imitation_shares
 from tangled.learn.settings import CHECKPOINT, NETWORK, Settings
 from tangled.store.files import load_arrays, save_arrays
@@ -24,6 +26,7 @@ from tangled.store.runs import differences
 _WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
 _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
 _LEAST_GROWING_STEPS = 24  # the first few games are all that there is, so they are used more
+_EXACT_ENOUGH = 0.002  # below this rms error, a position pulls less
 _WORST_SPREADS = 3  # a single player's failures, and its outliers, count as so far below the mean
 
 
@@ -44,7 +47,7 @@ class Learner:
         self.optimizers = _optimizers(self.network, settings)
         self.replays: list[list[Arrays]] = [[] for _ in envs]  # each recent iteration's examples
         self.history: list[Record] = []  # one entry a finished iteration
-        self._symmetries = [env.symmetries() for env in envs]
+        self._symmetries = [[] if settings.model.has_pairs else env.symmetries() for env in envs]
 
     def start_from(self, weights: Arrays) -> None:
         self.network.load(weights)
@@ -83,6 +86,8 @@ class Learner:
             if settings.targets.crowding_penalty:
                 pool["values"] = pool["values"] - scale * crowding(pool["niches"], env.horizon + 1)
             pool["imitation"] = imitation_shares(pool["values"] / scale, pool["niches"])
+        for pool in pools if settings.learns_correlations else ():
+            pool["games"] = np.arange(len(pool["examples"])).repeat(pool["examples"])
         generator = np.random.default_rng(seed_from("batches", self.seed, iteration))
         for group in (group for each in self.optimizers.values() for group in each.param_groups):
             group["lr"] = settings.optimization.learning_rate * max(
@@ -94,7 +99,7 @@ class Learner:
             least,
             round(settings.optimization.replay_ratio * newest / settings.optimization.batch_size),
         )
-        losses = np.zeros(2)
+        losses = np.zeros(3)
         with one_torch_thread(), torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed_from("dropout", self.seed, iteration))  # a user's may have it
             for step in range(iteration * steps, (iteration + 1) * steps):
@@ -108,7 +113,8 @@ class Learner:
                 f"training diverged in iteration {iteration + 1}, which was not saved: use the "
                 "network as it stands, or train in another folder with another seed"
             )
-        return {"policy_loss": float(losses[0]), "value_loss": float(losses[1])}
+        names = "policy_loss", "value_loss", *["correlation_loss"] * settings.learns_correlations
+        return dict(zip(names, losses.tolist(), strict=False))
 
     def _step(self, task: int, pool: Arrays, generator: np.random.Generator) -> np.ndarray:
         env, symmetries, network = self.envs[task], self._symmetries[task], self.network
@@ -123,18 +129,36 @@ class Learner:
         choice = generator.integers(len(symmetries) + 1)
         if choice:
             states, policies = symmetries[choice - 1](states, policies)
-        logits, values = network(network.observe(env, states), env.legal(states))
+        logits, values, pairs = network(network.observe(env, states), env.legal(states))
         policy_loss = cross_entropy(logits[for_policy], network.tensor(policies[for_policy]))
         least = network.value_shift - _WORST_SPREADS * network.value_scale
         misses = (
             values - network.tensor(pool["values"][picks]).maximum(least)
         ) / network.value_scale
         value_loss = misses[for_value].square().mean()
+        pair_loss = torch.zeros(())
+        if self.settings.learns_correlations:
+            pair_loss = self._pair_loss(pairs, pool, pool["games"][picks], mover_signs(env, states))
         network.zero_grad()
-        (policy_loss + value_loss).backward()
+        (policy_loss + value_loss + self.settings.targets.correlation_weight * pair_loss).backward()
         for optimizer in self.optimizers.values():
             optimizer.step()
-        return np.array([policy_loss.item(), value_loss.item()])
+        return np.array([each.item() for each in (policy_loss, value_loss, pair_loss)])
+
+    def _pair_loss(
+        self, pairs: Reading, pool: Arrays, games: np.ndarray, signs: np.ndarray
+    ) -> torch.Tensor:
+        """The rms error of the correlations at the ends of `games` [N], or what a score shows.
+
+        Its square would heed only early positions, whose ends cannot be known.
+        """
+        if "correlations" in pool:
+            misses = pairs.correlations - self.network.tensor(pool["correlations"][games])
+            squares = misses.square().mean(dim=(1, 2))
+        else:
+            misses = pairs.scores - self.network.tensor(pool["scores"][games] * signs)
+            squares = misses.square() / (2 * pairs.correlations.shape[1])
+        return (squares + _EXACT_ENOUGH**2).sqrt().mean()
 
     @torch.no_grad()
     def _average(self, share: float) -> None:
@@ -193,12 +217,16 @@ def _optimizers(network: Network, settings: Settings) -> dict[str, torch.optim.O
     hidden = {
         name: weight
         for name, weight in network.named_parameters()
-        if settings.optimization.muon
-        and weight.shape[1:] == (settings.model.width,)
-        and not len(weight) % settings.model.width
+        if settings.optimization.muon and _is_hidden(name, weight, settings.model.width)
     }
     rest = [weight for name, weight in network.named_parameters() if name not in hidden]
     adam = torch.optim.AdamW(rest, weight_decay=_WEIGHT_DECAY, fused=True)
     if not hidden:
         return {"optimizer": adam}
     return {"optimizer": adam, "muon": Muon(hidden.values(), _MUON_WEIGHT_DECAY)}
+
+
+def _is_hidden(name: str, weight: torch.Tensor, width: int) -> bool:
+    if name.startswith("pairs."):
+        return name.startswith("pairs.layers.") and weight.shape[1] > 1
+    return weight.shape[1:] == (width,) and not len(weight) % width

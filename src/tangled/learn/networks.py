@@ -1,18 +1,20 @@
 """Networks with two heads: move logits, and a value from the side of the player to move."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
 
 from tangled.core.arrays import Arrays
+from tangled.core.devices import as_arrays
 from tangled.core.errors import TangledError
 from tangled.core.protocols import Env, Observation
 from tangled.core.records import Record
 from tangled.learn.graph_network import Gated, GraphPolicy, GraphTrunk
-from tangled.learn.invariant_network import InvariantNetwork
+from tangled.learn.invariant_network import FREE, InvariantNetwork
+from tangled.learn.pair_network import PairNetwork, Reading
 from tangled.learn.settings import ANY_BOARD, USERS, Model
 from tangled.learn.users_network import UsersNetwork
 from tangled.store.runs import differences
@@ -30,6 +32,8 @@ class Architecture:
     players: int
     edge_features: int = 0  # in a graph network
     edge_actions: int = 0
+    pair_width: int = 0  # in an invariant network, unless it has no layers on pairs
+    pair_blocks: int = 0
     module: Any = None  # a user's own. It is code, so it is never stored.
 
     def to_json(self) -> Record:
@@ -44,7 +48,8 @@ class Architecture:
             return cls(kind, width, blocks, *sizes, module=model.module)
         of_node = seen.nodes.shape[2], seen.actions_per_node
         of_edge = seen.edges.shape[2], seen.actions_per_edge
-        return cls(kind, width, blocks, *of_node, env.players, *of_edge)
+        pairs = (model.pair_width, model.pair_blocks) if model.has_pairs else (0, 0)
+        return cls(kind, width, blocks, *of_node, env.players, *of_edge, *pairs)
 
 
 def observed(kind: str, env: Env, states: np.ndarray) -> Observation:
@@ -107,6 +112,14 @@ def _convolutional(shape: Architecture) -> tuple[nn.Module, nn.Module, nn.Module
 _BUILDERS = {"gated": _gated, "graph": _graph, "dense": _dense, "convolutional": _convolutional}
 
 
+class Outputs(NamedTuple):
+    """What a network says of N states."""
+
+    logits: torch.Tensor  # [N, A], with no weight on moves that are not legal
+    values: torch.Tensor  # [N]
+    pairs: Reading | None
+
+
 class Network(nn.Module):
     """A trunk of any kind, with a policy head and a value head."""
 
@@ -121,7 +134,9 @@ class Network(nn.Module):
             torch.manual_seed(seed)
             if shape.kind == "invariant":
                 sizes = shape.width, shape.blocks, shape.features, shape.edge_features
-                self.whole = InvariantNetwork(*sizes)
+                self.whole = InvariantNetwork(*sizes, shape.pair_width)
+                if shape.pair_width:
+                    self.pairs = PairNetwork(shape.pair_width, shape.pair_blocks)
             elif shape.kind == USERS:
                 self.whole = UsersNetwork(shape.module, shape.features, shape.actions)
             else:
@@ -130,16 +145,22 @@ class Network(nn.Module):
         self.register_buffer("value_shift", torch.zeros(1))
         self.register_buffer("value_scale", torch.ones(1))
 
-    def forward(self, seen: Observation, legal: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
-        """Logits [N, A] with no weight outside `legal` [N, A], and values [N]."""
-        logits, values = self._outputs(seen)
+    def forward(self, seen: Observation, legal: np.ndarray) -> Outputs:
+        pairs = self._pairs(seen)
+        logits, values = self._heads(seen, pairs)
         logits = logits.masked_fill(self.tensor(~legal), -1e9)  # finite, so that 0 times it is 0
         values = values[:, 0]
         if self.shape.players == 2:
-            return logits, torch.tanh(values)
-        return logits, self.value_shift + self.value_scale * values
+            return Outputs(logits, torch.tanh(values), pairs)
+        return Outputs(logits, self.value_shift + self.value_scale * values, pairs)
 
-    def _outputs(self, seen: Observation) -> tuple[torch.Tensor, torch.Tensor]:
+    def _pairs(self, seen: Observation) -> Reading | None:
+        if not (self.shape.pair_width and seen.pairs):
+            return None
+        arrays = *seen.pairs, seen.edges[:, :, FREE], seen.endpoints.astype(np.int64)
+        return self.pairs(*map(self.tensor, arrays))
+
+    def _heads(self, seen: Observation, pairs: Reading | None) -> tuple[torch.Tensor, torch.Tensor]:
         if self.shape.kind == USERS:
             return self.whole(self.tensor(seen.flat()))
         if self.shape.kind not in ANY_BOARD:
@@ -147,7 +168,7 @@ class Network(nn.Module):
         else:
             features = self.tensor(seen.nodes).float(), self.tensor(seen.edges).float()
             if self.shape.kind == "invariant":
-                return self.whole(*features, seen.actions_per_node)
+                return self.whole(*features, seen.actions_per_node, pairs)
             hidden = self.trunk(*features, self.tensor(seen.endpoints).long())
         return self.policy(*hidden), self.value(hidden[-1])
 
@@ -180,7 +201,3 @@ def check_network(env: Env, model: Model) -> None:
     """Refuse a network that cannot play in `env`."""
     network, states = Network(Architecture.fitting(env, model)).eval(), env.initial(2)
     network(network.observe(env, states), env.legal(states))
-
-
-def as_arrays(tensors: dict[str, torch.Tensor]) -> Arrays:
-    return {name: tensor.cpu().numpy().copy() for name, tensor in tensors.items()}

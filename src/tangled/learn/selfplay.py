@@ -1,18 +1,23 @@
 """Self-play, and the training examples that it gives."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from tangled.arena.episodes import random_openings, run_episodes
 from tangled.core.arrays import Arrays
-from tangled.core.protocols import Env, Episodes, Evaluator, RewardWrapper
+from tangled.core.protocols import Env, Episodes, Evaluator, Judged, RewardWrapper, Unjudged
 from tangled.core.seeding import choose, fold, uniform
 from tangled.learn.inference import mover_signs
-from tangled.learn.settings import Settings
+from tangled.learn.settings import SelfPlay, Settings
 from tangled.search.agents import RandomAgent
 from tangled.search.exploration import Noise
-from tangled.search.tree import SearchResult, search
+from tangled.search.policies import Policy, gumbel_policy, puct_policy
+from tangled.search.tree import SearchResult
 
 _RANDOM_SHARE, _CAUTIOUS_RANDOM_SHARE = 0.25, 0.1
+_HALF_WORTH = 2.0  # the score that is worth half as much as the largest
 _LABEL_SMOOTHING = 0.1  # the share of an imitated move that is spread over all legal ones
 
 
@@ -21,22 +26,15 @@ def self_play(
 ) -> Episodes:
     """One episode a key, with the targets `policy` [N, T, A] and `search_value` [N, T].
 
+    It also has the `scores` [N] of its ends and, if those are to be learned, their `correlations`.
     `scale` is the usual spread of the rewards, which for a single player are unbounded.
     """
-    play = settings.self_play
-    noise = None if play.root_noise is None else Noise(play.root_noise)
-    searched = _LearnedRewards(env, evaluator) if play.learned_terminal_values else env
+    play, policy = settings.self_play, _policy(settings.self_play)
+    searched = _Graded(env, settings) if settings.targets.score_weight else env
+    searched = _LearnedRewards(env, evaluator) if play.learned_terminal_values else searched
 
     def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
-        found = search(
-            searched,
-            evaluator,
-            states,
-            fold(keys, 0),
-            play.rollouts,
-            noise,
-            play.max_num_considered_actions,
-        )
+        found = policy(searched, evaluator, states, fold(keys, 0), play.rollouts)
         weights, actions = found.visits, found.actions
         if settings.targets.q_value_scale:
             weights = _improved_priors(env, evaluator, states, keys, found, settings, scale)
@@ -49,12 +47,22 @@ def self_play(
         policies = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
         return actions, {"policy": policies, "search_value": found.values}
 
-    if not play.random_moves:
-        return run_episodes(env, keys, decide)
-    # Each move has the key of its number, so these two follow the last move's.
-    lengths = (uniform(fold(keys, env.horizon)) * env.horizon).astype(np.int64)
-    starts = random_openings(env, fold(keys, env.horizon + 1), lengths)
-    return run_episodes(env, keys, decide, starts)
+    starts = None
+    if play.random_moves:  # each move has the key of its number, so these follow the last move's
+        lengths = (uniform(fold(keys, env.horizon)) * env.horizon).astype(np.int64)
+        starts = random_openings(env, fold(keys, env.horizon + 1), lengths)
+    episodes = run_episodes(Unjudged(env), keys, decide, starts)
+    found = env.judged(episodes.states[:, -1], settings.learns_correlations)
+    episodes.targets["scores"] = found.scores
+    if found.correlations is not None:
+        episodes.targets["correlations"] = found.correlations
+    return replace(episodes, rewards=np.asarray(found.rewards, dtype=np.float32))
+
+
+def _policy(play: SelfPlay) -> Policy:
+    if play.max_num_considered_actions:
+        return partial(gumbel_policy, max_num_considered_actions=play.max_num_considered_actions)
+    return partial(puct_policy, noise=None if play.root_noise is None else Noise(play.root_noise))
 
 
 def random_play(env: Env, keys: np.ndarray) -> Episodes:
@@ -106,14 +114,18 @@ def _improved_priors(
 
 
 def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
-    """One example a move: `states`, `policies` [K, A], and `values` [K] from the mover's side."""
-    played = episodes.actions >= 0
-    # A search that asks the network who won needs final states too. They have no moves to learn.
-    kept = np.column_stack(
-        [played, np.full(len(played), settings.self_play.learned_terminal_values)]
-    )
+    """One example a move: `states`, `policies` [K, A], and `values` [K] from the mover's side.
+
+    For the pairs, each game also has the number of its `examples`, and what its end was.
+    """
+    played, targets = episodes.actions >= 0, episodes.targets
+    # Final states have no moves to learn, but a search may ask who won, and they teach the physics.
+    with_ends = settings.self_play.learned_terminal_values or settings.learns_correlations
+    kept = np.column_stack([played, np.full(len(played), with_ends)])
     results = np.broadcast_to(episodes.rewards[:, None], kept.shape)
     values = results.astype(np.float64)
+    if settings.targets.score_weight and "scores" in targets:
+        values = _graded(values, targets["scores"][:, None], settings)
     if settings.targets.value_from_search:
         searched, decay = episodes.targets["search_value"], settings.targets.td_lambda
         for move in reversed(range(env.horizon)):
@@ -136,7 +148,28 @@ def examples(env: Env, episodes: Episodes, settings: Settings) -> Arrays:
     found = {"states": states, "policies": policies, "values": values.astype(np.float32)}
     if settings.targets.self_imitation:
         found["niches"] = env.niche(episodes.states[:, -1]).repeat(kept.sum(axis=1))
+    if settings.learns_correlations:
+        found |= {"examples": kept.sum(axis=1), "scores": targets["scores"].astype(np.float32)}
+        if "correlations" in targets:
+            found["correlations"] = targets["correlations"].astype(np.float16)
     return found
+
+
+def _graded(rewards: np.ndarray, scores: np.ndarray, settings: Settings) -> np.ndarray:
+    """A higher score is never a worse result, so the best play for these is the best for those."""
+    weight = settings.targets.score_weight
+    return (1 - weight) * rewards + weight * scores / (_HALF_WORTH + abs(scores))
+
+
+class _Graded(RewardWrapper):
+    """An Env whose rewards also say by how much a game was won."""
+
+    def __init__(self, inner: Env, settings: Settings) -> None:
+        super().__init__(inner)
+        self._settings = settings
+
+    def reward(self, states: np.ndarray) -> np.ndarray:
+        return _graded(*self.inner.judged(states)[:2], self._settings)
 
 
 class _LearnedRewards(RewardWrapper):
@@ -158,3 +191,7 @@ class Counted(RewardWrapper):
     def reward(self, states: np.ndarray) -> np.ndarray:
         self.adjudications += len(states)
         return self.inner.reward(states)
+
+    def judged(self, states: np.ndarray, correlations: bool = False) -> Judged:
+        self.adjudications += len(states)
+        return self.inner.judged(states, correlations)

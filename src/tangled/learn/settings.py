@@ -28,10 +28,16 @@ class Model:
     network: str  # one of NETWORKS, or USERS
     width: int
     blocks: int
+    pair_width: int = 0  # of an invariant network's layers on pairs; with 0, it has none
+    pair_blocks: int = 0
     play_noise_min_legal: float = 0.0  # root noise in play, while this share of actions is legal
     play_noise_power: float = 1.0  # how strong that noise is
     play_endgame: bool = False  # in play, the last moves are searched by their scores
     module: Any = None  # a user's own network, or its `module:object` name
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.network == "invariant" and self.pair_width > 0
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,8 @@ class Targets:
     td_lambda: float = 0.0  # then later moves' means, and the result, count with this decay
     q_value_scale: float = 0.0  # unless 0, the policy target follows values, not visits
     sampled_actions: bool = False  # the moves that search tried stand for all (Hubert et al. 2021)
+    score_weight: float = 0.0  # the share of a result that follows the score, and not the winner
+    correlation_weight: float = 0.0  # of the error of the pairs' prediction, in the loss
     draw_reward: float = 0.0  # the value target of a draw, for both players
     self_imitation: bool = False  # the policy learns the moves of a single player's best episodes
     crowding_penalty: bool = False  # a niche is worth less to imitate, the more episodes it has had
@@ -114,6 +122,10 @@ class Settings:
         found = {k: value for group in self._groups().values() for k, value in vars(group).items()}
         return {name: found[name] for name in _TYPES}
 
+    @property
+    def learns_correlations(self) -> bool:
+        return self.model.has_pairs and self.targets.correlation_weight > 0
+
     def shard_games(self, env: Env) -> int:
         """Games that seldom ask the reward cost only network calls, which want full batches. The
         invariant network has a row for each edge, so a few games fill its batch."""
@@ -165,6 +177,7 @@ METHODS = (
     *("q_value_scale", "max_num_considered_actions", "random_moves", "learned_terminal_values"),
     *("sampled_actions", "self_imitation", "crowding_penalty", "first_games"),
     *("muon", "weight_averaging", "overlap", "td_lambda", "baseline_games"),
+    *("pair_width", "pair_blocks", "score_weight", "correlation_weight"),
 )
 _TYPES = {
     field.name: field.type
@@ -173,8 +186,8 @@ _TYPES = {
     if field.type is not Any
 }
 _POSITIVE = ("width", "games", "rollouts", "replay_window", "replay_ratio", "batch_size")
-_SHARES = ("play_noise_min_legal", "root_noise", "learning_rate_decay", "td_lambda")
-_MOST = {"width": 4096, "blocks": 256}
+_SHARES = ("play_noise_min_legal", "root_noise", "learning_rate_decay", "td_lambda", "score_weight")
+_MOST = {"width": 4096, "blocks": 256, "pair_width": 256, "pair_blocks": 64}
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
 

@@ -25,8 +25,8 @@ from tangled.game.tables.refined import Refined
 from tangled.game.tables.selection import Memoized, uses_table, without_table
 from tangled.search.agents import SearchAgent
 from tangled.search.endgame import EndgameAgent
+from tangled.search.policies import Policy, puct_policy, uct_policy
 from tangled.search.solver import Solution
-from tangled.search.tree import search
 
 MOST_WORK_FOR_STATE = 2**20 * 40  # amplitudes times nanoseconds
 MOST_SECONDS_FOR_STATE, MOST_SECONDS_FOR_TABLE = 30, 20
@@ -165,7 +165,8 @@ class PlayService:
         rollouts = max(_ADVICE_TIMES_EDGES // len(self.board.edges), self.game.actions)
         rollouts = _ADVICE_WITH_TABLE if self._tabled else min(rollouts, _ADVICE_WITH_TABLE // 5)
         rollouts = _ADVICE_WITH_NETWORK if guided else rollouts
-        found = search(agent.env, agent.evaluator, states, self.game.key(states), rollouts)
+        policy: Policy = puct_policy if guided else uct_policy  # advice gets no noise
+        found = policy(agent.env, agent.evaluator, states, self.game.key(states), rollouts)
         values = found.means[0]
         if len(untried := np.flatnonzero(legal & (found.visits[0] == 0))):
             after = self.game.step(states.repeat(len(untried), axis=0), untried)

@@ -1,6 +1,7 @@
 """Agents that need no training of their own, and the evaluator that makes a search plain MCTS."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,10 +9,20 @@ from tangled.core.errors import require_count
 from tangled.core.protocols import Env, Evaluation, Evaluator
 from tangled.core.seeding import choose
 from tangled.search.exploration import Noise
+from tangled.search.policies import Policy, puct_policy
 from tangled.search.solver import Solution
-from tangled.search.tree import games_at_once, search
+from tangled.search.tree import games_at_once
 
-_FULL_NOISE = Noise()
+
+def varied_puct(noise: Noise) -> Policy:
+    """Scaling its priors at random varies a network's choice among the moves that it likes.
+
+    Without that, two networks would repeat the same two games.
+    """
+    return partial(puct_policy, noise=noise)
+
+
+_FULLY_VARIED = varied_puct(Noise())
 
 
 @dataclass(frozen=True)
@@ -61,7 +72,7 @@ class SearchAgent:
     env: Env
     evaluator: Evaluator
     rollouts: int
-    noise: Noise = _FULL_NOISE
+    policy: Policy = _FULLY_VARIED
 
     def __post_init__(self) -> None:
         require_count("rollouts", self.rollouts, least=0)
@@ -69,9 +80,7 @@ class SearchAgent:
 
     def act(self, states: np.ndarray, keys: np.ndarray) -> np.ndarray:
         if self.rollouts:
-            # Scaling its priors at random varies a network's choice among the moves that it likes.
-            # Without that, two networks would repeat the same two games.
-            return search(self.env, self.evaluator, states, keys, self.rollouts, self.noise).actions
+            return self.policy(self.env, self.evaluator, states, keys, self.rollouts).actions
         priors = self.evaluator.evaluate(states, keys).priors
         if priors is None:
             return RandomAgent(self.env).act(states, keys)

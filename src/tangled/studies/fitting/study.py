@@ -1,7 +1,7 @@
 """Fit `learned` again: from the start, or onward from the shipped model to a board of one's own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,26 +12,26 @@ from tangled.core.arrays import Arrays, fingerprint
 from tangled.core.errors import TangledError, require_count
 from tangled.core.records import Record
 from tangled.core.versions import versions
-from tangled.core.workers import Workers, require_workers, slices
+from tangled.core.workers import Workers, require_workers
 from tangled.game.adjudicators.specs import AdjudicatorLike, make_adjudicator
 from tangled.game.board import Board
 from tangled.game.formats.board_files import BoardLike, load_board
 from tangled.game.judging import judge_resumably, true_judge
+from tangled.game.notation import COUPLINGS
 from tangled.io.paths import user_path
-from tangled.physics.learned.lessons import packed, unpacked
-from tangled.physics.learned.model import Learned, Model, Scope, shipped_model
-from tangled.physics.learned.network import Size
+from tangled.physics.learned.fitting import OWN_STEPS, fitted
+from tangled.physics.learned.lessons import lessons_of
+from tangled.physics.learned.model import Learned, Model, shipped_model
 from tangled.physics.schedule import load_schedule
 from tangled.store.results import PlainResult
 from tangled.store.runs import run_folder
 from tangled.store.shards import run_shards
-from tangled.studies.fitting import curriculum, examples
-from tangled.studies.fitting.own_lessons import own_lessons, own_states, read_measured
+from tangled.studies.fitting import curriculum
+from tangled.studies.fitting.own_states import own_states, read_measured
 from tangled.studies.plans import Plan, judging_step, study
 from tangled.trials.steps import Step
 
-USUAL_SIZE, RATE = Size(width=16, depth=6), 0.002
-_STEPS, _OWN_STEPS, _OWN_STATES, _OWN_SHARD = 64_000, 2000, 1000, 256
+_STEPS, _OWN_STATES = 64_000, 1000
 _STEP_SECONDS, _CURRICULUM_SECONDS = 0.04, 3300
 
 
@@ -105,7 +105,7 @@ def fit(
         source = _measured(load_board(board), measured)
     else:
         raise TangledError("measured has its own states and answers: leave out truth and states")
-    steps = (_OWN_STEPS if source.start else _STEPS) if steps is None else steps
+    steps = (OWN_STEPS if source.start else _STEPS) if steps is None else steps
     require_count("steps", steps, most=10**8)
     fitting = Step(
         f"Fit the network in {steps:,} steps, on one core", seconds=steps * _STEP_SECONDS
@@ -159,38 +159,15 @@ def _own(board: Board, identity: Record, steps: list[Step], shards: Callable) ->
 
 
 def _own_shards(board: Board, states: np.ndarray, correlations: np.ndarray) -> list[Arrays]:
-    if not (lessons := [*own_lessons(board, states, correlations)]):
-        raise TangledError("these states have only gray edges, and teach nothing: give others")
-    return [packed(lessons[piece]) for piece in slices(len(lessons), _OWN_SHARD)]
+    return lessons_of(board.graph, COUPLINGS[states], correlations, board.anneal_ns)
 
 
 def _run(folder: Path, source: _Source, steps: int, seed: int, workers: Workers) -> Fit:
-    from tangled.studies.fitting.descent import Descent, descended
-
-    start, made = source.start, source.identity | {"steps": steps, "seed": seed}
-    descent = Descent(start.size if start else USUAL_SIZE, steps, RATE, seed)
-    with run_folder(folder, {"kind": Fit.kind} | made):
-        lessons = source.shards(folder, workers)
-        seen = examples.of_lessons(lessons, workers, folder / "examples")
-        taught = examples.by_size(seen, held_out=False)
-        weights, spent = descended(descent, taught, start.weights if start else None, folder)
-        seconds = {"anneals": _seconds(lessons), "features": _seconds(seen), "descent": spent}
-        count = sum(len(each["spins"]) for each in lessons)
-        errors = examples.errors(weights, examples.by_size(seen, held_out=True))
-        costs = {"anneals": count, "seconds": seconds, "errors": errors}
-        Model(descent.size, _scope(lessons), weights, made | costs).save(folder)
-        spec = f"{Learned.name}:model=({folder})"
-        result = Fit(spec, count, seconds, errors, _about={"seed": seed, "versions": versions()})
+    asked = source.identity | {"steps": steps, "seed": seed}
+    with run_folder(folder, {"kind": Fit.kind} | asked):
+        model = fitted(source.shards(folder, workers), source.start, steps, seed, workers, folder)
+        replace(model, made=asked | model.made).save(folder)
+        about = {"seed": seed, "versions": versions()}
+        result = Fit(f"{Learned.name}:model=({folder})", **model.made, _about=about)
         result.save(folder)
     return result
-
-
-def _seconds(shards: list[Arrays]) -> float | None:
-    """None for answers that a truth or a file gave."""
-    return sum(float(each["seconds"][0]) for each in shards) if "seconds" in shards[0] else None
-
-
-def _scope(shards: list[Arrays]) -> Scope:
-    lessons = [lesson for shard in shards for lesson in unpacked(shard)]
-    times, degrees = [x.anneal_ns for x in lessons], [abs(x.couplings).sum(axis=1) for x in lessons]
-    return Scope(min(times), max(times), max(map(len, degrees)), int(max(map(max, degrees))))

@@ -39,7 +39,7 @@ class Examples(NamedTuple):
         return Examples(*(each[chosen] for each in self))
 
 
-def of_lessons(shards: list[Arrays], workers: Workers, folder: Path) -> list[Arrays]:
+def of_lessons(shards: list[Arrays], workers: Workers, folder: Path | None) -> list[Arrays]:
     """For each shard of `packed` lessons, its `Examples` as `spins/field`, and their `seconds`."""
     firsts = accumulate((len(each["spins"]) for each in shards), initial=0)
     numbered = [*zip(shards, firsts, strict=False)]

@@ -9,14 +9,13 @@ import numpy as np
 import torch
 
 from tangled.core.arrays import Arrays
-from tangled.core.devices import one_torch_thread
+from tangled.core.devices import as_arrays, one_torch_thread
+from tangled.core.muon import Muon
 from tangled.core.progress import progress
 from tangled.core.seeding import seed_from
-from tangled.learn.muon import Muon
-from tangled.learn.networks import as_arrays
+from tangled.physics.learned.examples import Examples
 from tangled.physics.learned.network import Size, first_weights, forward
 from tangled.store.files import load_arrays, save_arrays
-from tangled.studies.fitting.examples import Examples
 
 _PAIRS, _MOST_PROBLEMS = 4000, 64  # in one step
 _EXACT_ENOUGH = 0.002  # below this rms error, a problem pulls less
@@ -38,15 +37,15 @@ class Descent(NamedTuple):
 
 
 def descended(
-    descent: Descent, examples: Mapping[int, Examples], start: Arrays | None, folder: Path
+    descent: Descent, examples: Mapping[int, Examples], start: Arrays | None, folder: Path | None
 ) -> tuple[Arrays, float]:
     """The weights that fit `examples`, which are by their number of spins, and its seconds."""
     start = start or first_weights(
         descent.size, np.random.default_rng(seed_from("learned", descent.seed))
     )
     network = {name: torch.tensor(start[name], requires_grad=True) for name in sorted(start)}
-    optimizers, path, done, seconds = _optimizers(network), folder / CHECKPOINT, 0, 0.0
-    if path.exists():
+    optimizers, path, done, seconds = _optimizers(network), folder and folder / CHECKPOINT, 0, 0.0
+    if path and path.exists():
         done, seconds = _restore(path, network, optimizers)
     sizes = np.array([*examples])
     pairs = sizes**2 * [len(each.anneal_ns) for each in examples.values()]
@@ -64,7 +63,7 @@ def descended(
                 share * descent.rate,
             )
             seconds = time.process_time() - started
-            if (step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == descent.steps:
+            if path and ((step + 1) % _STEPS_A_CHECKPOINT == 0 or step + 1 == descent.steps):
                 _save(path, network, optimizers, {"steps": step + 1, "seconds": seconds})
             advance(1)
     return as_arrays({name: x.detach() for name, x in network.items()}), seconds
