@@ -5,7 +5,6 @@ from cases import show
 
 import tangled
 from tangled.game.reference import CONVERGED
-from tangled.physics.ising import correlation_error
 
 
 def main():
@@ -30,19 +29,10 @@ def main():
                 round(seconds.mean()),
                 *shares,
             )
-    others = "surrogate", "ground", "sa"
-    show("board", "ns", "too close to call", "median score error", "own change", *others)
-    for part in parts:
-        found = (tangled.adjudicate(part.board, part.states, each).correlations for each in others)
-        errors = part.correlation_errors, *(correlation_error(x, part.correlations) for x in found)
-        about = part.to_json()
+    show("board", "ns", "too close to call", "median score error")
+    for about in (part.to_json() for part in parts):
         counts = f"{about['too_close']} of {about['states']}", f"{about['median_score_error']:.2g}"
-        show(
-            about["board"],
-            f"{about['anneal_ns']:g}",
-            *counts,
-            *(f"{np.median(x):.0%}" for x in errors),
-        )
+        show(about["board"], f"{about['anneal_ns']:g}", *counts)
 
 
 if __name__ == "__main__":

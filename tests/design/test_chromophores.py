@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from pyscf import ao2mo, fci, gto, mcscf, scf, tdscf
 from rdkit import Chem
+from scipy.spatial.distance import pdist
 
 from tangled import check_task, design_chromophore, levels
 from tangled.core.protocols import Env
@@ -84,6 +85,36 @@ def test_levels_are_near_the_best_estimates_and_only_the_right_gap_is_inverted(c
     assert pentalene["s1"] > pentalene["t1"]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["C=CC1=NC=C2C=CC=C21", "C=CC1=C2C=CC=C2C=N1", "[13CH2]=CC1=C2C=CC=C2C=N1"],
+        ["c1ccccc1", "[2H]c1ccccc1", "[H:1][c:2]1ccccc1"],
+        ["N=Cc1ccccc1", "[H]/N=C/c1ccccc1", "[H]/N=C\\c1ccccc1"],
+        ["C=CC=CC=CN", "C=C/C=C/C=C/N", "N/C=C/C=CC=C"],
+    ],
+)
+def test_kekule_structures_labels_and_written_hydrogens_change_nothing(names):
+    first, *others = ([row["s1"], row["t1"]] for row in levels(names))
+    assert others == [pytest.approx(first, abs=1e-6)] * 2
+
+
+def test_a_stated_double_bond_keeps_its_side_and_single_bonds_make_room():
+    for smiles, apart in ("C=C/C=C\\C=C", 2.8), ("C=C/C=C/C=C", 3.7):
+        assert np.linalg.norm(np.subtract(*read_skeleton(smiles).places[[1, 4]])) == pytest.approx(
+            apart, abs=0.01
+        )
+    crowded = read_skeleton("C=Cc1c(C=C)c(C=C)ccc1")
+    assert np.sort(pdist(crowded.places))[len(crowded.bonds)] > 2.2
+
+
+@pytest.mark.parametrize("method", ["fci", "cas", "cis"])
+def test_the_second_triplet_may_be_the_partner_of_the_first(method):
+    (found,) = levels("C=C1C(=C)C1=C", method, full=True)
+    assert found["t2"] == pytest.approx(found["t1"], abs=1e-3)
+    assert method != "fci" or found["t1"] == pytest.approx(3.05, abs=0.005)
+
+
 def test_levels_do_not_depend_on_how_a_molecule_is_written():
     for smiles in PENTALENE, "Nc1ccnnc1", "C=C1N=CC=C1C=C":
         ways = Chem.MolToRandomSmilesVect(Chem.MolFromSmiles(smiles), 4, 1, kekuleSmiles=True)
@@ -101,6 +132,10 @@ def test_levels_do_not_depend_on_how_a_molecule_is_written():
         ("C=CC#N", "triple bond"),
         ("C=C.C=C", "several molecules"),
         ("C1=CC=CC=CC=C1", "ring of 8"),
+        ("c1ccccc1/C=C\\c1ccccc1", "cannot lie flat"),
+        ("N1C=C1", "ground state is no singlet"),
+        ("[H+].c1ccccc1", "charge"),
+        ("[H][H]", "no double bond"),
         ("C=C" * 8, "limit is 14"),
         ("c1cccc1", "no valid SMILES"),
         ("benzene", "no valid SMILES"),

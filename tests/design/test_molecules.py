@@ -17,6 +17,7 @@ from tangled.arena.episodes import random_openings
 from tangled.core.protocols import Env
 from tangled.core.seeding import numbered_keys
 from tangled.design.tasks.molecules.building import LENGTHS
+from tangled.design.tasks.molecules.calculators import pyscf_molecule
 from tangled.design.tasks.molecules.chemistry import atoms_at, make_method
 from tangled.design.tasks.molecules.formulas import read_bag
 from tangled.design.tasks.molecules.names import structure_name
@@ -169,6 +170,27 @@ def test_a_basis_brings_its_core_potential():
     assert np.linalg.norm(np.subtract(*found["positions"])) == pytest.approx(1.29, abs=0.01)
 
 
+@pytest.mark.parametrize(
+    ("pair", "length", "basis", "cores"),
+    [
+        (("I", "H"), 1.61, "def2-mtzvp", {"I": "def2-tzvp"}),
+        (("F", "H"), 0.92, "ccecpccpvdz", "ccecp"),
+        (("F", "H"), 0.92, "bfdvdz", "bfd-pp"),
+        (("Cl", "Cl"), 1.99, "ccecp-he-cc-pvdz", "ccecp-he"),
+        (("Cu", "Cu"), 2.22, "cc-pwcvdz-pp", "cc-pvdz-pp"),
+        (("Cl", "H"), 1.27, "6-31g(d,p)", {}),
+    ],
+)
+def test_a_core_potential_under_another_name_is_found(pair, length, basis, cores):
+    atoms = Atoms(pair, [[0, 0, 0], [0, 0, length]])
+    found = pyscf_molecule(atoms, basis)
+    right = gto.M(atom=[*zip(pair, atoms.positions, strict=True)], basis=basis, ecp=cores)
+    assert found.nelectron == right.nelectron
+    assert scf.hf.get_hcore(found) == pytest.approx(scf.hf.get_hcore(right))
+    if known := {"def2-mtzvp": -297.15, "ccecpccpvdz": -24.59}.get(basis):
+        assert scf.RHF(found).kernel() == pytest.approx(known, abs=0.02)
+
+
 def test_fci_relaxes_an_open_shell_without_a_word(capfd):
     task = task_for("H2", "fci", charge=1)
     (found,) = task.relax(state_of(task, [[0, 0, 0], [0, 0, 0.9]]))
@@ -274,6 +296,8 @@ def test_a_formula_is_a_bag_of_atoms(formula):
         ("C2H6O --with fci", "of memory for its determinants"),
         ("C2H6O --truth fci", "of memory for its determinants"),
         ("H2 --with hf:basis=nothing", "no basis"),
+        ("Cu2 --with hf:basis=cc-pvdz-pp-nr", "not known which core potential"),
+        ("Au2 --with hf:basis=pob-tzvp-rev2", "leaves out the core"),
         ("H2 --with hf:bassis=sto-3g", "did you mean 'basis'"),
         ("H2 --with xtp", "did you mean 'xtb'"),
         ("H2 --with math:pi", "no ASE calculator"),

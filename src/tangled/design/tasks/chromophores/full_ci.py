@@ -19,6 +19,7 @@ SINGLET, TRIPLET = 1, -1  # the sign of C under exchange of the spins
 _RESIDUAL = 2e-4  # eV: an eigenvalue lies at least this near, and usually far nearer
 _LEAST_WEIGHT = 1e-18  # rounding alone gives a state about 1e-30
 _MOST_STEPS = 2000
+_LIFT = 30.0  # eV: far above any second triplet
 _STEPS_PER_DECADE = 6  # a residual seldom falls faster, so an earlier check would be wasted
 
 
@@ -44,14 +45,17 @@ class FullCI:
         self._diagonal += alone
         self._diagonal += alone[:, None]
 
-    def lowest(self, spin: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    def lowest(
+        self, spin: int, count: int, avoided: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Up to `count` distinct energies [K], and their states [steps, K] in the Lanczos basis.
 
         The first vector has a pure spin. So each state's spin is checked by its weight in that
-        vector: a quintet, which only rounding can bring in, has none.
+        vector: a quintet, which only rounding can bring in, has none. The state `avoided` [S, S]
+        is lifted out of the way.
         """
         alphas, betas, next_check = [], [], 4 * _STEPS_PER_DECADE
-        for _, _, alpha, beta in islice(self._lanczos(spin), _MOST_STEPS):
+        for _, _, alpha, beta in islice(self._lanczos(spin, avoided), _MOST_STEPS):
             alphas.append(alpha)
             betas.append(beta)
             exhausted = beta < 1e-7
@@ -75,24 +79,30 @@ class FullCI:
         """[2] in e Å, between two singlets [S, S]."""
         return 2 * np.einsum("ab,ab->a", first, second) @ self._occupied @ self._model.places
 
-    def _lanczos(self, spin: int) -> Iterator[tuple[np.ndarray, float, float, float]]:
+    def _lanczos(
+        self, spin: int, avoided: np.ndarray | None = None
+    ) -> Iterator[tuple[np.ndarray, float, float, float]]:
         """Each vector [S, S] with its norm, its diagonal element and the one that leads on.
 
         Dividing a vector by its norm would take one more pass over memory.
         """
         vector, before = (aligned_zeros(self._diagonal.shape, float) for _ in range(2))
-        up, down = self._starting_strings(spin)
+        up, down = self._starting_strings(spin, seed=int(avoided is not None))
         np.outer(up, down, out=vector)
         norm, overlap = _add_transpose(vector, spin, before, 0.0), 0.0
         while True:
             alpha = _hop(*self._hops, self._diagonal, vector, norm, before, overlap)
+            if avoided is not None:
+                share = np.vdot(avoided, vector) / norm
+                _add(before.reshape(-1), _LIFT * share / 2, avoided.reshape(-1))
+                alpha += _LIFT * share**2
             beta = _add_transpose(before, spin, vector, alpha / norm)
             yield vector, norm, alpha, beta
             vector, before, norm, overlap = before, vector, beta, beta / norm
 
-    def _starting_strings(self, spin: int) -> list[np.ndarray]:
+    def _starting_strings(self, spin: int, seed: int) -> list[np.ndarray]:
         """[S] for each spin: near Hartree-Fock, but with mixed orbitals, which keep no symmetry."""
-        model, generator = self._model, np.random.default_rng(0)
+        model, generator = self._model, np.random.default_rng(seed)
         filled, empty = np.split(model.orbitals, [model.pairs], axis=1)
         gaps = np.subtract.outer(model.energies[model.pairs :], model.energies[: model.pairs])
         nearness = (gaps.min() / gaps) ** 3

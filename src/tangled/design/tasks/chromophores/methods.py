@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
-from tangled.core.errors import unknown
+from tangled.core.errors import TangledError, unknown
 from tangled.core.threads import one_thread
 from tangled.design.tasks.chromophores.full_ci import SINGLET, TRIPLET, FullCI, hops, strings
 from tangled.design.tasks.chromophores.model import PiModel, build_model
@@ -23,7 +23,7 @@ def _levels(s1: float, triplets: np.ndarray, dipole: np.ndarray | None) -> Level
     return {
         "s1": float(s1),
         "t1": float(triplets[0]),
-        "t2": next((float(each) for each in triplets if each > triplets[0] + 1e-6), None),
+        "t2": float(triplets[1]) if len(triplets) > 1 else None,
         "strength": None if dipole is None else float(_STRENGTH * s1 * dipole @ dipole),
     }
 
@@ -33,7 +33,11 @@ def full_ci(model: PiModel, extras: Collection[str]) -> Levels:
     (ground, excited), states = solver.lowest(SINGLET, 2)
     if "strength" in extras:
         dipole = solver.transition_dipole(*solver.vectors(SINGLET, states))
-    triplets, _ = solver.lowest(TRIPLET, 1 + ("t2" in extras))
+    triplets, states = solver.lowest(TRIPLET, 1)
+    if "t2" in extras and len(model.places) > 2:  # two electrons have only one triplet
+        # One Lanczos run sees a degenerate pair as one state, so a second avoids the first's.
+        (first,) = solver.vectors(TRIPLET, states)
+        triplets = np.sort([*triplets, *solver.lowest(TRIPLET, 1, avoided=first)[0]])
     return _levels(excited - ground, triplets - ground, dipole)
 
 
@@ -114,4 +118,9 @@ def levels_of(skeleton: Skeleton, method: Method, extras: Collection[str]) -> Le
     """s1 and t1 in eV, and those of t2 and strength that are among the `extras`."""
     with one_thread(method.name):
         found = method.solve(build_model(skeleton), extras)
+    if found["t1"] <= 0:
+        raise TangledError(
+            f"{method.name} cannot give the excitations of {skeleton.smiles}: "
+            "the ground state is no singlet"
+        )
     return {name: found[name] for name in ("s1", "t1", *extras)}

@@ -10,14 +10,13 @@ from itertools import combinations
 import numpy as np
 from rdkit import Chem, rdBase
 from rdkit.Chem import rdDepictor
-from scipy.spatial.distance import pdist
 
 from tangled.core.errors import TangledError, shown
 from tangled.core.records import Record
+from tangled.design.tasks.chromophores.drawing import flat_places
 from tangled.design.tasks.chromophores.graphs import CARBON, MOST_ATOMS, PYRIDINE, PYRROLE
 
 _LARGEST_FLAT_RING = 7
-_BOND, _NEAREST = 1.4, 0.8  # Å, in the flat drawing
 _MOST_CHARACTERS = 1000
 
 
@@ -49,19 +48,45 @@ def read_smiles(smiles: str) -> Chem.Mol:
 
 
 def read_skeleton(smiles: str) -> Skeleton:
-    molecule = read_smiles(smiles)
-    name = Chem.MolToSmiles(molecule)
-    Chem.Kekulize(molecule)
+    """One for each molecule, whatever its Kekulé structure, its labels or its written hydrogens."""
+    molecule = _unlabelled(read_smiles(smiles))
+    Chem.Kekulize(molecule, clearAromaticFlags=True)
     if fault := _fault(molecule):
         raise TangledError(f"the π model cannot describe {shown(smiles)}: {fault}")
-    rdDepictor.Compute2DCoords(molecule, forceRDKit=True)
-    bonds = np.array([(b.GetBeginAtomIdx(), b.GetEndAtomIdx()) for b in molecule.GetBonds()])
-    places = molecule.GetConformer().GetPositions()[:, :2]
-    places *= _BOND / np.median(np.linalg.norm(places[bonds[:, 0]] - places[bonds[:, 1]], axis=1))
-    if _is_bridged(molecule) or pdist(places).min() < _NEAREST:
+    molecule = Chem.MolFromSmiles(name := _least_name(molecule))
+    places = None if _is_bridged(molecule) else flat_places(molecule)
+    if places is None:
         raise TangledError(f"the π model cannot describe {shown(smiles)}: it cannot lie flat")
-    rings = [*map(molecule.GetRingInfo().MinBondRingSize, range(len(bonds)))]
-    return Skeleton(name, np.array([*map(_kind, molecule.GetAtoms())]), bonds, rings, places)
+    Chem.Kekulize(molecule)
+    rings = [*map(molecule.GetRingInfo().MinBondRingSize, range(molecule.GetNumBonds()))]
+    return Skeleton(name, *_kinds_and_bonds(molecule), rings, places)
+
+
+def _unlabelled(molecule: Chem.Mol) -> Chem.Mol:
+    for atom in molecule.GetAtoms():
+        atom.SetIsotope(0)
+        atom.SetAtomMapNum(0)
+    options = Chem.RemoveHsParameters()
+    options.removeDefiningBondStereo, options.showWarnings = True, False
+    with rdBase.BlockLogs():
+        return Chem.MolFromSmiles(Chem.MolToSmiles(Chem.RemoveHs(molecule, options)))
+
+
+def _kinds_and_bonds(molecule: Chem.Mol) -> tuple[np.ndarray, np.ndarray]:
+    bonds = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in molecule.GetBonds()]
+    return np.array([*map(_kind, molecule.GetAtoms())]), np.array(bonds)
+
+
+def _least_name(molecule: Chem.Mol, kinds: np.ndarray | None = None) -> str:
+    """RDKit names each Kekulé structure of a pentalene apart, so this takes the first of them."""
+    (own_kinds, bonds), names = _kinds_and_bonds(molecule), []
+    for doubles in kekule_structures(own_kinds if kinds is None else kinds, bonds):
+        other = Chem.RWMol(molecule)
+        for bond, ends in zip(other.GetBonds(), bonds.tolist(), strict=True):
+            bond.SetBondType(Chem.BondType.DOUBLE if ends in doubles else Chem.BondType.SINGLE)
+        Chem.SanitizeMol(other)
+        names.append((Chem.MolToSmiles(other, isomericSmiles=False), Chem.MolToSmiles(other)))
+    return min(names)[1]
 
 
 def kekule_structures(kinds: np.ndarray, bonds: np.ndarray) -> Iterator[list[list[int]]]:
@@ -78,18 +103,13 @@ def kekule_structures(kinds: np.ndarray, bonds: np.ndarray) -> Iterator[list[lis
 
 
 def smiles_of(graph: np.ndarray) -> str:
-    """The same for any order of atoms. RDKit names each Kekulé structure of pentalenes apart."""
-    kinds, bonds, names = np.trim_zeros(graph.diagonal()), np.argwhere(np.triu(graph, 1)), []
-    for doubles in kekule_structures(kinds, bonds):
-        molecule = Chem.RWMol()
-        for kind in kinds:
-            molecule.AddAtom(Chem.Atom("C" if kind == CARBON else "N"))
-        for bond in bonds.tolist():
-            order = Chem.BondType.DOUBLE if bond in doubles else Chem.BondType.SINGLE
-            molecule.AddBond(bond[0], bond[1], order)
-        Chem.SanitizeMol(molecule)
-        names.append(Chem.MolToSmiles(molecule))
-    return min(names)
+    """The same for any order of atoms."""
+    kinds, molecule = np.trim_zeros(graph.diagonal()), Chem.RWMol()
+    for kind in kinds:
+        molecule.AddAtom(Chem.Atom("C" if kind == CARBON else "N"))
+    for first, second in np.argwhere(np.triu(graph, 1)).tolist():
+        molecule.AddBond(first, second, Chem.BondType.SINGLE)
+    return _least_name(molecule, kinds)
 
 
 def sdf_of(designs: list[Record]) -> str:
@@ -115,7 +135,7 @@ def _kind(atom: Chem.Atom) -> int:
 
 def _fault(molecule: Chem.Mol) -> str | None:
     atoms = [*molecule.GetAtoms()]
-    others = sorted({atom.GetSymbol() for atom in atoms} - {"C", "N"})
+    others = sorted({atom.GetSymbol() for atom in atoms} - {"C", "N", "H"})
     ring = max(map(len, molecule.GetRingInfo().AtomRings()), default=0)
     orders = {bond.GetBondTypeAsDouble() for bond in molecule.GetBonds()}
     faults = {

@@ -27,7 +27,7 @@ _FINGERPRINT_SIZE, _FINGERPRINT_RADIUS = 1024, 3
 class ChromophoreTask(RevisedTask):
     """Molecules of up to `atoms` conjugated atoms, which hold the `scaffold` if there is one."""
 
-    has_crossover = True
+    has_crossover, revision = True, 1
 
     def __init__(
         self, method: Method, objective: Objective, atoms: int, scaffold: str | None
@@ -140,8 +140,6 @@ class ChromophoreTask(RevisedTask):
             levels = levels_of(read_skeleton(smiles), self.method, self.objective.extras)
         except TangledError as error:
             return {"failure": str(error).rpartition(": ")[2]}
-        if levels["t1"] <= 0:
-            return {"failure": "the ground state is no singlet"}
         if not math.isfinite(value := self.objective.value(smiles, levels)):
             return {"failure": "the objective is not a finite number"}
         return {"value": value, "smiles": smiles} | levels

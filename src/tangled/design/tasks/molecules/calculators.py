@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Sequence
-from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,9 +10,10 @@ from ase import Atoms, units
 from ase.calculators.calculator import CalculationFailed, Calculator, all_changes
 from tblite.ase import TBLite
 
+from tangled.design.tasks.molecules.bases import core_potential
+
 _MOST_CYCLES = 100
 _LOW_DETERMINANTS = 0.2  # Hartree: the range of those that the search for a ground state starts on
-_CORE_POTENTIALS = {"ccecp": "ccecp", "bfd": "bfd-pp"}  # of the bases that don't bring their own
 
 
 def electrons_of(atoms: Atoms) -> tuple[int, int]:
@@ -55,21 +55,11 @@ def pyscf_molecule(atoms: Atoms, basis: str) -> Any:
     charge, spin = electrons_of(atoms)
     listed = list(zip(atoms.get_chemical_symbols(), atoms.positions, strict=True))
     with warnings.catch_warnings(action="ignore"):  # it suggests a package for a missing basis
-        cores = {symbol: _core_potential(basis, symbol) for symbol in set(atoms.symbols)}
-        molecule = gto.Mole(atom=listed, basis=basis, charge=charge, spin=spin, verbose=0)
+        shells = {symbol: gto.basis.load(basis, symbol) for symbol in sorted(set(atoms.symbols))}
+        cores = {symbol: core_potential(basis, symbol) for symbol in shells}
+        molecule = gto.Mole(atom=listed, basis=shells, charge=charge, spin=spin, verbose=0)
         molecule.ecp = {symbol: core for symbol, core in cores.items() if core}
         return molecule.build(dump_input=False, parse_arg=False)
-
-
-@cache
-def _core_potential(basis: str, symbol: str) -> list:
-    from pyscf import gto
-
-    name = _CORE_POTENTIALS.get(basis.split("-")[0], basis.removeprefix("aug-"))
-    try:
-        return gto.basis.load_ecp(name, symbol)
-    except (RuntimeError, LookupError, ValueError, OSError, TypeError):
-        return []
 
 
 class HartreeFock(Calculator):

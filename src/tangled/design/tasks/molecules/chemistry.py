@@ -114,13 +114,15 @@ def _pyscf(name: str, basis: str, bag: Bag) -> Method:
         if not re.fullmatch(r"[a-z0-9][a-z0-9+*(),-]{0,40}", basis):  # PySCF would take it for data
             raise ValueError(basis)
         molecule = pyscf_molecule(_in_a_row(bag), basis)
+    except TangledError:
+        raise
     except (RuntimeError, LookupError, ValueError, OSError) as error:
         raise TangledError(
             f"PySCF has no basis {basis!r} for all the elements of {bag.formula}: name another, "
             "such as sto-3g, 6-31g or def2-svp"
         ) from error
-    _require_orbitals(bag, molecule.nelectron, molecule.nao, basis)
     _require_cores(molecule, basis)
+    _require_orbitals(bag, molecule.nelectron, molecule.nao, basis)
     if name == "fci" and (count := determinants(molecule)) * _FCI_BYTES > _MOST_FCI_BYTES:
         raise TangledError(
             f"FCI on {bag.formula} in {basis} would need {memory_size(count * _FCI_BYTES)} of "
@@ -138,12 +140,13 @@ def _pyscf(name: str, basis: str, bag: Bag) -> Method:
         {"name": name, "basis": basis},
         partial(kind, basis),
         tuple(kind.implemented_properties),
-        revision=int(name == "fci" or cored),
+        revision=2 if cored else int(name == "fci"),
     )
 
 
 def _require_cores(molecule: Any, basis: str) -> None:
-    """A 1s orbital needs an exponent of the order of Z², unless a potential stands in for it."""
+    """PySCF's list calls a few bases all-electron that are not. A 1s orbital needs an exponent of
+    the order of Z²."""
     for atom in range(molecule.natm):
         tightest = max(molecule.bas_exp(shell).max() for shell in molecule.atom_shell_ids(atom))
         charge = molecule.atom_charge(atom)
