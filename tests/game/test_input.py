@@ -36,7 +36,9 @@ EDGE_LISTS = {
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("form", EDGE_LISTS)
 def test_a_board_file_loads_however_it_was_saved(form, encoding, tmp_path):
-    (tmp_path / "paw.txt").write_bytes(EDGE_LISTS[form].encode(encoding))
+    # Beyond ASCII, only a byte-order mark shows that a file is UTF-16.
+    mark = "\ufeff" * (encoding == "utf-16-be" and not EDGE_LISTS[form].isascii())
+    (tmp_path / "paw.txt").write_bytes((mark + EDGE_LISTS[form]).encode(encoding))
     assert load_board(tmp_path / "paw.txt") == tangled.Board(4, PAW, 0, 3, 0.05, 40)
 
 

@@ -1,12 +1,14 @@
 """Match results as a table with the columns player, opponent, wins, losses and draws."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 
 from tangled.arena.matches import Match
+from tangled.arena.ratings import name_key
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.io.numerals import as_number, parse_count
@@ -57,7 +59,24 @@ def read_matches(path: str | Path) -> list[Match]:
         if "draws" not in table.places:
             notes.append("there is no column for draws, so no game is counted as drawn")
         count = _counter(table, notes)
-        return [_match(table, row, count) for row in table.rows]
+        matches = [_match(table, row, count) for row in table.rows]
+        if once := _from_one_side(matches):
+            notes.append("every match is listed from both sides, and counts once")
+        return once or matches
+
+
+def _from_one_side(matches: list[Match]) -> list[Match]:
+    """Half of the rows if the others mirror them, as in a cross table, or else none."""
+    unmatched, kept = Counter[tuple](), []
+    for match in (each for each in matches if each.games):
+        sides = (name_key(match.player), match.wins), (name_key(match.opponent), match.losses)
+        if unmatched[mirror := (sides[::-1], match.draws)]:
+            unmatched[mirror] -= 1
+        else:
+            unmatched[sides, match.draws] += 1
+            kept.append(match)
+    # Two seats can give equal results, most easily where every game is drawn.
+    return kept if not unmatched.total() and any(x.wins != x.losses for x in kept) else []
 
 
 def _has_counts(row: Row) -> bool:

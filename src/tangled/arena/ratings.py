@@ -1,6 +1,8 @@
 """Elo ratings with 95% intervals, in which a draw is half a win."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -86,8 +88,9 @@ def with_replicates(pooled: Ratings, reruns: list[Ratings], retrained: Iterable[
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in letter case and spacing are one name."""
-    return "".join(name.casefold().split())
+    """Letter case does not count, nor do spaces beside punctuation."""
+    words = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub(r" ?([^\w ]) ?", r"\1", words)
 
 
 def find_player(name: str, players: Sequence[str]) -> int:

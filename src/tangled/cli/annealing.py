@@ -9,7 +9,7 @@ from tangled.cli import options as o
 from tangled.cli.command import Study
 from tangled.cli.output import print_table
 from tangled.core.records import Record
-from tangled.io.numerals import parse_number
+from tangled.io.numerals import parse_time
 
 _MOST_SHOWN = 12
 
@@ -54,7 +54,7 @@ class Anneal(o.OnCluster, Study):
 
     def arguments(self) -> Record:
         arguments = super().arguments()
-        times = [parse_number(each, "--anneal-ns") for each in self.anneal_ns]
+        times = [parse_time(each, "--anneal-ns") for each in self.anneal_ns]
         return {"h": arguments.pop("file")} | arguments | {"anneal_ns": times}
 
     def show(self, data: list[Record]) -> None:

@@ -43,6 +43,16 @@ def parse_number(word: str, name: str) -> float:
     return float(round(1000 * number))
 
 
+def parse_time(word: str, name: str) -> float:
+    """Where some commands take several times, 5,15 could be one of them or two."""
+    if re.fullmatch(r"[1-9]\d*,[1-9]\d?", _plain(word)):
+        raise TangledError(
+            f"{name} {word} is ambiguous: write {_plain(word).replace(',', '.')} for one time, or "
+            "give each time by itself"
+        )
+    return parse_number(word, name)
+
+
 def parse_count(word: str, name: str) -> int:
     """A whole number of 0 or more. Groups of three digits are thousands: 9,984 or 9.984."""
     word = _plain(word)

@@ -17,7 +17,7 @@ from tangled.game.formats.drafts import SETTINGS, Draft
 from tangled.game.formats.graph_formats import MOST_BYTES, read_draft
 from tangled.game.formats.graph_objects import from_object
 from tangled.game.formats.vertex_names import find_vertex, in_natural_order, name_key, written
-from tangled.io.numerals import parse_number
+from tangled.io.numerals import parse_number, parse_time
 from tangled.io.paths import user_path
 from tangled.io.sheets import listing, reading
 from tangled.io.text import read_text
@@ -194,7 +194,8 @@ def _resolve(settings: dict[str, Any], *namings: tuple[str, ...]) -> dict[str, A
     for name, value in settings.items():
         if name in ("red", "blue"):
             value = find_vertex(value, f"{name}'s", *namings)
-        resolved[name] = parse_number(value, name) if isinstance(value, str) else value
+        parse = parse_time if name == "anneal_ns" else parse_number
+        resolved[name] = parse(value, name) if isinstance(value, str) else value
     return resolved
 
 

@@ -49,13 +49,15 @@ def from_networkx(graph: nx.Graph) -> Draft:
     draft.notes += [DIRECTIONS_NOTE] * graph.is_directed()
     draft.notes += attribute_notes(data for _, _, data in graph.edges(data=True))
     for key in _NAME_KEYS:
-        labels = {node: str(data.get(key, "")).strip() for node, data in graph.nodes(data=True)}
-        if len({*labels.values()} - {""}) == len(graph):
+        stated = {node: data.get(key) for node, data in graph.nodes(data=True)}
+        stated = {node: str(x).strip() for node, x in stated.items() if x is not None}
+        if not any(stated.values()):
+            continue
+        labels = {node: stated.get(node) or str(node) for node in graph}
+        if len({*labels.values()}) == len(graph):
             draft.labels = labels
             break
-    else:
-        if any(data.get(key) for _, data in graph.nodes(data=True) for key in _NAME_KEYS):
-            draft.notes.append("some vertices share a label or lack one, so all go by their ids")
+        draft.notes.append(f"some vertices share a {key}, so those are not used")
     return draft
 
 

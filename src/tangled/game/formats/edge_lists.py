@@ -20,6 +20,8 @@ _HEADINGS = {
     "second": rf"{_VERTEX}?(target|dst|dest|destination|to|end|head|second|v|j){_VERTEX}?(id)?"
     rf"|{_VERTEX}[b2]|v2",
 }
+# Of a column before the vertices. pandas leaves its index without a heading.
+_NO_VERTEX = r"(edge|bond|link|row)?(id|index|idx|no|nr|num|number|name|label|key|weight|coupling)?"
 _ARROW = r"<->|<-->|-->|->|---?|[\u2013\u2014\u2192\u2194]|(?<=\s)-(?=\s)"
 _IS_HEADER = "if it is a header, say so with --header"
 
@@ -90,8 +92,10 @@ def read_edges(rows: list[Row], header: bool | None) -> Draft:
         is_data=lambda row: _joins_the_rest(row, known),
         is_header=lambda row, below: header is not False and _is_header(row, below),
     )
-    if not table.by_heading and table.headings[:1] == [""] and len(table.headings) > 2:
-        table.places = {"first": 1, "second": 2}  # pandas leaves its index without a heading
+    if not table.by_heading and len(table.headings) > 2:
+        first, second = (re.fullmatch(_NO_VERTEX, heading_key(x)) for x in table.headings[:2])
+        if first and not second:
+            table.places = {"first": 1, "second": 2}
     notes: list[str] = []
     hint = ""
     if header is None and not table.by_heading and len(table.rows) > 1:

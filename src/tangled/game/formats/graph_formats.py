@@ -38,7 +38,12 @@ _SIGNATURES = {
 _OTHERS = {
     r"(?i)(strict\s+)?(di)?graph\b[^\n\[]*\s*\{": "Graphviz's DOT",
     r"PK\x03\x04": "a workbook or an archive",
+    r"(?i)dl[\s,]+n\w*\s*=": "UCINET's DL",
+    r"(?i)nodedef>": "GUESS's GDF",
+    r"LEDA\.GRAPH": "LEDA's format",
+    r"(?i)\*(node|tie) data": "NetDraw's VNA",
 }
+_OTHER_EXTENSIONS = {"sif": "Cytoscape's SIF", "dl": "UCINET's DL", "tgf": "yEd's TGF"}
 _SIGNATURE_LENGTH = 20_000
 
 
@@ -85,16 +90,22 @@ def _count_lines(contents: str) -> int:
     return len(re.findall(r"(?m)^[^\w\n]*\w", contents.replace("\r", "\n")))
 
 
+def _not_read(name: str) -> TangledError:
+    return TangledError(f"this is {name}: save the graph as GraphML, or its edges as CSV")
+
+
 def _by_signature(contents: str) -> str | None:
     start = graph_objects.json_part(contents[:_SIGNATURE_LENGTH]).lstrip()
     for signature, name in _OTHERS.items():
         if re.match(signature, start):
-            raise TangledError(f"this is {name}: save the graph as GraphML, or its edges as CSV")
+            raise _not_read(name)
     return next((kind for kind, each in _SIGNATURES.items() if re.match(each, start)), None)
 
 
 def _by_extension(contents: str, extension: str) -> str | None:
     """An edge list may be called anything, so the contents must allow the extension's format."""
+    if extension in _OTHER_EXTENSIONS:
+        raise _not_read(_OTHER_EXTENSIONS[extension])
     words, lines = contents.split(None, 2), contents[:_SIGNATURE_LENGTH].strip().splitlines()
     named = _EXTENSIONS.get(extension, extension)
     is_code = words and re.fullmatch(r":?[?-~]{2,}", words[0])

@@ -2,8 +2,10 @@
 
 import io
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -69,7 +71,24 @@ def read_graphml(contents: str) -> Draft:
         for graph in root.iterfind("{*}graph"):
             for part in graph.iterfind(".//{*}port/.."):
                 part[:] = [each for each in part if not each.tag.endswith("}port")]
-        return from_networkx(nx.parse_graphml(ElementTree.tostring(root), force_multigraph=True))
+            _flatten(graph)
+        found = nx.parse_graphml(ElementTree.tostring(root), force_multigraph=True)
+    for node in root.iterfind(".//{*}node"):  # networkx misses the labels of yEd Live
+        if label := node.findtext(".//{*}Label.Text"):
+            found.nodes[node.get("id")]["label"] = label
+    return from_networkx(found)
+
+
+def _flatten(graph: ElementTree.Element) -> None:
+    """networkx drops most graphs inside nodes. A node that only frames others is no vertex."""
+    nodes, edges = graph.findall(".//{*}node"), graph.findall(".//{*}edge")
+    others = graph.findall("{*}data") + graph.findall(".//{*}hyperedge")
+    ends = {edge.get(end) for edge in edges for end in ("source", "target")}
+    kept = [node for node in nodes if node.get("id") in ends or node.find("{*}graph") is None]
+    for node in kept:
+        node[:] = [each for each in node if not each.tag.endswith("}graph")]
+        node.attrib.pop("yfiles.foldertype", None)
+    graph[:] = others + kept + edges
 
 
 def read_gexf(contents: str) -> Draft:
@@ -97,11 +116,31 @@ def read_gml(contents: str) -> Draft:
 
 
 def read_pajek(contents: str) -> Draft:
+    """networkx knows a vertex by its label, so it gets the numbers alone."""
     with _parsing("Pajek"):
-        lines = [line for line in contents.splitlines() if line.strip() and line[0] != "%"]
-        if sum(line.startswith("*") and "vertices" not in line.lower() for line in lines[1:]) > 1:
+        text = re.sub(r"(?im)^\s*(%|\*network\b).*$", "", contents.replace("\r", "\n"))
+        sections = [
+            [line.strip() for line in f"*{each}".splitlines() if line.strip()]
+            for each in re.split(r"(?m)^\s*\*", text)[1:]
+        ]
+        (heading, *listed), *others = sections
+        if not heading.lower().startswith("*vertices"):
+            raise TangledError("it must start with *Vertices: correct that")
+        if (count := int(heading.split()[1])) > MOST_VERTICES:
+            raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+        if len(others := [each for each in others if each[1:]]) > 1:
             raise TangledError("it has several sections of edges: save it as GraphML")
-        return from_networkx(nx.parse_pajek(lines))
+        if others and not re.match(r"(?i)\*(edges|arcs|matrix)\b", others[0][0]):
+            raise TangledError(f"{others[0][0].split()[0]} is not read: save it as GraphML")
+        ids = [words[0] for words in map(shlex.split, listed)]
+        ids = ids if len(ids) == count else [*map(str, range(1, count + 1))]
+        lines = [f"*Vertices {count}", *(f"{id} {id}" for id in ids), *chain(*others)]
+        graph = nx.parse_pajek(lines)
+        labels = {words[0]: words[1] for words in map(shlex.split, listed) if words[1:]}
+    if len({*labels.values()}) == len(graph):  # its ids only number the entries
+        return from_networkx(nx.relabel_nodes(graph, labels))
+    nx.set_node_attributes(graph, labels, "label")
+    return from_networkx(graph)
 
 
 def read_graph6(contents: str) -> Draft:

@@ -70,7 +70,8 @@ def looks_like_xyz(contents: str) -> bool:
     words = not any(name.isdigit() for name, _ in atoms)
     carbons = sum(bool(re.fullmatch(_CARBON, name)) for name, _ in atoms)  # a matrix has hardly any
     molecule = fractions and (counted or carbons > 1)
-    return len(atoms) > 1 and (molecule or all_carbon or (counted and words and carbons > 1))
+    named = counted and words and (carbons > 1 or len(atoms) in map(_count, rows[:2]))
+    return len(atoms) > 1 and (molecule or all_carbon or named)
 
 
 def read_xyz(contents: str) -> Draft:

@@ -71,6 +71,11 @@ class Noisy(Simulator):
         return min(_GROUPS, self._draws if self._draws > 1 else self.reads or 1)
 
     @property
+    def _error(self) -> float:
+        """Beside the replicates' spread. One draw cannot show how far it is from the others."""
+        return np.nan if self.has_errors and self._draws == 1 else self.tolerance
+
+    @property
     def _scaled_ns(self) -> float:
         """Scaling the whole Hamiltonian is the same as scaling time."""
         return self.anneal_ns * self.energy_scale
@@ -116,7 +121,7 @@ class Noisy(Simulator):
             return self._ideal.simulate(graph, couplings)
         found = [self.anneal(graph.problem(each)).moments[:, :-1, :-1] for each in couplings]
         shape = len(couplings), self.replicates, graph.vertices, graph.vertices
-        return Correlations(np.array(found, dtype=np.float32).reshape(shape), self.tolerance)
+        return Correlations(np.array(found, dtype=np.float32).reshape(shape), self._error)
 
     def anneal(self, problem: Ising, reads: int = 0, seed: int = 0) -> Observed:
         """Its replicates have a mean that pools all draws and all of its own reads."""
@@ -143,7 +148,7 @@ class Noisy(Simulator):
         mean = totals.sum(axis=0) / weights.sum()
         moments = mean + (totals - weights[:, None, None] * mean) / weights.mean()
         shuffled = picks.permutation(np.concatenate([spins[:0, :-1], *samples]))
-        return Observed(moments, self.tolerance, shuffled)
+        return Observed(moments, self._error, shuffled)
 
     def drawn(self, problem: Ising, generator: np.random.Generator, count: int) -> list[Ising]:
         """The problem with the errors of each of `count` draws, on its bonds of 0 too."""

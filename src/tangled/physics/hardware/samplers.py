@@ -149,6 +149,11 @@ class Sampled(Simulator):
             vertices, slots = np.arange(graph.vertices)[None], np.zeros(1, dtype=int)
             layout = Layout.at_random(graph, couplings[row, None], slots, vertices, seed)
             reads = spec.call_user_code(self.code, self._sample, layout.model(), seed)
+            if "num_reads" not in self.sampler.parameters and _lists_all(reads):
+                raise TangledError(
+                    f"{self.code} lists every state once, and so samples nothing: use ground for "
+                    "the lowest states, or a sampler that takes num_reads"
+                )
             found[row, replicate] = mean_products(layout.spins(reads)[0], labels[row])
         return Correlations(found)
 
@@ -156,3 +161,7 @@ class Sampled(Simulator):
         wanted = {"num_reads": self.reads, "seed": seed}
         known = {key: value for key, value in wanted.items() if key in self.sampler.parameters}
         return Reads.of(self.sampler.sample(model, **known | (self.options or {})))
+
+
+def _lists_all(reads: Reads) -> bool:
+    return len(reads.spins) == len(np.unique(reads.spins, axis=0)) == 2 ** reads.spins.shape[1]
