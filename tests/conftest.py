@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,8 +53,12 @@ def small_presets(monkeypatch):
 @pytest.fixture
 def brief_searches(monkeypatch):
     """Agents keep their names but take three rollouts, for tests of a study's files."""
-    whole = agents.search
-    monkeypatch.setattr(agents, "search", lambda *given: whole(*given[:4], 3, *given[5:]))
+    whole = agents.SearchAgent.act
+    monkeypatch.setattr(
+        agents.SearchAgent,
+        "act",
+        lambda agent, *given: whole(replace(agent, rollouts=min(agent.rollouts, 3)), *given),
+    )
 
 
 @pytest.fixture

@@ -288,7 +288,7 @@ def test_a_network_keeps_all_its_tensors_on_its_device(settings):
         "k3", rules="claim"
     )  # torch's meta device refuses to mix with the CPU, as CUDA does
     network, states = Learner([game], settings, seed=0).network.to("meta"), game.initial(2)
-    logits, values = network(game.observe(states), game.legal(states))
+    logits, values, _ = network(game.observe(states), game.legal(states))
     assert (logits.is_meta, logits.shape, values.shape) == (True, (2, game.actions), (2,))
 
 

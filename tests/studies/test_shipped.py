@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(("reward", "name"), [("SE", "schrodinger"), ("SA", "sa")])
-@pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen"])
+@pytest.mark.parametrize("board", ["barbell", "prism", "moser", "petersen", "challenge"])
 def test_each_network_names_its_command_and_is_found(board, reward, name):
     network = StoredNetwork.load(SHIPPED / f"{board}-{reward.lower()}")
     assert network.record["command"].startswith(f"tangled train {board} --out DIR --with {reward} ")
@@ -29,6 +29,11 @@ def test_the_buckyballs_networks_beat_greedy(reward):
     assert share_interval(match.wins, match.games)[0] > 0.5
     command = find_network(BoardContext("c60"), reward).record["command"]
     assert command.startswith(f"tangled train c60 --out DIR --with {reward} ")
+
+
+def test_the_bare_network_for_challenge_beats_greedy():
+    (match,) = tournament("challenge", ["AZ[0,SE]", "Greedy"], games=100, referee="coarse").matches
+    assert share_interval(match.wins, match.games)[0] > 0.5
 
 
 def test_a_move_asks_the_reward_no_more_often_than_the_agent_has_rollouts():

@@ -34,7 +34,7 @@ class StoredNetwork:
 
     @property
     def preset(self) -> str:
-        return "default" if self.kind == USERS else preset_for_network(self.kind)
+        return "default" if self.kind == USERS else preset_for_network(self.model)
 
     @property
     def model(self) -> Model:
@@ -44,7 +44,8 @@ class StoredNetwork:
 
     def require_shape(self, settings: Settings) -> None:
         wanted = settings.model
-        if self.model != Model(wanted.network, wanted.width, wanted.blocks):
+        pairs = (wanted.pair_width, wanted.pair_blocks) if wanted.has_pairs else ()
+        if self.model != Model(wanted.network, wanted.width, wanted.blocks, *pairs):
             raise TangledError(
                 f"the network in {self.folder} is not of this preset's kind and size: use the "
                 f"preset that it was trained with, such as --preset {self.preset}"
@@ -67,6 +68,6 @@ def find_network(context: Context, name: str) -> StoredNetwork:
         raise TangledError(f"there is no trained network in {folder}: {command} {then}")
     raise TangledError(
         f"no trained network for {name} on this board is shipped (those are for SE and SA on "
-        f"barbell, prism, moser and petersen, and surrogate and SA on c60, with every default): "
-        f"{command} --with {name} {then}"
+        f"barbell, prism, moser, petersen and challenge, and surrogate and SA on c60, with every "
+        f"default): {command} --with {name} {then}"
     )

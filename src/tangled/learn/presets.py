@@ -24,6 +24,20 @@ _DEFAULT = Settings(
     ),
     checks=Checks(probe_games=128),
 )
+_WITH_PAIRS: Record = {
+    "network": "invariant",
+    "width": 48,
+    "blocks": 2,
+    "pair_width": 8,
+    "pair_blocks": 3,
+    "play_endgame": True,
+    "score_weight": 0.5,
+    "correlation_weight": 10.0,
+    "games": 64,
+    "batch_size": 128,
+    "replay_window": 16,
+    "weight_averaging": 30,
+}
 _PRESETS = {
     "default": _DEFAULT,
     "graph": _DEFAULT.changed(
@@ -39,6 +53,7 @@ _PRESETS = {
         weight_averaging=50,
     ),
     "invariant": _DEFAULT.changed(network="invariant", width=64, blocks=2, play_endgame=True),
+    "pairs": _DEFAULT.changed(**_WITH_PAIRS),
     "plain": Settings(
         iterations=25,
         model=Model("dense", width=128, blocks=3),
@@ -89,6 +104,9 @@ _INVARIANT_ON_LARGE_BOARDS: Record = _ONE_REWARD_A_GAME | {
 _ON_LARGE_BOARDS: dict[str, Record] = {
     "default": _INVARIANT_ON_LARGE_BOARDS,
     "invariant": _INVARIANT_ON_LARGE_BOARDS,
+    "pairs": _INVARIANT_ON_LARGE_BOARDS
+    | _WITH_PAIRS
+    | {"iterations": 300, "learning_rate_decay": 0.992, "baseline_games": 8},
     "graph": _ONE_REWARD_A_GAME | {"iterations": 20, "baseline_games": 64},
     "plain": {"iterations": 10, "games": 64, "probe_games": 64, "baseline_games": 64},
     # The counts of the paper's C60 run.
@@ -117,8 +135,9 @@ DESIGN = (
 )
 
 
-def preset_for_network(kind: str) -> str:
-    return next(name for name, settings in _PRESETS.items() if settings.model.network == kind)
+def preset_for_network(model: Model) -> str:
+    kinds = {name: (x.model.network, x.model.has_pairs) for name, x in _PRESETS.items()}
+    return next(name for name, kind in kinds.items() if kind == (model.network, model.has_pairs))
 
 
 def preset(name: str, large_board: bool = False) -> Settings:

@@ -22,7 +22,7 @@ from tangled.game.board import Board
 from tangled.game.env import Game
 from tangled.game.judging import BEYOND_EXACT
 from tangled.game.tables.refined import Refined
-from tangled.game.tables.selection import Memoized, uses_table, without_table
+from tangled.game.tables.selection import uses_table, without_table
 from tangled.search.agents import SearchAgent
 from tangled.search.endgame import EndgameAgent
 from tangled.search.policies import Policy, puct_policy, uct_policy
@@ -37,7 +37,13 @@ _PATIENCE = 1.0  # seconds
 _ORDER_WITH_TABLE = ["Random", "MCTS[10,SE]", "MCTS[100,SA]", "MCTS[100,SE]", "Greedy"]
 _ORDER_WITH_TABLE += ["AZ[100,SA]", "Greedy[4,SE]", "AZ[100,SE]", "Perfect[SE]"]
 _ORDER_WITHOUT_TABLE = ["Random", "MCTS[10,surrogate]", "MCTS[100,SA]", "MCTS[100,surrogate]"]
-_ORDER_WITHOUT_TABLE += ["Greedy", "Greedy[4,surrogate]", "AZ[100,SA]", "AZ[100,surrogate]"]
+_ORDER_WITHOUT_TABLE += [
+    "Greedy",
+    "Greedy[4,surrogate]",
+    "AZ[100,SA]",
+    "AZ[100,surrogate]",
+    "AZ[100,SE]",
+]
 
 
 class Busy(Exception):
@@ -86,7 +92,8 @@ class PlayService:
     def opponents(self) -> list[str]:
         """The default comes first: the first that knows of quantum physics, and is quick."""
         rewards = "SE" if self._tabled else "surrogate", "SA"
-        names = [f"AZ[100,{reward}]" for reward in rewards if self._context.shipped(reward)]
+        trained = dict.fromkeys((self._quantum, *rewards))
+        names = [f"AZ[100,{reward}]" for reward in trained if self._context.shipped(reward)]
         greedy = f"Greedy[4,{rewards[0]}]", "Greedy"
         names += [f"MCTS[100,{reward}]" for reward in rewards]
         return [
@@ -117,7 +124,7 @@ class PlayService:
     def _rewarded(self, reward: str) -> Game:
         def make() -> Game:
             judge = self._context.reward(reward)
-            return self._context.game(judge if self._tabled else Memoized(judge))
+            return self._context.game(judge if self._tabled else without_table(judge))
 
         return self._once(reward, make)
 

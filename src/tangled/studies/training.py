@@ -55,8 +55,8 @@ def train(
         minutes: Train for this long in all, in place of `iterations`.
         adjudications: Never ask a network's reward about more states than this.
         games: The self-play games in each iteration.
-        preset: `default`, `invariant`, `graph`, `plain` or `paper`. By default it is the first,
-            `graph` for several boards, or that of `start`.
+        preset: `default`, `pairs`, `invariant`, `graph`, `plain` or `paper`. By default it is
+            the first, `graph` for several boards, or that of `start`.
         network: Your own torch module, its class, or `module:object`, in place of the preset's.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
@@ -115,7 +115,8 @@ def _like_source(source: StoredNetwork, preset: str | None, changes: Record) -> 
     """The preset, and the changes to it, for a run that starts from `source`."""
     if preset is not None:
         return preset, changes
-    shape = {"width": source.model.width, "blocks": source.model.blocks}
+    sizes = "width", "blocks", *("pair_width", "pair_blocks") * source.model.has_pairs
+    shape = {name: getattr(source.model, name) for name in sizes}
     return source.preset, shape | (
         {} if source.kind == USERS else {"network": source.kind}
     ) | changes

@@ -67,7 +67,7 @@ def _unlabelled(molecule: Chem.Mol) -> Chem.Mol:
         atom.SetIsotope(0)
         atom.SetAtomMapNum(0)
     options = Chem.RemoveHsParameters()
-    options.removeDefiningBondStereo, options.showWarnings = True, False
+    options.removeDefiningBondStereo = True  # type: ignore[assignment]
     with rdBase.BlockLogs():
         return Chem.MolFromSmiles(Chem.MolToSmiles(Chem.RemoveHs(molecule, options)))
 
