@@ -26,6 +26,8 @@ from tangled.store.runs import differences
 _WEIGHT_DECAY, _MUON_WEIGHT_DECAY = 0.01, 0.05
 _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
 _LEAST_GROWING_STEPS = 24  # the first few games are all that there is, so they are used more
+# Only a final state shows the physics free of the luck of later moves, so more of them are drawn.
+_ONE_END_IN, _EARLIER_WEIGHT = 5, 0.3
 _EXACT_ENOUGH = 0.002  # below this rms error, a position pulls less
 _WORST_SPREADS = 3  # a single player's failures, and its outliers, count as so far below the mean
 
@@ -120,6 +122,9 @@ class Learner:
         env, symmetries, network = self.envs[task], self._symmetries[task], self.network
         # Drawn with replacement, so a batch is full whatever the size of the pool.
         picks = generator.integers(len(pool["values"]), size=self.settings.optimization.batch_size)
+        if self.settings.learns_correlations:
+            ends = pool["examples"].cumsum() - 1
+            picks[::_ONE_END_IN] = generator.choice(ends, len(picks[::_ONE_END_IN]))
         for_policy = for_value = slice(None)
         if self.settings.targets.self_imitation:
             half = len(picks) // 2
@@ -158,7 +163,8 @@ class Learner:
         else:
             misses = pairs.scores - self.network.tensor(pool["scores"][games] * signs)
             squares = misses.square() / (2 * pairs.correlations.shape[1])
-        return (squares + _EXACT_ENOUGH**2).sqrt().mean()
+        errors = (squares + _EXACT_ENOUGH**2).sqrt()
+        return errors[::_ONE_END_IN].mean() + _EARLIER_WEIGHT * errors.mean()
 
     @torch.no_grad()
     def _average(self, share: float) -> None:

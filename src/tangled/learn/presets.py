@@ -26,13 +26,14 @@ _DEFAULT = Settings(
 )
 _WITH_PAIRS: Record = {
     "network": "invariant",
-    "width": 48,
-    "blocks": 2,
+    "width": 64,
+    "blocks": 3,
     "pair_width": 8,
     "pair_blocks": 3,
     "play_endgame": True,
     "score_weight": 0.5,
-    "correlation_weight": 10.0,
+    "correlation_weight": 3.0,
+    "learning_rate": 8e-3,
     "games": 64,
     "batch_size": 128,
     "replay_window": 16,
@@ -106,7 +107,8 @@ _ON_LARGE_BOARDS: dict[str, Record] = {
     "invariant": _INVARIANT_ON_LARGE_BOARDS,
     "pairs": _INVARIANT_ON_LARGE_BOARDS
     | _WITH_PAIRS
-    | {"iterations": 300, "learning_rate_decay": 0.992, "baseline_games": 8},
+    | {"iterations": 200, "learning_rate_decay": 0.988, "baseline_games": 8}
+    | {"full_width": 15, "td_lambda": 0.8},
     "graph": _ONE_REWARD_A_GAME | {"iterations": 20, "baseline_games": 64},
     "plain": {"iterations": 10, "games": 64, "probe_games": 64, "baseline_games": 64},
     # The counts of the paper's C60 run.

@@ -29,15 +29,17 @@ def self_play(
     It also has the `scores` [N] of its ends and, if those are to be learned, their `correlations`.
     `scale` is the usual spread of the rewards, which for a single player are unbounded.
     """
-    play, policy = settings.self_play, _policy(settings.self_play)
+    play = settings.self_play
     searched = _Graded(env, settings) if settings.targets.score_weight else env
     searched = _LearnedRewards(env, evaluator) if play.learned_terminal_values else searched
 
     def decide(states: np.ndarray, keys: np.ndarray, move: int) -> tuple[np.ndarray, Arrays]:
-        found = policy(searched, evaluator, states, fold(keys, 0), play.rollouts)
+        own = _widened(settings, env.legal(states)) if play.full_width else settings
+        policy = _policy(own.self_play)
+        found = policy(searched, evaluator, states, fold(keys, 0), own.self_play.rollouts)
         weights, actions = found.visits, found.actions
         if settings.targets.q_value_scale:
-            weights = _improved_priors(env, evaluator, states, keys, found, settings, scale)
+            weights = _improved_priors(env, evaluator, states, keys, found, own, scale)
         if move < env.horizon - play.greedy_moves:
             actions = choose(weights, fold(keys, 1))
         if play.random_moves:  # harmless, unless the value target is the game's result
@@ -57,6 +59,13 @@ def self_play(
     if found.correlations is not None:
         episodes.targets["correlations"] = found.correlations
     return replace(episodes, rewards=np.asarray(found.rewards, dtype=np.float32))
+
+
+def _widened(settings: Settings, legal: np.ndarray) -> Settings:
+    """The last moves decide a game, and there a few more rollouts see them all."""
+    if legal.sum(axis=1).max() > (width := settings.self_play.full_width):
+        return settings
+    return settings.changed(rollouts=width, max_num_considered_actions=width, sampled_actions=False)
 
 
 def _policy(play: SelfPlay) -> Policy:

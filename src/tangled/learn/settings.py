@@ -50,6 +50,7 @@ class SelfPlay:
     greedy_moves: int = 0  # the last moves take the most visited action, not one drawn at random
     # Unless 0, search is Gumbel's, among so many moves (Danihelka et al., ICLR 2022).
     max_num_considered_actions: int = 0
+    full_width: int = 0  # where no more moves are legal, search tries all, with so many rollouts
     random_moves: bool = False  # random openings, and some random moves after them
     learned_terminal_values: bool = False  # search asks the network who won, not the reward
     first_games: int = 0  # unless 0, iterations start this small, and grow with the games so far
@@ -177,7 +178,7 @@ METHODS = (
     *("q_value_scale", "max_num_considered_actions", "random_moves", "learned_terminal_values"),
     *("sampled_actions", "self_imitation", "crowding_penalty", "first_games"),
     *("muon", "weight_averaging", "overlap", "td_lambda", "baseline_games"),
-    *("pair_width", "pair_blocks", "score_weight", "correlation_weight"),
+    *("full_width", "pair_width", "pair_blocks", "score_weight", "correlation_weight"),
 )
 _TYPES = {
     field.name: field.type
