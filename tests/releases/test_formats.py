@@ -152,7 +152,7 @@ def test_a_stored_checkpoint_trains_on(name, others, samples, monkeypatch):
 
 def test_a_network_plays_with_the_noise_that_its_file_states(samples, tmp_path, small_presets):
     def least_legal(folder):
-        return make_agent("k3", f"AZ[1,{folder}]").noise.least_legal
+        return make_agent("k3", f"AZ[1,{folder}]").policy.keywords["noise"].least_legal
 
     assert (least_legal(samples / "training"), least_legal(samples / "graph-training")) == (
         0,

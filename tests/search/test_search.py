@@ -80,7 +80,8 @@ def test_a_policy_with_no_legal_mass_still_gives_a_legal_move(fill, rollouts):
             priors = None if fill is None else np.where(game.legal(states), fill, 1.0)
             return Evaluation(priors, np.zeros(len(states)))
 
-    played = play(game, [SearchAgent(game, Useless(), rollouts)] * 2, KEYS[:20])
+    policy = uct_policy if fill is None else puct_policy
+    played = play(game, [SearchAgent(game, Useless(), rollouts, policy)] * 2, KEYS[:20])
     assert (game.colors(played.states[:, -1]) > 0).all()
 
 

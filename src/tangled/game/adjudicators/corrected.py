@@ -77,6 +77,9 @@ class Corrected(Simulated):
         name = f"{_Awaited.name}:truth=({truth.name}),calls={calls}" + f",seed={seed}" * bool(seed)
         super().__init__(board, _Awaited(Learned(board.anneal_ns), self._fit), name)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self))  # a copy, since pickling its simulator fits it, which adds entries
+
     def _fit(self) -> Learned:
         """The weights stay in the cache."""
         start, anneal_ns = shipped_model(), self._truth.annealed_board.anneal_ns

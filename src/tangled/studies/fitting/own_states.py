@@ -33,6 +33,8 @@ def read_measured(path: str | Path, board: Board) -> tuple[np.ndarray, np.ndarra
     try:
         with np.load(user_path(path), allow_pickle=False) as file:
             states, found = file["states"], file["correlations"].astype(float)
+    except OSError as error:
+        raise TangledError(f"cannot read {path}: {error.strerror}; check the path") from None
     except (ValueError, KeyError, TypeError, EOFError, BadZipFile) as error:
         raise TangledError(f"cannot read {path} ({error}): {advice}") from None
     states = terminal_states(states.tolist(), board)
