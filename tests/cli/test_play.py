@@ -69,7 +69,7 @@ def test_a_board_beyond_a_table_gets_labelled_estimates_and_an_approximate_verdi
     assert list(advice["values"].values()) == (-winners).tolist()  # blue is to move
     assert (advice["exact"], advice["source"]) == (False, "an estimate by AZ[200,surrogate]")
     quantum, classical = next(service.explain(read_position(service.game, ends[2])))["verdicts"]
-    assert ("not validated" in quantum["description"], classical["name"]) == (True, "SA")
+    assert ("an approximation" in quantum["description"], classical["name"]) == (True, "SA")
     assert np.sum(quantum["with_red"]) - np.sum(quantum["with_blue"]) == pytest.approx(
         quantum["score"], abs=1e-5
     )

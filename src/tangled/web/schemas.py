@@ -118,7 +118,7 @@ class Verdict(BaseModel):
     name: str
     description: str = Field(description="What really computed the numbers.")
     score: float
-    error: float
+    error: float | None = Field(description="Null where the method states none.")
     winner: Result
     with_red: list[float] = Field(description="Each vertex's correlation with red's vertex.")
     with_blue: list[float]
