@@ -77,3 +77,9 @@ def test_an_error_that_would_leave_out_the_draw_is_not_stated():
 def test_a_list_of_all_states_is_no_sample():
     with pytest.raises(TangledError, match="lists every state"):
         tangled.adjudicate("k3", "233", "dimod:ExactSolver")
+
+
+@pytest.mark.parametrize("header", ["id,a,b", "My graph\n\nweight,A,B", "edge,x,y"])
+def test_a_column_before_the_vertices_is_none_of_them(header, tmp_path):
+    (tmp_path / "b.csv").write_text(f"{header}\n0,1,2\n1,2,3\n2,3,1\n")
+    assert load_board(tmp_path / "b.csv").labels == ("1", "2", "3")

@@ -1,5 +1,6 @@
 """A user's file as text."""
 
+import logging
 from pathlib import Path
 
 from bs4 import UnicodeDammit
@@ -10,6 +11,7 @@ from tangled.io.paths import user_path
 
 MOST_BYTES = 100 * 10**6
 _UNSEEN_AND_CURLY = str.maketrans("\u201c\u201d", '""', "\0\x1a\u200b\ufeff")
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns even of an empty file
 
 
 def read_text(path: str | Path, most_bytes: int = MOST_BYTES) -> str:

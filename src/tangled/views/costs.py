@@ -19,7 +19,7 @@ def method_of(rival: str) -> str:
 def styles(rivals: list[str]) -> dict[str, Record]:
     """One color and marker for each method, whatever its effort."""
     methods = dict.fromkeys(map(method_of, rivals))
-    looks = zip(methods, cycle(COLORS), cycle("os^Dv<>P"), strict=False)
+    looks = zip(methods, cycle(COLORS), cycle("os^Dv<>PX"), strict=False)
     return {method: {"color": color, "marker": marker} for method, color, marker in looks}
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from functools import partial
+from itertools import repeat
 
 import networkx as nx
 
@@ -16,13 +17,14 @@ from tangled.io.sheets import Sheet, heading_key, read_table
 
 _VERTEX = r"(node|vertex|qubit|spin|atom|site|end|endpoint)"
 _HEADINGS = {
-    "first": rf"{_VERTEX}?(source|src|from|start|tail|first|u|i){_VERTEX}?(id)?|{_VERTEX}[a1]|v1",
+    "first": rf"{_VERTEX}?(source|src|from|start|tail|first|u|i){_VERTEX}?(id)?|{_VERTEX}[a1]|v1|a",
     "second": rf"{_VERTEX}?(target|dst|dest|destination|to|end|head|second|v|j){_VERTEX}?(id)?"
-    rf"|{_VERTEX}[b2]|v2",
+    rf"|{_VERTEX}[b2]|v2|b",
 }
 # Of a column before the vertices. pandas leaves its index without a heading.
 _NO_VERTEX = r"(edge|bond|link|row)?(id|index|idx|no|nr|num|number|name|label|key|weight|coupling)?"
 _ARROW = r"<->|<-->|-->|->|---?|[\u2013\u2014\u2192\u2194]|(?<=\s)-(?=\s)"
+_MOST_TITLES = 10
 _IS_HEADER = "if it is a header, say so with --header"
 
 
@@ -124,9 +126,22 @@ def _joins_the_rest(row: Row, known: set[str]) -> bool:
     )
 
 
+def has_header(rows: list[Row]) -> bool:
+    """Whether one of the first rows names both ends of an edge."""
+    return any(
+        all(any(re.fullmatch(end, heading_key(x)) for x in row.cells) for end in _HEADINGS.values())
+        and _is_header(row, rows[place:])
+        for place, row in enumerate(rows[:_MOST_TITLES], 1)
+    )
+
+
 def _is_header(row: Row, below: list[Row]) -> bool:
     """Vertices may be called u and v, but a heading is not used again."""
     below = [each for each in below if each.cells != row.cells]
+    if {"a", "b"} & {*map(heading_key, row.cells)}:  # these are common names of vertices too
+        used = {cell.casefold() for each in below for cell in each.cells}
+        if len(row.cells) < 3 or not below or any(map(_could_be_data, row.cells, repeat(used))):
+            return False
     places = [
         at
         for at, cell in enumerate(row.cells)
@@ -135,6 +150,10 @@ def _is_header(row: Row, below: list[Row]) -> bool:
     names = {each.cell(at).casefold() for each in below for at in places}
     fits = max(places) <= max((len(each.cells) for each in below), default=len(row.cells))
     return fits and not any(row.cell(at).casefold() in names for at in places)
+
+
+def _could_be_data(cell: str, used: set[str]) -> bool:
+    return cell.casefold() in used or as_number(cell) is not None
 
 
 def _declared_start(header: bool, rows: list[Row]) -> int:

@@ -69,6 +69,7 @@ def read_draft(
         draft.notes += comments
         return draft
     could_be_lists = kind is None and header is None and adjacency.could_be_lists(plain)
+    could_be_lists = could_be_lists and not edge_lists.has_header(plain)
     if could_be_lists and _are_lists(plain):
         return adjacency.read_adjacency_list(contents)
     draft = edge_lists.read_edges(rows, header)

@@ -92,7 +92,8 @@ def scored(setting: Setting, arrays: dict[str, np.ndarray]) -> Scored:
         flipped = setting.flips.some(np.s_[: len(believed)])
     error = Measure(errors, np.arange(len(errors)))
     wrong = Measure(1.0 * (decide(said, board) != decide(critical.scores, board)), critical.sources)
-    record = error.record("correlation_error", error.interval())
+    ends = error.interval()
+    record = error.record("correlation_error", ends and (max(ends[0], 0.0), ends[1]))
     record |= {"score_error": float(np.mean((said - critical.scores) ** 2) ** 0.5)}
     record |= {"states": len(said), "misjudged": int(wrong.values.sum())}
     record |= wrong.record("share", wrong.share_interval())
