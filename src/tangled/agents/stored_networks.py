@@ -44,8 +44,7 @@ class StoredNetwork:
 
     def require_shape(self, settings: Settings) -> None:
         wanted = settings.model
-        pairs = (wanted.pair_width, wanted.pair_blocks) if wanted.has_pairs else ()
-        if self.model != Model(wanted.network, wanted.width, wanted.blocks, *pairs):
+        if self.model != Model(wanted.network, wanted.width, wanted.blocks, *wanted.pair_size):
             raise TangledError(
                 f"the network in {self.folder} is not of this preset's kind and size: use the "
                 f"preset that it was trained with, such as --preset {self.preset}"

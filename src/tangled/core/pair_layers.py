@@ -13,6 +13,7 @@ from typing import Any
 
 Array = Any  # of NumPy or of torch
 _FROM_PAIRS = "left", "right", "probe", "direct", "from_products", "from_even", "gate"
+_EXACT_ENOUGH = 0.002  # below this rms error, a problem pulls less
 _FIRST_GAINS = {"to_odd": 0.3, "to_even": 0.3, "bias": 0, "out": 0}
 
 
@@ -55,6 +56,11 @@ def layer(weights: Mapping[str, Array], odd: Array, even: Array, own: Array, xp:
 def mixed(weight: Array, features: Array) -> Array:
     """A linear map of the first axis, with no bias, since that would not be odd."""
     return (weight @ features.reshape(len(features), -1)).reshape(-1, *features.shape[1:])
+
+
+def rms_errors(squares: Array) -> Array:
+    """The loss of each problem, from torch's mean squared errors [problems] of its correlations."""
+    return (squares + _EXACT_ENOUGH**2).sqrt()
 
 
 def _bounded(rows: Array, xp: Any) -> Array:

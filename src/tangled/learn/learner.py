@@ -12,6 +12,7 @@ from tangled.core.arrays import Arrays, joined
 from tangled.core.devices import as_arrays, checked_device, one_torch_thread
 from tangled.core.errors import TangledError
 from tangled.core.muon import Muon
+from tangled.core.pair_layers import rms_errors
 from tangled.core.protocols import Env
 from tangled.core.records import Record
 from tangled.core.seeding import seed_from
@@ -28,7 +29,6 @@ _WILD_POLICY_LOSS = 100  # guessing among a million moves would lose 14
 _LEAST_GROWING_STEPS = 24  # the first few games are all that there is, so they are used more
 # Only a final state shows the physics free of the luck of later moves, so more of them are drawn.
 _ONE_END_IN, _EARLIER_WEIGHT = 5, 0.3
-_EXACT_ENOUGH = 0.002  # below this rms error, a position pulls less
 _WORST_SPREADS = 3  # a single player's failures, and its outliers, count as so far below the mean
 
 
@@ -163,7 +163,7 @@ class Learner:
         else:
             misses = pairs.scores - self.network.tensor(pool["scores"][games] * signs)
             squares = misses.square() / (2 * pairs.correlations.shape[1])
-        errors = (squares + _EXACT_ENOUGH**2).sqrt()
+        errors = rms_errors(squares)
         return errors[::_ONE_END_IN].mean() + _EARLIER_WEIGHT * errors.mean()
 
     @torch.no_grad()

@@ -48,8 +48,7 @@ class Architecture:
             return cls(kind, width, blocks, *sizes, module=model.module)
         of_node = seen.nodes.shape[2], seen.actions_per_node
         of_edge = seen.edges.shape[2], seen.actions_per_edge
-        pairs = (model.pair_width, model.pair_blocks) if model.has_pairs else (0, 0)
-        return cls(kind, width, blocks, *of_node, env.players, *of_edge, *pairs)
+        return cls(kind, width, blocks, *of_node, env.players, *of_edge, *model.pair_size)
 
 
 def observed(kind: str, env: Env, states: np.ndarray) -> Observation:
@@ -173,7 +172,8 @@ class Network(nn.Module):
         return self.policy(*hidden), self.value(hidden[-1])
 
     def observe(self, env: Env, states: np.ndarray) -> Observation:
-        return observed(self.shape.kind, env, states)
+        seen = observed(self.shape.kind, env, states)
+        return seen if self.shape.pair_width else seen._replace(pairs=None)
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         """On this network's device. It may share the array's memory."""

@@ -26,7 +26,7 @@ def self_play(
 ) -> Episodes:
     """One episode a key, with the targets `policy` [N, T, A] and `search_value` [N, T].
 
-    It also has the `scores` [N] of its ends and, if those are to be learned, their `correlations`.
+    Where they are to be learned, it also has the `scores` [N] and `correlations` of its ends.
     `scale` is the usual spread of the rewards, which for a single player are unbounded.
     """
     play = settings.self_play
@@ -53,6 +53,8 @@ def self_play(
     if play.random_moves:  # each move has the key of its number, so these follow the last move's
         lengths = (uniform(fold(keys, env.horizon)) * env.horizon).astype(np.int64)
         starts = random_openings(env, fold(keys, env.horizon + 1), lengths)
+    if not (settings.targets.score_weight or settings.learns_correlations):
+        return run_episodes(env, keys, decide, starts)  # a table would have to list its scores
     episodes = run_episodes(Unjudged(env), keys, decide, starts)
     found = env.judged(episodes.states[:, -1], settings.learns_correlations)
     episodes.targets["scores"] = found.scores

@@ -39,6 +39,11 @@ class Model:
     def has_pairs(self) -> bool:
         return self.network == "invariant" and self.pair_width > 0
 
+    @property
+    def pair_size(self) -> tuple[int, int]:
+        """The width and the blocks that it really has."""
+        return (self.pair_width, self.pair_blocks) if self.has_pairs else (0, 0)
+
 
 @dataclass(frozen=True)
 class SelfPlay:

@@ -29,11 +29,15 @@ def _parsing(kind: str) -> Iterator[None]:
         raise TangledError(f"this is not valid {kind} ({cause}): correct that") from None
 
 
+def _require_few_vertices(count: int) -> None:
+    if count > MOST_VERTICES:
+        raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+
+
 def _count_first(contents: str, edge: str, vertex: str) -> None:
     """The parsers would take a long time over a graph that is then refused."""
     require_few_edges(len(re.findall(edge, contents)))
-    if len(re.findall(vertex, contents)) > MOST_VERTICES:
-        raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+    _require_few_vertices(len(re.findall(vertex, contents)))
 
 
 def _tree(contents: str, namespace: str) -> ElementTree.Element:
@@ -126,17 +130,17 @@ def read_pajek(contents: str) -> Draft:
         (heading, *listed), *others = sections
         if not heading.lower().startswith("*vertices"):
             raise TangledError("it must start with *Vertices: correct that")
-        if (count := int(heading.split()[1])) > MOST_VERTICES:
-            raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+        _require_few_vertices(count := int(heading.split()[1]))
         if len(others := [each for each in others if each[1:]]) > 1:
             raise TangledError("it has several sections of edges: save it as GraphML")
         if others and not re.match(r"(?i)\*(edges|arcs|matrix)\b", others[0][0]):
             raise TangledError(f"{others[0][0].split()[0]} is not read: save it as GraphML")
-        ids = [words[0] for words in map(shlex.split, listed)]
+        vertices = [*map(shlex.split, listed)]
+        ids = [words[0] for words in vertices]
         ids = ids if len(ids) == count else [*map(str, range(1, count + 1))]
         lines = [f"*Vertices {count}", *(f"{id} {id}" for id in ids), *chain(*others)]
         graph = nx.parse_pajek(lines)
-        labels = {words[0]: words[1] for words in map(shlex.split, listed) if words[1:]}
+        labels = {words[0]: words[1] for words in vertices if words[1:]}
     if len({*labels.values()}) == len(graph):  # its ids only number the entries
         return from_networkx(nx.relabel_nodes(graph, labels))
     nx.set_node_attributes(graph, labels, "label")
@@ -150,7 +154,6 @@ def read_graph6(contents: str) -> Draft:
     with _parsing("graph6"):
         code = re.sub(r"^>>\w+<<", "", lines[0]).encode("ascii")
         sparse, body = code.startswith(b":"), [byte - 63 for byte in code.removeprefix(b":")]
-        if nx.readwrite.graph6.data_to_n(body[:8])[0] > MOST_VERTICES:
-            raise TangledError(f"it is over the limit of {MOST_VERTICES:,} vertices: use fewer")
+        _require_few_vertices(nx.readwrite.graph6.data_to_n(body[:8])[0])
         require_few_edges(len(body) // 4 if sparse else sum(map(int.bit_count, body)))
         return from_networkx((nx.from_sparse6_bytes if sparse else nx.from_graph6_bytes)(code))

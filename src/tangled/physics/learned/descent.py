@@ -11,6 +11,7 @@ import torch
 from tangled.core.arrays import Arrays
 from tangled.core.devices import as_arrays, one_torch_thread
 from tangled.core.muon import Muon
+from tangled.core.pair_layers import rms_errors
 from tangled.core.progress import progress
 from tangled.core.seeding import seed_from
 from tangled.physics.learned.examples import Examples
@@ -18,7 +19,6 @@ from tangled.physics.learned.network import Size, first_weights, forward
 from tangled.store.files import load_arrays, save_arrays
 
 _PAIRS, _MOST_PROBLEMS = 4000, 64  # in one step
-_EXACT_ENOUGH = 0.002  # below this rms error, a problem pulls less
 _WARM_UP, _COOLING = 50, 0.7  # steps, and the share of them in which the rate falls
 _ADAM_SHARE, _WEIGHT_DECAY, _LONGEST_GRADIENT = 0.2, 0.03, 0.3
 _STEPS_A_CHECKPOINT = 500
@@ -82,7 +82,7 @@ def _step(
     """The loss is each problem's rms error. Its square would heed only the noisy large ones."""
     odd, even, own = (torch.tensor(x.swapaxes(0, 1).astype("f4", order="C")) for x in batch[:3])
     misses = forward(network, odd, even, own, torch) - torch.tensor(batch.correlations)
-    (misses.square().mean(dim=(1, 2)) + _EXACT_ENOUGH**2).sqrt().mean().backward()
+    rms_errors(misses.square().mean(dim=(1, 2))).mean().backward()
     torch.nn.utils.clip_grad_norm_(network.values(), _LONGEST_GRADIENT, foreach=True)
     for optimizer, share in zip(optimizers, (1, _ADAM_SHARE), strict=True):
         for group in optimizer.param_groups:

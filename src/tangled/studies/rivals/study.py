@@ -183,7 +183,7 @@ def _boards(given: Any, anneal_ns: Any, seed: int) -> list[Board]:
         name = source.strip().lower() if isinstance(source, str) else ""
         large = name in named and named[name].vertices > findings.LEAST_SPINS
         found += [
-            load_board(named[name] if large else source, anneal_ns=x) for x in [*times] or [None]
+            load_board(named[name] if large else source, anneal_ns=x) for x in times or [None]
         ]
     if len({*map(name_of, found)}) < len(found):
         raise TangledError("two boards have one name: give each its own")

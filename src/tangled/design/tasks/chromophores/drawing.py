@@ -23,7 +23,7 @@ def flat_places(molecule: Chem.Mol) -> np.ndarray | None:
     Chem.Kekulize(plain)
     rdDepictor.Compute2DCoords(plain, forceRDKit=True)
     places, hinges = plain.GetConformer().GetPositions()[order, :2], []
-    ends = np.array([_ends(bond) for bond in molecule.GetBonds()])
+    ends = bond_ends(molecule)
     places *= _BOND / np.median(np.linalg.norm(places[ends[:, 0]] - places[ends[:, 1]], axis=1))
     steps = Chem.GetDistanceMatrix(molecule)
     for bond, (first, second) in zip(molecule.GetBonds(), ends, strict=True):
@@ -43,8 +43,9 @@ def flat_places(molecule: Chem.Mol) -> np.ndarray | None:
     return places if room(places) >= _NEAREST else None
 
 
-def _ends(bond: Chem.Bond) -> tuple[int, int]:
-    return bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()
+def bond_ends(molecule: Chem.Mol) -> np.ndarray:
+    """int [B, 2]."""
+    return np.array([(b.GetBeginAtomIdx(), b.GetEndAtomIdx()) for b in molecule.GetBonds()])
 
 
 def _normal(places: np.ndarray, first: int, second: int) -> np.ndarray:

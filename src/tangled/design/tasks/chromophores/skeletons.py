@@ -13,7 +13,7 @@ from rdkit.Chem import rdDepictor
 
 from tangled.core.errors import TangledError, shown
 from tangled.core.records import Record
-from tangled.design.tasks.chromophores.drawing import flat_places
+from tangled.design.tasks.chromophores.drawing import bond_ends, flat_places
 from tangled.design.tasks.chromophores.graphs import CARBON, MOST_ATOMS, PYRIDINE, PYRROLE
 
 _LARGEST_FLAT_RING = 7
@@ -73,8 +73,7 @@ def _unlabelled(molecule: Chem.Mol) -> Chem.Mol:
 
 
 def _kinds_and_bonds(molecule: Chem.Mol) -> tuple[np.ndarray, np.ndarray]:
-    bonds = [(bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()) for bond in molecule.GetBonds()]
-    return np.array([*map(_kind, molecule.GetAtoms())]), np.array(bonds)
+    return np.array([*map(_kind, molecule.GetAtoms())]), bond_ends(molecule)
 
 
 def _least_name(molecule: Chem.Mol, kinds: np.ndarray | None = None) -> str:
