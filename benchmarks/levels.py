@@ -1,7 +1,7 @@
 """The levels of conjugated molecules: full CI against PySCF's, and, run alone, the model's errors.
 
 The references are the lowest valence π-π* states in QUESTDB (P.-F. Loos and others; best estimates
-in aug-cc-pVTZ), in eV.
+in aug-cc-pVTZ), in eV, and our own `adc2` for the random designs of gaps.csv.
 """
 
 import numpy as np
@@ -9,6 +9,7 @@ from pyscf import fci
 from timing import Row, command, race, ratio_row
 
 import tangled
+from tangled.design.tasks.chromophores.graphs import PYRROLE
 from tangled.design.tasks.chromophores.model import build_model
 from tangled.design.tasks.chromophores.skeletons import read_skeleton
 
@@ -59,14 +60,20 @@ def rows():
 
 
 def main():
-    for molecules in SEEN, HELD_OUT:
-        smiles, *wanted = zip(*molecules.values(), strict=True)
-        for method in "cis", "cas", "fci":
+    from gaps import ROWS
+
+    ours = [row for row in ROWS if row["use"] == "other"]
+    other = {row["smiles"]: (row["smiles"], float(row["s1"]), float(row["t1"])) for row in ours}
+    for method in "cis", "cas", "fci", "fitted":
+        misses, amines = [], []
+        for molecules in SEEN, HELD_OUT, other:
+            smiles, *wanted = zip(*molecules.values(), strict=True)
             found = np.array([[x["s1"], x["t1"]] for x in tangled.levels(smiles, method)])
-            errors = np.abs(found - np.transpose(wanted))
-            print(f"{method}: mean errors {errors.mean(axis=0).round(2)}, most {errors.max():.2f}")
-        for (name, (_, *best)), (s1, t1) in zip(molecules.items(), found, strict=True):
-            print(f"| {name} | {s1:.2f} | {best[0]:.2f} | {t1:.2f} | {best[1]:.2f} |")
+            misses.append(found - np.transpose(wanted))
+            amines += [PYRROLE in read_skeleton(each).kinds for each in smiles]
+        means, misses = [abs(each).mean(axis=0).round(2) for each in misses], np.concatenate(misses)
+        parts = misses[~np.array(amines)], misses[amines], np.diff(misses)
+        print(method, "means", *means, "rms", *(f"{np.mean(x**2) ** 0.5:.2f}" for x in parts))
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from .studies.costs import dry_run as dry_run
 from .studies.design.chromophores import design_chromophore as design_chromophore
 from .studies.design.chromophores import levels as levels
 from .studies.design.molecules import design_molecule as design_molecule
-from .studies.design.runs import design_task as design_task
+from .studies.design.own_task import design_task as design_task
 from .studies.design.spins import design_spins as design_spins
 from .studies.exact.audits import audit as audit
 from .studies.exact.bounds import bounds as bounds

@@ -4,16 +4,16 @@ from pyscf import ao2mo, fci, gto, mcscf, scf, tdscf
 from rdkit import Chem
 from scipy.spatial.distance import pdist
 
-from tangled import check_task, design_chromophore, levels
+from tangled import TangledError, check_task, design_chromophore, levels
 from tangled.core.protocols import Env
 from tangled.core.seeding import numbered_keys
 from tangled.design.designers.measures import top_ten
 from tangled.design.tasks.chromophores.methods import method_named
 from tangled.design.tasks.chromophores.model import build_model
-from tangled.design.tasks.chromophores.objectives import make_objective
+from tangled.design.tasks.chromophores.objectives import ERRORS, make_objective
 from tangled.design.tasks.chromophores.skeletons import read_skeleton, smiles_of
 from tangled.design.tasks.chromophores.task import ChromophoreTask
-from tangled.learn.gaussian_process import posterior_draws
+from tangled.learn.gaussian_process import Posterior
 
 pytestmark = pytest.mark.slow
 
@@ -59,7 +59,7 @@ def test_full_ci_equals_a_dense_diagonalization(smiles):
         triplets[1],
         2 / 3 * singlets[1] / 27.2114 * dipole @ dipole,
     ]
-    (found,) = levels(smiles, full=True)
+    (found,) = levels(smiles, "fci", full=True)
     assert [found[key] for key in ("s1", "t1", "t2", "strength")] == pytest.approx(wanted, abs=1e-4)
 
 
@@ -184,7 +184,7 @@ def test_the_command_lists_distinct_molecules_with_their_true_levels(cli, tmp_pa
     assert checked["regret"] <= cheap["regret"]
     names = [design["smiles"] for design in data["designs"]]
     assert len({*names}) == 8
-    for design, true in zip(data["designs"], levels(names), strict=True):
+    for design, true in zip(data["designs"], levels(names, "fci"), strict=True):
         assert (design["s1"], design["t1"]) == pytest.approx((true["s1"], true["t1"]))
     stored = [*Chem.SDMolSupplier(str(tmp_path / "designs.sdf"))]
     assert [each.GetProp("smiles") for each in stored] == names
@@ -205,6 +205,38 @@ def test_a_users_objective_and_more_calls_continue_a_run(strategy, tmp_path, use
     assert long.best["value"] == -long.best["t1"]
 
 
+@pytest.mark.parametrize("name", ["fission", "inverted", "color"])
+def test_a_larger_error_never_raises_a_value(name):
+    objective = make_objective(name, None)
+    numbers = np.random.default_rng(0).uniform(0, 3, (len(objective.inputs), 1000))
+    sure = numbers * np.array([[1 - (each in ERRORS) / 2] for each in objective.inputs])
+    assert (objective.formula(*numbers) < objective.formula(*sure)).all()
+
+
+def test_the_guide_beats_plain_optimization_and_more_calls_continue_its_run(tmp_path):
+    options = {"wavelength": 480, "atoms": 9}
+    short, long = (
+        design_chromophore("color", tmp_path / "a", calls=n, **options) for n in (10, 18)
+    )
+    plain = design_chromophore("color", tmp_path / "b", calls=18, strategy="revise", **options)
+    assert [run["method"] for run in (*long.runs, *plain.runs)] == [
+        "network-guided optimization",
+        "Bayesian optimization",
+    ]
+    steps = short.runs[0]["progress"]
+    assert long.runs[0]["progress"][: len(steps)] == steps
+    assert long.runs[0]["top_ten"] > 2 * plain.runs[0]["top_ten"]
+    assert "No better method has checked" in long.report.read_text(encoding="utf-8")
+    with pytest.raises(TangledError, match="no strategy guide"):
+        design_chromophore(lambda *_: 0, tmp_path / "c", strategy="guide")
+
+
+def test_a_run_keeps_the_method_that_it_began_with(tmp_path):
+    for method in "cis", None:
+        found = design_chromophore("color", tmp_path, method, atoms=8, calls=10, strategy="revise")
+    assert found.runs[0]["reward"] == "CIS"
+
+
 def test_the_top_ten_count_each_design_once():
     found = top_ten([1, 1, 2, 3], [1.0, 1.0, None, 3.0])
     assert found == {"top_ten": 2, "top_ten_auc": 1.25}
@@ -215,7 +247,7 @@ def test_the_gaussian_process_is_sure_of_what_it_has_seen_and_not_of_the_rest():
     generator = np.random.default_rng(0)
     prints = generator.integers(0, 2, (60, 30)).astype(float)
     outputs = prints @ generator.normal(size=(30, 1))
-    draws = posterior_draws(prints[:50], outputs[:50], prints, generator.normal(size=(200, 1)))[
+    draws = Posterior(prints[:50], outputs[:50], generator.normal(size=(200, 1))).draws(prints)[
         ..., 0
     ]
     assert np.corrcoef(draws.mean(axis=0)[50:], outputs[50:, 0])[0, 1] > 0.8

@@ -31,6 +31,8 @@ from tangled import (
     train,
 )
 from tangled.arena import matches
+from tangled.design.tasks.chromophores import gap_correction
+from tangled.design.tasks.chromophores.task import GUIDE
 from tangled.design.tasks.spins.task import SpinTask
 from tangled.learn import presets
 from tangled.learn.settings import STORED_NAMES
@@ -62,7 +64,8 @@ def test_every_version_of_every_format_has_a_sample(tmp_path):
             (application,) = database.execute("PRAGMA application_id").fetchone()
         (kind,) = (kind for kind, number in APPLICATIONS.items() if number == application)
         records.append({"format": f"tangled-{kind}", "version": version})
-    records.append(files.load_arrays(surrogate.MODEL, "surrogate")[0])  # no user stores one
+    shipped = {"surrogate": surrogate.MODEL, "gaps": gap_correction.SHIPPED, "guide": GUIDE}
+    records += [files.load_arrays(path, kind)[0] for kind, path in shipped.items()]  # no user's
     found = {(record["format"], record["version"]) for record in records}
     versions = files.FORMAT_VERSIONS.items()
     assert found == {(f"tangled-{kind}", n + 1) for kind, last in versions for n in range(last)}

@@ -13,12 +13,18 @@ from tangled.cli.output import described, print_table
 from tangled.core.records import Record
 
 CALCULATORS = "xtb, hf, fci or module:object; a basis as hf:basis=6-31g."
-METHODS = "fci, or the approximations cis and cas."
+METHODS = "fitted, fci, the cheaper cas and cis, or the dearer adc2."
 Strategy = Annotated[
     str | None,
-    Option(metavar="NAME", help="How the agent works: build or revise.  [default: the better]"),
+    Option(metavar="NAME", help="build, revise or, for a chromophore, guide.  [default: the best]"),
 ]
 _NUMBERS = {"s1": "S1, eV", "t1": "T1, eV", "t2": "T2, eV", "strength": "strength"}
+_NUMBERS |= {
+    "error": "error, eV",
+    "gap_error": "of S1 - T1",
+    "s1_kind": "S1 is",
+    "t1_kind": "T1 is",
+}
 Calls = Annotated[int, Option(metavar="N", help="Reward calls in a run, training included.")]
 
 app = typer.Typer(
@@ -33,16 +39,17 @@ app = typer.Typer(
 
 def _print_numbers(designs: list[Record], name: str, columns: dict[str, str]) -> None:
     heading = "design" if name == "name" else "molecule"
-    keys = [key for key in columns if key in designs[0]]
-    rows = [
-        [each[name] or each["name"], *("" if each[k] is None else f"{each[k]:.4f}" for k in keys)]
-        for each in designs
-    ]
+    keys = [key for key in columns if any(key in each for each in designs)]
+    rows = [[each[name] or each["name"], *(_cell(each.get(k)) for k in keys)] for each in designs]
     print_table([heading, *(columns[key] for key in keys)], rows)
 
 
+def _cell(value: float | str | None) -> str:
+    return value or "" if value is None or isinstance(value, str) else f"{value:.4f}"
+
+
 class Levels(Command):
-    """Give the lowest singlet and triplet of conjugated molecules, in the Pariser-Parr-Pople model.
+    """Give the lowest excited singlet and triplet of conjugated molecules.
 
     \b
     Example:
@@ -50,7 +57,7 @@ class Levels(Command):
     """
 
     smiles: Annotated[list[str], Argument(metavar="SMILES...", help="Up to 14 atoms of C and N.")]
-    method: Annotated[str, Option("--with", metavar="NAME", help=METHODS)] = "fci"
+    method: Annotated[str, Option("--with", metavar="NAME", help=METHODS)] = "fitted"
     full: Annotated[
         bool, Option("--full", help="Add the second triplet, and the oscillator strength of S1.")
     ] = False
@@ -60,7 +67,8 @@ class Levels(Command):
 
     def show(self, data: list[Record]) -> None:
         _print_numbers(data, "smiles", _NUMBERS)
-        print(f"\nThese are π-π* states, by {data[0]['method']}.")
+        kind = "π-π* states" if "error" in data[0] else "the lowest states of any kind"
+        print(f"\nThese are {kind}, by {data[0]['method']}.")
 
 
 class _Design(o.OnCores, Study):
@@ -89,6 +97,13 @@ class _Design(o.OnCores, Study):
     def show(self, data: Record) -> None:
         print(f"Value: {data['objective']}\nReward: {described(data['rewards'][-1])}\n")
         _print_numbers(data["designs"], "name", {"value": "value"} | _NUMBERS)
+        if "check" in data:
+            print(f"\nChecked by {data['check']['description']}:")
+            columns = {"value": "value", **_NUMBERS, "failure": "failure"}
+            own = [x for x in data["designs"] if {"checked_value", "checked_failure"} & {*x}]
+            _print_numbers(own, "name", {f"checked_{key}": x for key, x in columns.items()})
+        elif "t1" in data["designs"][0] and "error" in data["designs"][0]:
+            print("No better method has checked these: add --truth adc2.")
         if data.get("molecules"):
             print("\nAfter relaxation:")
             columns = {"value": "value", "relative_energy": "relative energy, eV"}
@@ -100,7 +115,7 @@ class _Design(o.OnCores, Study):
             values = ["true value", "its own belief"] if compared else ["best value"]
             rows = [
                 [
-                    run["designer"],
+                    run["method"],
                     run["reward"],
                     run["seed"],
                     "" if run["true_value"] is None else f"{run['true_value']:.4f}",
@@ -165,7 +180,9 @@ class Chromophore(_Design):
     objective: Annotated[
         str, Option(metavar="NAME", help="fission, inverted, color or module:function.")
     ]
-    method: Annotated[str, Option("--with", metavar="NAME", help=METHODS)] = "fci"
+    method: Annotated[
+        str | None, Option("--with", metavar="NAME", help=f"{METHODS}  [default: fitted]")
+    ] = None
     wavelength: Annotated[
         float | None, Option(metavar="NM", help="For color: the light to absorb.  [default: 600]")
     ] = None
@@ -215,7 +232,7 @@ class Molecule(_Design):
 
 
 class Task(_Design):
-    """Check a task of your own, and train on it.
+    """Check a task of your own, and design for it.
 
     \b
     Example:
@@ -224,6 +241,7 @@ class Task(_Design):
 
     function = "design_task"
     task: Annotated[str, Argument(metavar="TASK", help="A tangled.Task, as module:object.")]
+    strategy: Strategy = None
 
 
 register(app, Spins, Molecule, Chromophore, Task)

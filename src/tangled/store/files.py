@@ -40,6 +40,8 @@ FORMAT_VERSIONS = {
     "reference": 1,
     "surrogate": 1,
     "learned": 1,
+    "gaps": 1,
+    "guide": 1,
     "entry": 1,
     "ledger": 1,
     "journal": 1,

@@ -30,10 +30,11 @@ def best_so_far(run: Record, calls: np.ndarray) -> np.ndarray:
 def draw_progress(panel: Axes, runs: list[Record], optimum: float | None) -> None:
     """For each designer: the median over its seeds, in a band from the worst to the best."""
     calls = np.arange(1, max(run["calls"] for run in runs) + 1)
+    names = {run["designer"]: run.get("method", run["designer"]) for run in runs}
     for designer, (color, line) in _STYLES.items():
         if own := [best_so_far(run, calls) for run in runs if run["designer"] == designer]:
-            middle = np.median(own, axis=0)
-            panel.step(calls, middle, line, where="post", color=color, label=designer)
+            middle, name = np.median(own, axis=0), names[designer]
+            panel.step(calls, middle, line, where="post", color=color, label=name)
             band = np.min(own, axis=0), np.max(own, axis=0)
             panel.fill_between(calls, *band, step="post", color=color, alpha=0.12, linewidth=0)
     if optimum is not None:

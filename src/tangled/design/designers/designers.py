@@ -6,6 +6,7 @@ import numpy as np
 
 from tangled.arena.episodes import play
 from tangled.core.progress import progress
+from tangled.core.protocols import Env, Unjudged
 from tangled.core.records import Record
 from tangled.core.seeding import numbered_keys, seed_from
 from tangled.core.workers import Compute, spans
@@ -15,9 +16,15 @@ from tangled.design.tasks.task import MeasuredTask, RevisedTask
 from tangled.learn.budget import Budget
 from tangled.learn.presets import DESIGN
 from tangled.search.agents import RandomAgent
+from tangled.store.files import load_arrays
 
 AGENT, RANDOM, ANNEALING, GENETIC = "agent", "random search", "annealing", "genetic algorithm"
-BUILD, REVISE = STRATEGIES = "build", "revise"  # of the agent
+BUILD, REVISE, GUIDE = "build", "revise", "guide"
+STRATEGIES = {  # of the agent, and what it then is
+    BUILD: "AlphaZero",
+    REVISE: "Bayesian optimization",
+    GUIDE: "network-guided optimization",
+}
 _HOTTEST, _COLDEST = 0.5, 0.02  # as shares of their spread
 
 
@@ -27,17 +34,28 @@ def baselines(task: MeasuredTask) -> list[str]:
 
 
 def search(designer: str, journal: Journal, calls: int, seed: int) -> list[int]:
-    """Any designer but the agent that builds."""
+    """Any designer but the agent that builds or has a guide."""
     if designer in (RANDOM, ANNEALING):
         return (random_search if designer == RANDOM else annealing)(journal, calls, seed)
-    first = _random_designs(journal, range(min(calls, revising.FIRST_DESIGNS)), seed)
+    first = random_designs(journal.task, range(min(calls, revising.FIRST_DESIGNS)), seed)
     revise = revising.genetic_algorithm if designer == GENETIC else revising.bayesian_optimization
     return revise(journal, first, calls, seed)
 
 
+def guided(journal: Journal, calls: int, seed: int) -> list[int]:
+    from tangled.design.designers.guiding import guided_optimization
+    from tangled.learn.guide_network import GuideNetwork
+
+    task = journal.task
+    assert isinstance(task, RevisedTask) and task.guide
+    start = random_designs(task, range(min(calls, revising.FIRST_DESIGNS)), seed)
+    network = GuideNetwork.of(load_arrays(task.guide, "guide")[1])
+    return guided_optimization(network, journal, start, calls, seed)
+
+
 def batch_sizes(designer: str, strategy: str, task: MeasuredTask, calls: int) -> list[int]:
     """How many designs that designer has judged at once, each time."""
-    if designer == GENETIC or (designer, strategy) == (AGENT, REVISE):
+    if designer == GENETIC or (designer == AGENT and strategy != BUILD):
         return revising.batch_sizes(calls)
     if designer != AGENT:
         return [
@@ -64,21 +82,21 @@ def random_search(journal: Journal, calls: int, seed: int) -> list[int]:
     keys: list[int] = []
     with progress(RANDOM, calls) as advance:
         for span in spans(calls, DESIGN.self_play.games):
-            keys += journal.task.key(_random_designs(journal, span, seed)).tolist()
+            journal.results(designs := random_designs(journal.task, span, seed))
+            keys += journal.task.key(designs).tolist()
             advance(len(span))
     return keys
 
 
-def _random_designs(journal: Journal, numbers: range, seed: int) -> np.ndarray:
-    env = Journaled(journal)
+def random_designs(env: Env, numbers: range, seed: int) -> np.ndarray:
     keys = numbered_keys(seed_from(RANDOM, seed), np.array(numbers))
-    return play(env, [RandomAgent(env)], keys).states[:, -1]
+    return play(Unjudged(env), [RandomAgent(env)], keys).states[:, -1]
 
 
 def annealing(journal: Journal, calls: int, seed: int) -> list[int]:
     """Metropolis moves to one of a design's `neighbors`, cooling geometrically over the calls."""
     env = Journaled(journal)
-    designs = list(_random_designs(journal, range(min(calls, revising.FIRST_DESIGNS)), seed))
+    designs = list(random_designs(journal.task, range(min(calls, revising.FIRST_DESIGNS)), seed))
     values = env.reward(np.array(designs))
     here, value, finite = designs[values.argmax()], values.max(), values[np.isfinite(values)]
     spread = finite.std() if len(finite) else 0.0

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tangled.core.records import Record
 from tangled.core.seeding import seed_from
 from tangled.design.journal import Journal
 from tangled.design.tasks.task import RevisedTask, values_of
-from tangled.learn.gaussian_process import posterior_draws
+from tangled.learn.gaussian_process import Posterior
 
 FIRST_DESIGNS = 10  # random ones
 _LEAST_BATCH, _CALLS_FOR_ONE_MORE = 4, 50
@@ -44,8 +45,7 @@ class History:
         return states[first[~np.isin(keys[first], np.array(self.keys, dtype=np.uint64))]]
 
     def parents(self, population: int, shape: tuple, generator: np.random.Generator) -> np.ndarray:
-        """Ranks within the best `population`, evenly on a logarithmic scale."""
-        return ((min(len(self.states), population) + 1) ** generator.random(shape)).astype(int) - 1
+        return parents(min(len(self.states), population), shape, generator)
 
     def offspring(
         self, ranks: np.ndarray, mates: np.ndarray | None, generator: np.random.Generator
@@ -54,13 +54,40 @@ class History:
         others = None if mates is None else self.states[mates]
         return self.task.offspring(self.states[ranks], measured, others, generator)
 
+    def children(self, count: int, generator: np.random.Generator) -> np.ndarray:
+        """Half are edits of the better designs, and half are crosses where the task has them."""
+        ranks = self.parents(_AGENTS_POPULATION, (3, count // 2), generator)
+        mates = ranks[2] if self.task.has_crossover else None
+        edited = self.offspring(ranks[0], None, generator)
+        return np.concatenate([edited, self.offspring(ranks[1], mates, generator)])
+
+    def beliefs(
+        self, generator: np.random.Generator, guess: Callable[[np.ndarray], Any] = lambda _: 0
+    ) -> Callable[[np.ndarray, Any], np.ndarray]:
+        """Draws [S, M] of the values of M designs, given the `guess` at their outputs."""
+        task, known = self.task, np.flatnonzero(np.isfinite(self.values))
+        if len(known) > _MOST_KNOWN:
+            best, rest = np.split(known, [_MOST_KNOWN // 2])
+            known = np.append(best, generator.choice(rest, len(best), replace=False))
+        outputs = np.array([task.outputs(self.measured[rank]) for rank in known])
+        normals, seen = generator.standard_normal((_DRAWS, outputs.shape[1])), self.states[known]
+        misses = Posterior(task.fingerprints(seen), outputs - guess(seen), normals)
+        return lambda asked, guesses: task.values_from(
+            guesses + misses.draws(task.fingerprints(asked))
+        )
+
+
+def parents(population: int, shape: tuple, generator: np.random.Generator) -> np.ndarray:
+    """Ranks within the best `population`, evenly on a logarithmic scale."""
+    return ((population + 1) ** generator.random(shape)).astype(int) - 1
+
 
 Propose = Callable[[History, int, np.random.Generator], np.ndarray]
 
 
-def batch_sizes(calls: int) -> list[int]:
+def batch_sizes(calls: int, first: int = FIRST_DESIGNS) -> list[int]:
     """They don't depend on the calls to come, so more calls continue a run."""
-    sizes = [min(calls, FIRST_DESIGNS)]
+    sizes = [min(calls, first)]
     while left := calls - sum(sizes):
         sizes.append(min(left, _batch(sum(sizes))))
     return sizes
@@ -70,7 +97,7 @@ def _batch(spent: int) -> int:
     return _LEAST_BATCH + spent // _CALLS_FOR_ONE_MORE
 
 
-def _revise(
+def revise(
     propose: Propose, label: str, journal: Journal, first: np.ndarray, calls: int, seed: int
 ) -> list[int]:
     assert isinstance(journal.task, RevisedTask)
@@ -78,7 +105,7 @@ def _revise(
     generator = np.random.default_rng(seed_from(label, seed))
     history.ask(first)
     with progress(label, calls - len(first)) as advance:
-        for size in batch_sizes(calls)[1:]:
+        for size in batch_sizes(calls, len(first))[1:]:
             proposed = propose(history, _batch(len(history.keys)), generator)
             # Where a small task has nothing new to offer, a call repeats the best design.
             history.ask(np.concatenate([proposed, history.states[[0] * size]])[:size])
@@ -86,25 +113,17 @@ def _revise(
     return history.keys
 
 
+def by_promise(history: History, values: np.ndarray) -> np.ndarray:
+    """An order of M designs, by how much their draws [S, M] improve on the tenth best so far."""
+    aim = history.values[np.isfinite(history.values)][:_AIM][-1]
+    return np.lexsort([-values.mean(axis=0), -(values - aim).clip(min=0).mean(axis=0)])
+
+
 def _most_promising(history: History, count: int, generator: np.random.Generator) -> np.ndarray:
-    """Among many offspring, those that are expected to improve most on the tenth best design."""
-    task = history.task
-    ranks = history.parents(_AGENTS_POPULATION, (3, max(_CANDIDATES, 4 * count) // 2), generator)
-    children = [history.offspring(ranks[0], None, generator)]
-    children += [history.offspring(ranks[1], ranks[2] if task.has_crossover else None, generator)]
-    candidates = history.unseen(np.concatenate(children))
-    known = np.flatnonzero(np.isfinite(history.values))
-    if not len(candidates) or not len(known):
+    candidates = history.unseen(history.children(max(_CANDIDATES, 4 * count), generator))
+    if not len(candidates) or not np.isfinite(history.values).any():
         return candidates
-    if len(known) > _MOST_KNOWN:
-        best, rest = np.split(known, [_MOST_KNOWN // 2])
-        known = np.append(best, generator.choice(rest, len(best), replace=False))
-    outputs = np.array([task.outputs(history.measured[rank]) for rank in known])
-    normals = generator.standard_normal((_DRAWS, outputs.shape[1]))
-    seen, asked = task.fingerprints(history.states[known]), task.fingerprints(candidates)
-    values = task.values_from(posterior_draws(seen, outputs, asked, normals))
-    gains = (values - history.values[known[:_AIM][-1]]).clip(min=0).mean(axis=0)
-    return candidates[np.lexsort([-values.mean(axis=0), -gains])]
+    return candidates[by_promise(history, history.beliefs(generator)(candidates, 0))]
 
 
 def _next_generation(history: History, count: int, generator: np.random.Generator) -> np.ndarray:
@@ -116,5 +135,5 @@ def _next_generation(history: History, count: int, generator: np.random.Generato
     return history.unseen(children)
 
 
-bayesian_optimization = partial(_revise, _most_promising, "agent")
-genetic_algorithm = partial(_revise, _next_generation, "genetic algorithm")
+bayesian_optimization = partial(revise, _most_promising, "agent")
+genetic_algorithm = partial(revise, _next_generation, "genetic algorithm")

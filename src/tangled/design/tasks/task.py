@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Hashable, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -74,6 +75,7 @@ class MeasuredTask(Task):
     judges: Sequence[Adjudicator] = ()  # the adjudicators that `measure` asks
     few_niches = False  # so few that training can afford to explore them all
     has_neighbors = False  # so that annealing over designs can be a baseline
+    seconds = 0.0  # about what one design takes, beside its `judges`
     revision = 0  # rises when a fix shows that stored rewards may be wrong
 
     @property
@@ -110,6 +112,7 @@ class RevisedTask(MeasuredTask):
 
     has_crossover = False  # so that a genetic algorithm can be a baseline
     best_revised = True  # whether revising finds better designs than building
+    guide: Path | None = None  # a network that has learned what a cheap method says of designs
 
     @abstractmethod
     def offspring(
@@ -132,6 +135,14 @@ class RevisedTask(MeasuredTask):
     def values_from(self, outputs: np.ndarray) -> np.ndarray:
         """[...], for `outputs` [..., K]."""
         return outputs[..., 0]
+
+    def as_graphs(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What a `guide` sees: nodes [N, V, F] and bonds [N, V, V]."""
+        raise NotImplementedError
+
+    def guessed(self, states: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """The `outputs` [N, K] that follow from what a `guide` has `predicted`."""
+        raise NotImplementedError
 
 
 def values_of(measured: list[Record]) -> np.ndarray:

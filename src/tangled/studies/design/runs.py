@@ -6,11 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tangled.agents.context import checked_compute
 from tangled.core.errors import TangledError, require_count, unknown
 from tangled.core.progress import announce, note
 from tangled.core.records import Record
@@ -18,17 +16,15 @@ from tangled.core.rewards import distinct_names
 from tangled.core.versions import versions
 from tangled.core.workers import Compute, cores_here
 from tangled.design.designers import designers, measures
-from tangled.design.designers.designers import AGENT, BUILD, REVISE, STRATEGIES
+from tangled.design.designers.designers import AGENT, BUILD, GUIDE, REVISE, STRATEGIES
 from tangled.design.journal import JOURNAL, Journal
 from tangled.design.tasks.task import MeasuredTask, RevisedTask, values_of
-from tangled.design.tasks.users_task import UsersTask
-from tangled.io.paths import user_path
 from tangled.store.results import Figures, Headline, PlainResult
 from tangled.store.runs import Recorded, run_folder
-from tangled.studies.plans import Plan, study
+from tangled.studies.plans import Plan
 from tangled.trials.steps import Demand, Step
 
-_MOST_CALLS, _MOST_SEEDS, _MOST_KEPT = 10**6, 100, 100
+_MOST_CALLS, _MOST_SEEDS, MOST_KEPT = 10**6, 100, 100
 _SEEDS_FOR_REGRET = 5
 _TIE = 1e-9  # symmetric copies of a design differ by rounding
 
@@ -55,7 +51,8 @@ class Designs(PlainResult):
         return self.designs[0]
 
     def _tables(self, data: Record) -> dict[str, list[Record]]:
-        columns = [key for key, x in self.best.items() if isinstance(x, str | float)]
+        cells = (cell for design in self.designs for cell in design.items())
+        columns = dict.fromkeys(key for key, x in cells if isinstance(x, str | float))
         return {"designs": [{key: each.get(key) for key in columns} for each in self.designs]}
 
     def _report(self, data: Record, images: dict[str, bytes]) -> str:
@@ -96,7 +93,7 @@ class DesignCounts:
         require_count("calls", calls, most=_MOST_CALLS)
         require_count("seeds", seeds, least=1 + compared, most=_MOST_SEEDS)
         require_count("seed", seed, least=0)
-        require_count("keep", keep, most=_MOST_KEPT)
+        require_count("keep", keep, most=MOST_KEPT)
         require_count("checks", checks, least=0, most=calls)
         if checks and not compared:
             raise TangledError("checks are calls of the truth: name one with --truth")
@@ -139,9 +136,13 @@ class DesignStudy:
     @cached_property
     def strategy(self) -> str:
         """By default the better one, but a run that has begun keeps its own."""
-        task = self.tasks[-1]
-        better = REVISE if isinstance(task, RevisedTask) and task.best_revised else BUILD
-        return Recorded(self.folder, Designs.kind).choose("strategy", self.effort.strategy, better)
+        possible = _strategies(self.tasks[-1])
+        chosen = Recorded(self.folder, Designs.kind).choose(
+            "strategy", self.effort.strategy, possible[0]
+        )
+        if chosen not in possible:
+            raise TangledError(f"this task has no strategy {chosen}: use {' or '.join(possible)}")
+        return chosen
 
     def _designers(self, task: MeasuredTask) -> list[str]:
         compared = self.effort.baselines and task is self.tasks[-1]
@@ -154,7 +155,7 @@ class DesignStudy:
         batches = sum(others, own) + [max(self.effort.checks, 1)] * (task is not self.tasks[0])
         demands = [Demand(each, seeds * sum(batches), seeds * len(batches)) for each in task.judges]
         text = f"Design with {task.reward_name}: {seeds} x {calls:,} calls for {', '.join(names)}"
-        seconds = seeds * calls * _SECONDS_A_CALL
+        seconds = seeds * calls * (_SECONDS_A_CALL + len(names) * task.seconds)
         return Step(text, demands, {"iterations": len(own), "games": max(own)}, seconds=seconds)
 
     def _run(self, about: Record, finish: Finish) -> Designs:
@@ -200,6 +201,8 @@ class DesignStudy:
                 if (designer, self.strategy) == (AGENT, BUILD):
                     folder = self.folder / "training" / f"{journal.section}-{seed}"
                     keys = designers.build(journal, calls, seed, folder, self.compute.device)
+                elif (designer, self.strategy) == (AGENT, GUIDE):
+                    keys = designers.guided(journal, calls, seed)
                 else:
                     keys = designers.search(designer, journal, calls, seed)
                 yield _Run(designer, journal, seed, keys)
@@ -225,6 +228,7 @@ class DesignStudy:
             checked_value = judged[values_of(judged).argmax()].get("value")
         return {
             "designer": run.designer,
+            "method": STRATEGIES[self.strategy] if run.designer == AGENT else run.designer,
             "reward": task.reward_name,
             "seed": run.seed,
             "calls": len(run.keys),
@@ -249,6 +253,13 @@ class DesignStudy:
         return found
 
 
+def _strategies(task: MeasuredTask) -> list[str]:
+    """The best first."""
+    if not isinstance(task, RevisedTask):
+        return [BUILD]
+    return [GUIDE] * bool(task.guide) + ([REVISE, BUILD] if task.best_revised else [BUILD, REVISE])
+
+
 def _best_families(
     journal: Journal, keys: list[int], count: int
 ) -> list[tuple[np.ndarray, Record]]:
@@ -271,50 +282,3 @@ def _regret(runs: list[Record], checks: int, optimum: float | None) -> list[Reco
     if checks:
         picks += [(f"{first}, then {checks:,} of {second}", [r["checked_value"] for r in cheap])]
     return measures.regret(picks, [run["true_value"] for run in runs], optimum)
-
-
-@study
-def design_task(
-    task: Any,
-    out: str | Path,
-    *,
-    truth: Any = None,
-    checks: int = 0,
-    calls: int = 1000,
-    seeds: int | None = None,
-    baselines: bool = False,
-    keep: int = 8,
-    seed: int = 0,
-    workers: int = 1,
-    device: str = "cpu",
-) -> Plan[Designs]:
-    """Let an agent design for a task of your own.
-
-    Args:
-        task: A subclass of `Task`, an instance of one, or `module:object`.
-        out: The run's folder. The same call again goes on there.
-        truth: A task with the same moves and another reward, which judges both.
-        checks: How many of its best designs the first agent may show to the `truth`.
-        calls: The reward calls in each run, training included.
-        seeds: The runs for each reward: by default 1, or 5 with a `truth`.
-        baselines: Whether simple designers get as many calls, for comparison.
-        keep: How many distinct designs to list.
-        seed: One seed gives one result, on any number of workers.
-        workers: How many local processes share the work.
-        device: Where networks run: `cpu`, `cuda` or `cuda:N`.
-
-    Returns:
-        `designs` (the best first), `best`, `runs`, `regret`, `optimum` and `report`.
-
-    Example:
-        >>> found = tangled.design_task("examples.my_task:Wire", "runs/wire", calls=12)
-        >>> len(found.best["state"])
-        8
-    """
-    effort = DesignCounts(truth is not None, calls, seeds, seed, baselines, keep, checks)
-    tasks: list[MeasuredTask] = [UsersTask(task), *([] if truth is None else [UsersTask(truth)])]
-    if len({(t.actions, t.horizon, t.initial(1).shape, t.initial(1).dtype) for t in tasks}) > 1:
-        raise TangledError("the truth has other states or moves than the task: change only reward")
-    about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
-    compute = checked_compute(workers, device)
-    return DesignStudy(tasks, effort, user_path(out), compute).plan(about, lambda *_: None)

@@ -1,126 +1,131 @@
-"""The lowest excited states of a model: exactly, by CIS, or in a small active space."""
+"""The ways to find a molecule's levels, with what each costs and how far it errs."""
 
 from collections.abc import Callable, Collection
-from functools import cache
-from typing import Any, NamedTuple
-
-import numpy as np
-from scipy.linalg import eigh
-from scipy.sparse import csr_array
+from functools import partial
+from typing import NamedTuple
 
 from tangled.core.errors import TangledError, unknown
+from tangled.core.extras import require_extra
 from tangled.core.threads import one_thread
-from tangled.design.tasks.chromophores.full_ci import SINGLET, TRIPLET, FullCI, hops, strings
+from tangled.design.tasks.chromophores import solvers
+from tangled.design.tasks.chromophores.gap_correction import (
+    descriptors,
+    ring_system,
+    shipped_correction,
+)
+from tangled.design.tasks.chromophores.graphs import PYRROLE
 from tangled.design.tasks.chromophores.model import PiModel, build_model
 from tangled.design.tasks.chromophores.skeletons import Skeleton
-
-Levels = dict[str, Any]
-_STRENGTH = 2 / 3 / 27.211386 / 0.52917721**2  # for eV and Å
-_ACTIVE_EACH_SIDE = 3
+from tangled.design.tasks.chromophores.solvers import Levels
 
 
-def _levels(s1: float, triplets: np.ndarray, dipole: np.ndarray | None) -> Levels:
-    return {
-        "s1": float(s1),
-        "t1": float(triplets[0]),
-        "t2": float(triplets[1]) if len(triplets) > 1 else None,
-        "strength": None if dipole is None else float(_STRENGTH * s1 * dipole @ dipole),
-    }
+class Errors(NamedTuple):
+    """Root mean squares in eV, as benchmarks/levels.py prints them."""
 
-
-def full_ci(model: PiModel, extras: Collection[str]) -> Levels:
-    solver, dipole = FullCI(model), None
-    (ground, excited), states = solver.lowest(SINGLET, 2)
-    if "strength" in extras:
-        dipole = solver.transition_dipole(*solver.vectors(SINGLET, states))
-    triplets, states = solver.lowest(TRIPLET, 1)
-    if "t2" in extras and len(model.places) > 2:  # two electrons have only one triplet
-        # One Lanczos run sees a degenerate pair as one state, so a second avoids the first's.
-        (first,) = solver.vectors(TRIPLET, states)
-        triplets = np.sort([*triplets, *solver.lowest(TRIPLET, 1, avoided=first)[0]])
-    return _levels(excited - ground, triplets - ground, dipole)
-
-
-def singles(model: PiModel, extras: Collection[str]) -> Levels:
-    """Configuration interaction among the single excitations of the Hartree-Fock state."""
-    filled, empty = np.split(model.orbitals, [model.pairs], axis=1)
-    gaps = -np.subtract.outer(model.energies[: model.pairs], model.energies[model.pairs :]).ravel()
-    holes, particles = (np.einsum("xi,xj->xij", each, each) for each in (filled, empty))
-    attraction = np.einsum("xij,xab->iajb", holes, np.tensordot(model.repulsion, particles, 1))
-    triplet = np.diag(gaps) - attraction.reshape(len(gaps), -1)
-    charges = np.einsum("xi,xa->xia", filled, empty).reshape(len(filled), -1)
-    energies, states = eigh(triplet + 2 * charges.T @ model.repulsion @ charges)
-    dipole = np.sqrt(2) * charges @ states[:, 0] @ model.places
-    return _levels(energies[0], np.linalg.eigvalsh(triplet), dipole)
-
-
-def active_space(model: PiModel, extras: Collection[str]) -> Levels:
-    """All determinants of the three highest filled and the three lowest empty orbitals."""
-    first, repulsion = max(model.pairs - _ACTIVE_EACH_SIDE, 0), model.repulsion
-    core, active = np.split(model.orbitals[:, : model.pairs + _ACTIVE_EACH_SIDE], [first], axis=1)
-    moves, singlets, triplets = _active_operators(active.shape[1], model.pairs - first)
-    density = core @ core.T
-    field = model.one_body + 2 * np.diag(repulsion @ density.diagonal()) - repulsion * density
-    field -= repulsion * (active @ active.T) / 2  # an electron does not repel itself
-    counts = np.tensordot(np.einsum("xp,xq->xpq", active, active), moves, 2)  # [V, S, S]
-    felt, same = np.tensordot(repulsion, counts, 1), np.eye(moves.shape[-1])
-    alone = np.tensordot(active.T @ field @ active, moves, 2) + (counts @ felt).sum(axis=0) / 2
-    both = np.tensordot(counts, felt, (0, 0)).transpose(0, 2, 1, 3).reshape(same.size, -1)
-    whole = both + np.kron(alone, same) + np.kron(same, alone)
-    energies, states = eigh(singlets.T @ whole @ singlets, subset_by_index=(0, 1))
-    ground, excited = (singlets @ states).T.reshape(2, *same.shape)
-    dipole = 2 * np.tensordot(counts, ground @ excited.T, 2) @ model.places
-    above = np.linalg.eigvalsh(triplets.T @ whole @ triplets) - energies[0]
-    return _levels(energies[1] - energies[0], above, dipole)
-
-
-@cache
-def _active_operators(orbitals: int, pairs: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each a_p^† a_q on one spin's strings [P, P, S, S], and bases [S * S, K] of spin 0 and 1."""
-    occupied = strings(orbitals, pairs)[1]
-    size = len(occupied)
-    moves = np.zeros((orbitals, orbitals, size, size))
-    for to, source in np.ndindex(orbitals, orbitals):
-        link = np.zeros((orbitals, orbitals))
-        link[to, source] = link[source, to] = 1
-        starts, columns, values = hops(occupied, link)
-        either_way = csr_array((values, columns, starts), (size, size)).toarray()
-        moves[to, source] = occupied[:, [to]] * (np.eye(size) if to == source else either_way)
-    exchange = np.einsum("pqab,qpcd->acbd", moves, moves).reshape(size**2, -1)
-    squares, states = np.linalg.eigh(pairs * np.eye(size**2) - exchange)  # of the total spin
-    return moves, states[:, np.isclose(squares, 0)], states[:, np.isclose(squares, 2)]
+    plain: float  # of S1 and T1
+    amine: float  # the same, where a nitrogen gives two electrons
+    gap: float  # of S1 - T1
 
 
 class Method(NamedTuple):
-    """A way to find a model's levels."""
+    """A way to find a molecule's levels."""
 
     name: str
     description: str
-    solve: Callable[[PiModel, Collection[str]], Levels]
+    solve: Callable[[Skeleton, Collection[str]], Levels]
+    seconds: Callable[[int], float]  # about, on one core, for so many atoms
+    errors: Errors | None  # the method that checks the others has nothing above it
 
 
-_IN_THE_MODEL = "in the Pariser-Parr-Pople model"
+def _in_the_model(
+    solver: Callable[[PiModel, Collection[str]], Levels],
+    skeleton: Skeleton,
+    extras: Collection[str],
+) -> Levels:
+    return solver(build_model(skeleton), extras)
+
+
+def _fitted(skeleton: Skeleton, extras: Collection[str]) -> Levels:
+    model = build_model(skeleton)
+    found = solvers.full_ci(model, extras)
+    seen = descriptors(skeleton, model, found["s1"] - found["t1"])
+    miss, error = shipped_correction().predict(ring_system(skeleton), seen)
+    return found | {"s1": found["s1"] + miss, "gap_error": error}
+
+
+def _adc2(skeleton: Skeleton, extras: Collection[str]) -> Levels:
+    from tangled.design.tasks.chromophores.adc2 import adc2_levels, relaxed
+
+    guesses = levels_of(skeleton, _METHODS["fci"], ())
+    return {"t2": None} | adc2_levels(relaxed(skeleton), extras, guesses)
+
+
+def _full_ci_seconds(atoms: int) -> float:
+    return 0.01 + 0.02 * 4.0 ** (atoms - 10)
+
+
+_MODEL = "in the Pariser-Parr-Pople model"
+_FULL_CI = Errors(0.16, 0.79, 0.28)
 _METHODS = {
-    "fci": Method("FCI", f"full configuration interaction {_IN_THE_MODEL}", full_ci),
-    "cis": Method("CIS", f"single excitations {_IN_THE_MODEL}, an approximation", singles),
-    "cas": Method("CAS", f"CASCI(6,6) {_IN_THE_MODEL}, an approximation", active_space),
+    "fitted": Method(
+        "FCI+fit",
+        f"full configuration interaction {_MODEL}, with S1 moved by a fit of the gap to ADC(2)",
+        _fitted,
+        _full_ci_seconds,
+        _FULL_CI,
+    ),
+    "fci": Method(
+        "FCI",
+        f"full configuration interaction {_MODEL}",
+        partial(_in_the_model, solvers.full_ci),
+        _full_ci_seconds,
+        _FULL_CI,
+    ),
+    "cis": Method(
+        "CIS",
+        f"single excitations {_MODEL}, an approximation",
+        partial(_in_the_model, solvers.singles),
+        lambda _: 0.005,
+        Errors(0.49, 0.82, 0.73),
+    ),
+    "cas": Method(
+        "CAS",
+        f"CASCI(6,6) {_MODEL}, an approximation",
+        partial(_in_the_model, solvers.active_space),
+        lambda _: 0.01,
+        Errors(0.28, 0.83, 0.34),
+    ),
+    "adc2": Method(
+        "ADC(2)",
+        "ADC(2)/cc-pVDZ on PySCF's orbitals and integrals, at the geometry of GFN2-xTB",
+        _adc2,
+        lambda atoms: 2 + 25 * (atoms / 10) ** 6,
+        None,
+    ),
 }
+_OTHER_NAMES = {"casci": "cas", "casci(6,6)": "cas", "adc(2)": "adc2", "fci+fit": "fitted"}
 
 
 def method_named(name: str) -> Method:
     key = str(name).strip().lower()
-    if (key := {"casci": "cas", "casci(6,6)": "cas"}.get(key, key)) not in _METHODS:
+    if (key := _OTHER_NAMES.get(key, key)) not in _METHODS:
         raise unknown("method", key, _METHODS)
+    if key == "adc2":
+        require_extra("chem", "ase", "tblite", "pyscf")
     return _METHODS[key]
 
 
 def levels_of(skeleton: Skeleton, method: Method, extras: Collection[str]) -> Levels:
-    """s1 and t1 in eV, and those of t2 and strength that are among the `extras`."""
+    """s1 and t1 in eV, those of t2 and strength among the `extras`, and their errors or kinds."""
     with one_thread(method.name):
-        found = method.solve(build_model(skeleton), extras)
+        found = method.solve(skeleton, extras)
     if found["t1"] <= 0:
         raise TangledError(
             f"{method.name} cannot give the excitations of {skeleton.smiles}: "
             "the ground state is no singlet"
         )
-    return {name: found[name] for name in ("s1", "t1", *extras)}
+    if errors := method.errors:
+        error = errors.amine if PYRROLE in skeleton.kinds else errors.plain
+        found = {"error": error, "gap_error": errors.gap} | found
+    remarks = ("error", "gap_error") if errors else ("s1_kind", "t1_kind")
+    return {name: found[name] for name in ("s1", "t1", *extras, *remarks)}

@@ -1,4 +1,7 @@
-"""What a chromophore is designed for. A built-in value is a product of conditions, from 0 to 1."""
+"""What a chromophore is designed for. A built-in value is a product of conditions, from 0 to 1.
+
+Each condition allows for the error of the levels, so that a larger error never raises a value.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,13 +17,16 @@ from tangled.core.records import Record
 from tangled.io import spec
 
 EXTRAS = ("t2", "strength")  # the second triplet, and the oscillator strength of S1
+ERRORS = ("error", "gap_error")  # of S1 and T1, and of their difference
 _EV_NM = 1239.842
 _WAVELENGTHS, _USUAL_WAVELENGTH = (200, 1500), 600.0  # nm
+
+Numbers = np.ndarray
 
 
 @dataclass(frozen=True)
 class Objective:
-    """`formula` takes arrays of s1, t1 and its `extras`. A user's objective has a `function`."""
+    """`formula` takes arrays of the `inputs`. A user's objective has a `function`."""
 
     description: str
     identity: Record
@@ -28,9 +34,13 @@ class Objective:
     formula: Callable[..., np.ndarray] | None = None
     function: Any = None
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return "s1", "t1", *self.extras, *ERRORS
+
     def value(self, smiles: str, levels: Record) -> float:
         if self.formula:
-            return float(self.formula(*levels.values()))
+            return float(self.formula(*(levels.get(name, 0.0) for name in self.inputs)))
         name, function = spec.user_name(self.function), spec.user_object(self.function)
         answer = np.asarray(spec.call_user_code(name, function, smiles, dict(levels)))
         if answer.shape or answer.dtype.kind not in "biuf":
@@ -38,30 +48,34 @@ class Objective:
         return float(answer)
 
 
-def _near(energy: np.ndarray, wanted: float, width: float) -> np.ndarray:
-    return 1 / (1 + ((energy - wanted) / width) ** 2)
+def _near(miss: Numbers, width: float, error: Numbers) -> Numbers:
+    return 1 / (1 + (miss**2 + error**2) / width**2)
 
 
-def _above(energy: np.ndarray, least: float, width: float) -> np.ndarray:
-    return 0.5 + np.arctan((energy - least) / width) / np.pi
+def _above(margin: Numbers, width: float, error: Numbers) -> Numbers:
+    return 0.5 + np.arctan((margin - abs(error)) / width) / np.pi
 
 
-def _bright(strength: np.ndarray, half: float) -> np.ndarray:
+def _bright(strength: Numbers, half: float) -> Numbers:
     return 1 - half / (np.maximum(strength, 0) + half)
 
 
-def _fission(s1: np.ndarray, t1: np.ndarray, t2: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    splits = _near(s1 - 2 * t1, 0.1, 0.2) * _near(t1, 1.2, 0.2)
-    return splits * _above(t2 - 2 * t1, 0, 0.1) * _bright(strength, 0.05)
+def _fission(
+    s1: Numbers, t1: Numbers, t2: Numbers, strength: Numbers, error: Numbers, _: Numbers
+) -> Numbers:
+    splits = _near(s1 - 2 * t1 - 0.1, 0.3, error) * _near(t1 - 1.2, 0.3, error)
+    return splits * _above(t2 - 2 * t1, 0.1, error) * _bright(strength, 0.05)
 
 
-def _inverted(s1: np.ndarray, t1: np.ndarray) -> np.ndarray:
+def _inverted(s1: Numbers, t1: Numbers, error: Numbers, gap_error: Numbers) -> Numbers:
     # The model closes the gap of antiaromatic molecules too readily, and their S1 is infrared.
-    return _above(t1 - s1, 0, 0.1) * _above(s1, 2, 0.05)
+    return _above(t1 - s1, 0.1, gap_error) * _above(s1 - 2, 0.05, error)
 
 
-def _color(wanted: float, s1: np.ndarray, t1: np.ndarray, strength: np.ndarray) -> np.ndarray:
-    return _near(s1, wanted, 0.1) * _bright(strength, 0.2)
+def _color(
+    wanted: float, s1: Numbers, t1: Numbers, strength: Numbers, error: Numbers, _: Numbers
+) -> Numbers:
+    return _near(s1 - wanted, 0.2, error) * _bright(strength, 0.2)
 
 
 def make_objective(source: Any, wavelength: float | None) -> Objective:

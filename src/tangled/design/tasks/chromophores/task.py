@@ -6,6 +6,7 @@ leaves a molecule that obeys the rules.
 
 import math
 from collections.abc import Hashable
+from pathlib import Path
 
 import numpy as np
 
@@ -21,19 +22,22 @@ from tangled.design.tasks.task import RevisedTask
 
 _ATOM_MOVES = graphs.STOP + 1
 _RING_SIZES = np.array([5, 6, 7])
+GUIDE = Path(__file__).parent / "data" / "guide.safetensors"
 _FINGERPRINT_SIZE, _FINGERPRINT_RADIUS = 1024, 3
 
 
 class ChromophoreTask(RevisedTask):
     """Molecules of up to `atoms` conjugated atoms, which hold the `scaffold` if there is one."""
 
-    has_crossover, revision = True, 1
+    has_crossover, revision = True, 2
 
     def __init__(
         self, method: Method, objective: Objective, atoms: int, scaffold: str | None
     ) -> None:
         self.method, self.objective, self.atoms = method, objective, atoms
         self.reward_name, self.reward_description = method.name, method.description
+        self.seconds = method.seconds(atoms)
+        self.guide = GUIDE if objective.formula else None
         skeleton = read_skeleton("C=C" if scaffold is None else scaffold)
         if (size := len(skeleton.kinds)) > atoms:
             raise TangledError(f"the scaffold has {size} atoms, but designs {atoms}: raise --atoms")
@@ -125,12 +129,28 @@ class ChromophoreTask(RevisedTask):
     def outputs(self, measured: Record) -> list[float]:
         if self.objective.formula is None:
             return super().outputs(measured)
-        return [measured[name] for name in ("s1", "t1", *self.objective.extras)]
+        return [measured.get(name, 0.0) for name in self.objective.inputs]
 
     def values_from(self, outputs: np.ndarray) -> np.ndarray:
         if self.objective.formula is None:
             return super().values_from(outputs)
         return self.objective.formula(*np.moveaxis(outputs, -1, 0))
+
+    def as_graphs(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        molecules = _graphs(states)
+        kinds, bonds = molecules.diagonal(axis1=1, axis2=2), _bonds(molecules)
+        rings = (graphs.ring_sizes(molecules) * bonds)[..., None] == _RING_SIZES
+        nodes = [kinds[..., None] == np.arange(1, 4), rings.sum(axis=2) / 2]
+        nodes += [bonds.sum(axis=2)[..., None] == np.arange(1, 4)]
+        return np.concatenate(nodes, axis=2, dtype=np.float32), bonds.astype(np.float32)
+
+    def guessed(self, states: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        gap, t1, t2, root = predicted.T
+        plain, amine, gap_error = self.method.errors or (0, 0, 0)
+        amines = (_graphs(states) == graphs.PYRROLE).any(axis=(1, 2))
+        levels = {"s1": t1 + gap, "t1": t1, "t2": t2, "strength": root**2}
+        levels |= {"error": np.where(amines, amine, plain), "gap_error": 0 * gap + gap_error}
+        return np.column_stack([levels[name] for name in self.objective.inputs])
 
     def measure(self, states: np.ndarray) -> list[Record]:
         return [self._measure(smiles_of(graph)) for graph in _graphs(states)]
@@ -149,6 +169,11 @@ class ChromophoreTask(RevisedTask):
 
     def family(self, state: np.ndarray, measured: Record) -> Hashable:
         return measured["smiles"]
+
+
+def lesson(levels: Record) -> list[float]:
+    """What the guide learns to predict of a molecule."""
+    return [levels["s1"] - levels["t1"], levels["t1"], levels["t2"], math.sqrt(levels["strength"])]
 
 
 def _graphs(states: np.ndarray) -> np.ndarray:
