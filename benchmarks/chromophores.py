@@ -1,7 +1,7 @@
 """Chromophore designers against each other, and thinking with a cheap method against the truth.
 
-python benchmarks/chromophores.py DIR is resumable, and takes eight minutes. DIR holds the lessons.npz
-of guide.py. It writes the curves to figures/chromophores.json.
+python benchmarks/chromophores.py DIR is resumable, and takes eight minutes. DIR holds the
+lessons.npz of guide.py. It writes the curves to figures/chromophores.json.
 """
 
 import json

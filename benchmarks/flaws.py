@@ -21,27 +21,28 @@ from tangled.studies.calibration.fitting import fit
 from tangled.studies.calibration.predictions import Grid, predict
 from tangled.studies.calibration.study import _classes
 
-TRIALS, TRIALS_A_MODEL, STATES = 60, 20, 60
+TRIALS, STATES, DRAWS = 60, 60, (8, 16, 128)
 SHORT_NS = 25
 
 
 def coverage():
     """Half of the simulated labs state their errors. A fifth of the spreads are 0."""
     board, generator = tangled.load_board("prism", anneal_ns=10), np.random.default_rng(2026)
-    states, covered = random_states(board, STATES, seed=2026), []
+    states, labs = random_states(board, STATES, seed=2026), []
     for trial in range(TRIALS):
-        if trial % TRIALS_A_MODEL == 0:
-            model = predict(Grid(board.anneal_ns), {board: states}, 128, trial, 1, None)
         spreads = np.exp(generator.uniform(*np.log([0.005, 0.08]), 2)) * (generator.random(2) < 0.8)
         flaws = dict(zip(FLAWS, [*spreads, generator.uniform(0.65, 1.25)], strict=True))
         others = {"draws": generator.choice([16, 128]), "reads": 10_000, "seed": trial}
         spec = "noisy:" + ",".join(f"{key}={value}" for key, value in (flaws | others).items())
         lab = tangled.make_adjudicator(board, spec).judge(states)
         errors = lab.errors if trial % 2 else np.full(STATES, np.nan)
-        found = fit(model, lab.scores, errors, _classes(board, states), 0).parameters
-        covered.append([found[key]["low"] <= x <= found[key]["high"] for key, x in flaws.items()])
-    for name, count in zip(FLAWS, np.sum(covered, axis=0), strict=True):
-        print(f"{name}: {count} of {TRIALS} intervals hold the true value")
+        labs.append((flaws, lab.scores, errors))
+    for draws in DRAWS:
+        model, covered = predict(Grid(board.anneal_ns), {board: states}, draws, draws, 1, None), []
+        for flaws, *measured in labs:
+            found = fit(model, *measured, _classes(board, states), 0).parameters
+            covered.append([found[k]["low"] <= x <= found[k]["high"] for k, x in flaws.items()])
+        print(f"With {draws} draws, of {TRIALS} intervals for {FLAWS}: {np.sum(covered, axis=0)}")
 
 
 def ground_chance(row, flaws):

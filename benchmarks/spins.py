@@ -2,7 +2,7 @@
 
     python benchmarks/spins.py runs/spins [target] [departure]
 
-It goes on where it stopped, and draws progress.png in that folder.
+It goes on where it stopped.
 """
 
 import shelve
@@ -19,8 +19,6 @@ from tangled.core.intervals import mean_interval
 from tangled.game.notation import random_states
 from tangled.physics.simulator import Correlations
 from tangled.physics.symmetry import _fix_gauge, automorphisms
-from tangled.store.files import save_figure
-from tangled.views import designs, figures
 
 SEEDS, BUDGETS = range(5), (200, 2000)
 MORE_SEEDS = range(20)  # for few calls on Heawood, where five targets leave the order open
@@ -95,7 +93,6 @@ def main(out, objectives):
         "petersen": tangled.load_board("petersen"),
         "heawood": replace(heawood(), name="heawood"),
     }
-    figure, panels = figures.new_figure(3 * len(objectives), 2, rows=len(objectives))
     print("| board | objective | calls | agent | random search | annealing |")
     judges = {name: exact(board, out) for name, board in boards.items()}
     for objective, name in product(objectives, boards):
@@ -104,10 +101,6 @@ def main(out, objectives):
             designers = dict.fromkeys(run["designer"] for run in runs)
             cells = [summary([r for r in runs if r["designer"] == d], optimum) for d in designers]
             print("|", " | ".join([name, objective, f"{calls:,}", *cells]), "|", flush=True)
-            if calls == BUDGETS[-1]:
-                designs.draw_progress(panels[0], runs, optimum)
-                panels.pop(0).set_title(f"{name}, {objective}")
-    save_figure(figure, out / "progress.png")
     if "target" in objectives:
         lead_over_annealing(boards["heawood"], judges["heawood"], out)
 

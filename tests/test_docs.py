@@ -67,7 +67,7 @@ def test_the_notebook_runs(checkout, small_presets, capsys):
     for cell in (cell for cell in cells if cell["cell_type"] == "code"):
         exec("".join(cell["source"]), names)
     assert "schrodinger: score +0.500, winner red" in capsys.readouterr().out
-    assert len(names["result"].matches) == 3
+    assert len(names["result"].matches) == 3 and names["match"]["low"] > 0
 
 
 def test_the_examples_of_adding_to_the_code_work_once_they_are_listed(monkeypatch):

@@ -130,7 +130,7 @@ def test_a_killed_run_goes_on_without_repeating_a_calculation(tmp_path, monkeypa
             design_task(task, tmp_path / "killed", calls=40, baselines=True)
     monkeypatch.setattr(Counting, "limit", None)
     resumed = design_task(task, tmp_path / "killed", calls=40, baselines=True)
-    assert len(set(task.asked)) == len(task.asked) == sum(run["distinct"] for run in whole.runs)
+    assert len(set(task.asked)) == len(task.asked) == 70  # both start on the same ten
     assert resumed.designs == whole.designs
     longer = design_task(task, tmp_path / "killed", calls=52)
     assert len(set(task.asked)) == len(task.asked) <= 80 + 12
@@ -140,7 +140,7 @@ def test_a_killed_run_goes_on_without_repeating_a_calculation(tmp_path, monkeypa
 
 
 def test_a_damaged_journal_is_reported(tmp_path):
-    design_task(Safe, tmp_path, calls=5)
+    design_task(Safe, tmp_path, calls=5, strategy="build")
     with closing(sqlite3.connect(tmp_path / "calculations.sqlite")) as journal, journal:
         journal.execute("DELETE FROM calculations")
     with pytest.raises(TangledError, match="lacks a calculation"):

@@ -66,6 +66,17 @@ def test_flaws_with_one_effect_are_called_confounded_and_nothing_is_predicted_fr
     assert abs(spoilt.fitted[0] - found.fitted[0]) > 0.1
 
 
+def test_no_flaw_wins_by_the_luck_of_a_few_draws():
+    generator = np.random.default_rng(0)
+    for _ in range(5):
+        plain = model_of(np.zeros((8, 3)))
+        errors = model_of(np.tile([0.3, 0.3, 0], (8, 1))).means
+        model = Predictions(plain.grid, errors * generator.normal(size=(8, 1, 1, 1)), errors)
+        found = fit(model, generator.normal(0, 0.05, 8), np.full(8, np.nan), np.arange(8), 0)
+        assert [found.parameters[name]["low"] for name in ("coupling_sd", "field_sd")] == [0, 0]
+        assert not found.fitted.any()
+
+
 def test_a_large_export_is_thinned_with_a_note(tmp_path, monkeypatch):
     monkeypatch.setattr(study, "_MOST_CLASSES", 10)
     tangled.table("prism", "gs").export(tmp_path / "all.npy")

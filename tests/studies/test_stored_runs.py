@@ -1,6 +1,7 @@
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import tangled
@@ -62,3 +63,21 @@ def test_a_stored_run_has_the_tables_of_its_result_and_exports_its_figures(cli, 
     ):
         with pytest.raises(TangledError, match=cause):
             compare_runs([tmp_path / "a", released / other])
+
+
+def test_many_games_are_read_in_pieces_as_few_are(tmp_path, monkeypatch):
+    tangled.tournament("k3", {"a, b": "Random", "c": "Greedy"}, games=30, out=tmp_path)
+    whole = tangled.load_run(tmp_path).frames()["games"]
+    monkeypatch.setattr("tangled.store.games._PIECE", 7)
+    assert len(whole) == 30 and tangled.load_run(tmp_path).frames()["games"].equals(whole)
+    with (tmp_path / "games.csv").open("a") as file:
+        file.write("c,d,0,E0G E1G E2G,222,0,2,nobody\n")
+    with pytest.raises(tangled.TangledError, match=r"line 32.*nobody"):
+        tangled.load_run(tmp_path).frames()
+
+
+def test_a_histogram_has_the_draws_in_bins_of_their_own():
+    found = tangled.compare("barbell", "ground", "sa")
+    edges, counts = (np.array(found.histograms[key]) for key in ("edges", "truth"))
+    inside = np.flatnonzero(abs(edges) < 0.2501)[:-1]
+    assert len(inside) == 15 and counts[inside].sum() == sum(found.confusion["draw"].values())

@@ -4,6 +4,7 @@ With TANGLED_FIREFOX set to a recent Firefox, they run in it too. With TANGLED_S
 folder, they leave pictures there.
 """
 
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import tangled
 from tangled import load_board
 from tangled.game.notation import random_states
 
@@ -39,6 +41,12 @@ COVERED_LABELS = """[...document.querySelectorAll(".edge:not(.behind) .tag")].fl
 NO_MOVES = """() => {
   window.real = fetch;
   window.fetch = (url, how) => (url.endsWith("move") ? Promise.reject() : real(url, how));
+}"""
+WATCH_THE_BOARD = """() => {
+  const note = () => tops.add(Math.round(drawing.getBoundingClientRect().top + scrollY));
+  window.tops = new Set();
+  note();
+  new MutationObserver(note).observe(play, { subtree: true, childList: true });
 }"""
 SCREENS = {
     "desktop": {"viewport": {"width": 1150, "height": 800}},
@@ -125,7 +133,7 @@ def test_a_game_against_an_agent_with_hints_undo_and_a_link(page):
         page.click("#hint")
         expect(page.locator("#advice")).to_contain_text("Hint: ")
         move = page.locator("#advice").inner_text().split()[1].rstrip(",")
-        page.check(f"[name=brush][value={move[-1]}]")
+        expect(page.locator("#advice")).to_be_in_viewport()
         page.locator(".hinted .tag").click()
         moves = settle(page)
         assert moves[-2] == move
@@ -226,6 +234,49 @@ def test_redo_typed_moves_and_menus_that_ask_first(page):
     expect(page.locator("#about")).to_contain_text("k3")
 
 
+def test_a_refused_move_says_why_and_the_api_page_leads_back_to_the_game(page):
+    page.goto("/#board=prism&opponent=friend&moves=E0G")
+    settle(page)
+    for typed, cause in (
+        ("0p", "has a color"),
+        ("9g", "no edge 9"),
+        ("3", "a color"),
+        ("x", "no move"),
+    ):
+        page.fill("#typed-move", typed)
+        page.press("#typed-move", "Enter")
+        expect(page.locator("#advice")).to_contain_text(cause)
+    page.get_by_role("link", name="API").click()
+    page.get_by_role("link", name="Play").click()
+    assert settle(page) == ["E0G"]
+
+
+def test_a_weak_opponent_stays_weak_on_another_board(page):
+    page.goto("/#board=prism&opponent=MCTS[10,SE]")
+    settle(page)
+    page.select_option("#board", "c60")
+    expect(page.locator("#advice")).to_contain_text("your opponent is MCTS[10,surrogate]")
+    expect(page.locator("#opponent")).to_have_value("MCTS[10,surrogate]")
+
+
+@pytest.mark.parametrize("page", ["phone"], indirect=True)
+@pytest.mark.parametrize("board", ["challenge", "c60"])
+def test_on_a_phone_labels_can_be_tapped_and_the_board_stays_put(page, board):
+    page.goto(f"/#board={board}&opponent=Random")
+    settle(page)
+    label = page.locator("#drawing .free:not(.behind) .tag").first
+    width = label.bounding_box()["width"]
+    assert width > 18
+    page.evaluate(WATCH_THE_BOARD)
+    label.tap()
+    assert len(settle(page)) == 2
+    assert page.evaluate("tops.size") == 1
+    look(page, f"small-{board}")
+    page.click("#zoom-in")
+    assert label.bounding_box()["width"] > 1.4 * width
+    look(page, f"zoomed-{board}")
+
+
 def test_a_game_waits_for_the_server_and_says_so(page):
     page.goto("/#board=prism&opponent=Random")
     settle(page)
@@ -305,6 +356,30 @@ def test_the_drawing_and_the_list_stay_in_step_and_names_reach_the_game(page):
     expect(page.locator("[name=blue]")).to_have_value("")
 
 
+def test_an_edge_hides_behind_no_other_and_keeps_the_owners_and_vertices_move(page):
+    def centers():
+        boxes = [each.bounding_box() for each in page.locator("#canvas path").all()]
+        return [complex(x["x"] + x["width"] / 2, x["y"] + x["height"] / 2) for x in boxes]
+
+    page.goto("/#page=draw")
+    page.fill("#edges", "Ann Bo\nBo Cy")
+    page.fill("[name=red]", "bo")
+    typed_edges(page)
+    tap(page, "Ann", "Cy")
+    first, second, third = centers()
+    assert abs(((second - first) / (third - first)).imag) > 0.3
+    expect(page.locator("#canvas .red")).to_have_text("Bo")
+    page.mouse.move(first.real, first.imag)
+    page.mouse.down()
+    page.mouse.move(first.real + 40, first.imag + 10, steps=3)
+    page.mouse.up()
+    assert len(typed_edges(page)) == 3
+    assert abs(centers()[0] - first - (40 + 10j)) < 8
+    page.click("#lay-out")
+    typed_edges(page)
+    assert abs(centers()[0] - first) < 2
+
+
 def test_a_file_is_shown_asked_about_and_corrected(page, tmp_path):
     page.goto("/#page=draw")
     page.fill("[name=red]", "2")
@@ -330,7 +405,7 @@ def test_a_file_is_shown_asked_about_and_corrected(page, tmp_path):
 def open_run(page, name):
     page.goto("/#page=runs")
     page.get_by_role("link", name=re.compile(rf"\d.{name}$")).click()
-    expect(page.locator("#run h2")).to_contain_text(name)
+    expect(page.locator("#run h2")).to_contain_text(re.compile(name))
 
 
 @pytest.mark.parametrize("page", SCREENS, indirect=True)
@@ -393,6 +468,46 @@ def test_a_misjudged_game_is_found_and_replayed(page):
     expect(page.locator("#game-list [aria-current=true]")).to_have_text(first)
 
 
+def test_runs_keep_their_cautions_limits_anchors_boards_and_referee(page, stored_runs):
+    def made(name, agents):
+        tangled.tournament("barbell", agents, games=6, referee="ground", out=folder / name)
+
+    page.goto("/#page=runs")
+    expect(page.locator("#run-list a").first).to_be_visible()
+    folder = stored_runs / "more"
+    try:
+        made("one", ["Random", "Perfect[GS]"])
+        made("two", ["Greedy", "Random"])
+        grid = {"board": ["p3", "k3"]}
+        tangled.sweep("k3", grid, folder / "grid", agent="Perfect", games=4)
+        data = json.loads((path := folder / "one" / "results.json").read_text())
+        data["matches"][0] |= {"wins": 0, "losses": 6, "draws": 0}
+        path.write_text(json.dumps(data | {"warnings": ["one side won every game"]}))
+        page.click("#to-runs")
+        one, two, grid = (page.locator("tr", has_text=f"more/{x}") for x in ("one", "two", "grid"))
+        expect(one).to_contain_text(re.compile(r"to ∞\).*Caution: one side won"))
+        expect(grid).to_contain_text("p3, k3")
+        for row in one, two:
+            row.locator("input").check()
+        page.click("#side-by-side")
+        expect(page.locator("#pair-view")).to_contain_text("two: it is rated again with Random at")
+        open_run(page, "more.one")
+        page.get_by_text("Its games").click()
+        page.get_by_text("Game 0").first.click()
+        page.check("#analyze")
+        expect(page.locator("#analysis")).to_contain_text("perfect play under GS")
+        replay = page.url
+        page.click("#take-over")
+        expect(page.locator("#about")).to_contain_text("The referee is that of")
+        page.goto(f"{page.url}&opponent=friend&moves=E0P+E1G+E2G+E3P+E4G+E5P+E6G")
+        expect(page.locator("#status")).to_have_text("Blue wins.")  # the anneal says red
+    finally:
+        shutil.rmtree(folder)
+    page.goto(replay)
+    expect(page.locator("#error")).to_contain_text("moved or deleted")
+    expect(page.locator("#replay")).to_be_hidden()
+
+
 def test_names_stay_text_and_a_report_leads_back(page, stored_runs):
     shutil.copytree(stored_runs / "cup", folder := stored_runs / "brief")
     try:
@@ -425,6 +540,9 @@ def test_names_stay_text_and_a_report_leads_back(page, stored_runs):
 def test_a_bad_link_says_so_and_is_no_dead_end(page, fields, cause):
     page.goto(f"/#board=prism&{fields}")
     expect(page.locator("#error")).to_contain_text(cause)
+    expect(page.locator("#board")).to_have_value("prism")
+    expect(page.locator("#opponent")).to_have_value("AZ[100,SE]")
+    expect(page.locator("#hint")).to_be_hidden()
     page.get_by_role("button", name="New game").click()
     assert settle(page) == []
     expect(page.locator("#error")).to_be_hidden()

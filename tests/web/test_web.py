@@ -17,6 +17,7 @@ import pytest
 import tangled
 from tangled.agents.board_context import BoardContext
 from tangled.play import service as play_service
+from tangled.web.api_page import SAMPLE_RUN
 
 ROOT = Path(__file__).parents[2]
 
@@ -144,12 +145,10 @@ def test_a_long_computation_blocks_no_other_player(client, monkeypatch):
         assert waiting.result()["exact"]
 
 
-def test_the_api_page_has_examples_that_work_and_nothing_needs_the_internet(client, tmp_path):
+@pytest.mark.slow
+def test_the_api_page_has_examples_that_work_and_nothing_needs_the_internet(client, cli, tmp_path):
     for seed in 0, 1:
-        tangled.tournament(
-            "k3", ["Random", "Greedy"], games=9, seed=seed, out=tmp_path / f"k{seed}"
-        )
-    (tmp_path / "k0" / "report.html").write_text("<p>hello")
+        cli(*shlex.split(SAMPLE_RUN)[1:-1], tmp_path / f"k{seed}", "--seed", seed, "--games", 8)
     run, other = (each["id"] for each in client.get("/api/runs").json())
     page, routes = client.get("/docs").text, set()
     for call in re.findall(r"<pre>(.*?)</pre>", page):
@@ -160,6 +159,8 @@ def test_the_api_page_has_examples_that_work_and_nothing_needs_the_internet(clie
         real = address.replace("$RUN", run).replace("$OTHER", other)
         answer = client.request("POST" if body else "GET", real, content=body, headers=headers)
         assert answer.status_code == 200, answer.text
+        if '"Perfect[SE]"' in (body or ""):
+            assert f"It plays {answer.json()['move']}." in page
         routes.add(urlparse(address).path.replace("$RUN", "{run}"))
     assert routes == set(client.get("/openapi.json").json()["paths"])
     assert "128,000 bytes" in page

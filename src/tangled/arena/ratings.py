@@ -5,15 +5,16 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from tangled.arena.appendix_a import mean_online_ratings
-from tangled.arena.bradley_terry import fit
+from tangled.arena.bradley_terry import Covariance, fit
+from tangled.arena.elimination import Elimination
 from tangled.arena.matches import Match
 from tangled.core.arguments import names_wrong_types
 from tangled.core.elo import ELO_PER_LOGIT
@@ -23,7 +24,7 @@ from tangled.core.records import Record
 
 METHODS = ("mle", "paper")
 ANCHOR_RATING = 1000.0
-MOST_PLAYERS = 10_000  # their covariance then takes 800 MB
+MOST_PLAYERS = 10_000
 _SQUARE = ELO_PER_LOGIT**2
 
 
@@ -41,7 +42,7 @@ class Ratings:
 
     players: list[str]
     elo: np.ndarray  # [P]
-    covariance: np.ndarray = field(repr=False)  # [P, P]
+    covariance: Covariance = field(repr=False)  # of all but the anchor, in logits
     anchor: str
     method: str
     warnings: list[str]
@@ -62,14 +63,25 @@ class Ratings:
     def _places(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self.players)}
 
+    @cached_property
+    def _free(self) -> sparse.csr_array:
+        return _without(self._places[self.anchor], len(self.players))
+
+    @cached_property
+    def _variances(self) -> np.ndarray:
+        return self.covariance.variances(self._free)
+
     def _interval(self, names: list[str], signs: list[int]) -> Interval:
         """Of the sum of these players' ratings, with these signs."""
         at = [self._places[n] if n in self._places else find_player(n, self.players) for n in names]
         retrained = any(self.players[place] in self.retrained for place in at)
         tables, weights = [self.by_draw, self.replicates if retrained else None], np.array(signs)
         reruns = [table[:, at] @ weights for table in tables if table is not None]
-        variance = weights @ self.covariance[np.ix_(at, at)] @ weights
-        return _interval(weights @ self.elo[at], variance, reruns)
+        if not signs[1]:
+            variance = self._variances[at[0]]
+        else:
+            (variance,) = self.covariance.variances(self._free[at[:1]] - self._free[at[1:]])
+        return _interval(weights @ self.elo[at], _SQUARE * variance, reruns)
 
     def to_json(self) -> Record:
         return {
@@ -87,6 +99,7 @@ def with_replicates(pooled: Ratings, reruns: list[Ratings], retrained: Iterable[
     return replace(pooled, replicates=np.array(table), retrained=tuple(retrained))
 
 
+@lru_cache(4 * MOST_PLAYERS)
 def name_key(name: str) -> str:
     """Letter case does not count, nor do spaces beside punctuation."""
     words = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -159,12 +172,13 @@ def rate(
             f"one side won every game ({names}), so that gap has no upper limit"
             + ("; one added draw keeps it finite" if method == "mle" else "")
         )
+    free = _without(fixed, len(players))
     if method == "paper":
         elo = mean_online_ratings(len(players), pairs, counts, fixed, seed)
         played = np.bincount(pairs.ravel(), np.repeat(counts.sum(axis=1), 2))  # N (P - 1)
-        covariance = _SQUARE * np.diag(np.where(np.arange(len(players)) == fixed, 0, 1 / played))
+        information = sparse.diags_array(played @ free, format="csr")
+        covariance = Covariance(Elimination(information), information)
         return Ratings(players, ANCHOR_RATING + elo, covariance, players[fixed], method, warnings)
-    free = sparse.eye_array(len(players), format="csr")[:, np.arange(len(players)) != fixed]
     design, strata = free[pairs[:, 0]] - free[pairs[:, 1]], [match.strata for match in matches]
     for place in np.flatnonzero(lopsided):
         strata[place][0, :, 2] += 1 / strata[place].shape[1]
@@ -172,7 +186,7 @@ def rate(
     return Ratings(
         players,
         ANCHOR_RATING + ELO_PER_LOGIT * (free @ found.values),
-        (_SQUARE * free) @ found.covariance @ free.T,
+        found.covariance,
         players[fixed],
         method,
         warnings,
@@ -180,6 +194,22 @@ def rate(
         red_advantage=_red_advantage(design, matches),
         draw_share=float(min(counts[:, 2] / counts.sum(axis=1))),
     )
+
+
+def _without(anchor: int, players: int) -> sparse.csr_array:
+    """[P, P - 1]: from the ratings that are fitted to all."""
+    return sparse.eye_array(players, format="csr")[:, np.arange(players) != anchor]
+
+
+def limited_ends(matches: list[Match], anchor: str) -> dict[str, tuple[bool, bool]]:
+    """Whether the games set each player a lower and an upper limit, seen from the anchor."""
+    players, pairs, counts = _tabulate(matches)
+    scored, start = _scored(pairs, counts, len(players)).tocsr(), find_player(anchor, players)
+    low, high = (
+        {*breadth_first_order(each, start, return_predecessors=False).tolist()}
+        for each in (scored.T, scored)
+    )
+    return {name: (place in low, place in high) for place, name in enumerate(players)}
 
 
 def _tabulate(matches: list[Match]) -> tuple[list[str], np.ndarray, np.ndarray]:
@@ -214,10 +244,15 @@ def _links(pairs: np.ndarray, players: int) -> sparse.coo_array:
     return sparse.coo_array((np.ones(len(pairs)), pairs.T.astype(np.int32)), (players, players))
 
 
+def _scored(pairs: np.ndarray, counts: np.ndarray, players: int) -> sparse.coo_array:
+    """[P, P]: who took any points from whom."""
+    took = [pairs[counts[:, [0, 2]].any(1)], pairs[counts[:, 1:].any(1), ::-1]]
+    return _links(np.vstack(took), players)
+
+
 def _lopsided(players: list[str], pairs: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """bool [M]: the matches between groups of which one never dropped a point to the other."""
-    scored = np.vstack([pairs[counts[:, [0, 2]].any(1)], pairs[counts[:, 1:].any(1), ::-1]])
-    groups = connected_components(_links(scored, len(players)), connection="strong")[1]
+    groups = connected_components(_scored(pairs, counts, len(players)), connection="strong")[1]
     return groups[pairs[:, 0]] != groups[pairs[:, 1]]
 
 
@@ -239,7 +274,9 @@ def _red_advantage(design: sparse.csr_array, matches: list[Match]) -> Interval |
     with_seat = sparse.hstack([design[np.array(rows)], np.c_[np.array(signs)]], format="csr")
     found = fit(with_seat, strata, np.array(copies))
     spread = [found.by_draw[:, -1] * ELO_PER_LOGIT]
-    return _interval(found.values[-1] * ELO_PER_LOGIT, found.covariance[-1, -1] * _SQUARE, spread)
+    last = sparse.eye_array(len(found.values), format="csr")[[-1]]
+    (variance,) = _SQUARE * found.covariance.variances(last)
+    return _interval(found.values[-1] * ELO_PER_LOGIT, variance, spread)
 
 
 def _copies(match: Match) -> float:

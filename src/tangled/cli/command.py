@@ -13,6 +13,7 @@ from typer import Option
 from typer.models import ArgumentInfo
 
 import tangled
+from tangled.cli.help import GroupedOptions
 from tangled.cli.output import show_dry_run
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
@@ -132,4 +133,4 @@ def register(app: typer.Typer, *commands: type) -> None:
         parameters = [*map(_with_number_parser, parameters)]
         vars(run)["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {each.name: each.annotation for each in parameters}
-        app.command(command.__name__.lower(), help=command.__doc__)(run)
+        app.command(command.__name__.lower(), help=command.__doc__, cls=GroupedOptions)(run)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 import tangled
 from tangled.cli import options as o
 from tangled.cli.command import Command, Study, register
+from tangled.cli.help import GroupedCommands
 from tangled.cli.output import described, print_table
 from tangled.core.records import Record
 
@@ -28,6 +29,7 @@ _NUMBERS |= {
 Calls = Annotated[int, Option(metavar="N", help="Reward calls in a run, training included.")]
 
 app = typer.Typer(
+    cls=GroupedCommands,
     help="""Let an agent design a spin system, a molecule, a chromophore, or something of your own.
 
     \b

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -101,12 +102,12 @@ class Adjudicate(o.OnBoard, o.OnCluster, Study):
         print(f"Judged by {described(self._judge.about())}")
         rows = [
             [
-                row["state"],
+                typed.strip() or row["state"],
                 f"{round(row['score'], 4) + 0:+.4f}",
                 "not stated" if row["error"] is None else f"{row['error']:.4f}",
                 row["winner"],
             ]
-            for row in data
+            for row, typed in zip(data, chain(self.states or [], repeat("")), strict=False)
         ]
         print_table(["state", "score", "error", "winner"], rows)
         if any(row["winner"] not in ("red", "blue", "draw") for row in data):

@@ -29,6 +29,7 @@ from tangled.cli import (
     training,
 )
 from tangled.cli.command import register
+from tangled.cli.help import GroupedCommands
 from tangled.cli.start import STOPPED
 from tangled.core.errors import TangledError, file_fault
 from tangled.core.extras import NO_TORCH
@@ -37,6 +38,7 @@ from tangled.core.invocation import invoked_as
 _SWITCHES = ("--json", "--unmerged", "--dry-run")  # of the commands that take a state
 
 app = typer.Typer(
+    cls=GroupedCommands,
     add_completion=False,
     rich_markup_mode=None,  # agents' names have square brackets
     pretty_exceptions_enable=False,
@@ -72,6 +74,7 @@ def _tangled(
 
     \b
     Example:
+      tangled serve --open
       tangled experiment prism --out runs/prism
     """
 

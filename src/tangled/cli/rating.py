@@ -49,7 +49,10 @@ class Experiment(o.OnGame, o.WithReferee, o.TrainingWithLimits, o.OnCluster, Stu
     ] = None
     agents: Annotated[
         list[str] | None,
-        Option(metavar="AGENT...", help="Not the usual ones. AZ[100,SE] is this run's network."),
+        Option(
+            metavar="AGENT...",
+            help="Those who play, in place of the usual ones. AZ[100,SE] is this run's network.",
+        ),
     ] = None
     games: Annotated[
         int | None, Option(metavar="N", help=f"{o.GAMES}  [default: 4000, or 400 without tables]")

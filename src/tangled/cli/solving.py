@@ -30,7 +30,9 @@ class Solve(o.OnBoard, o.OnCores, Study):
     function = "solve"
     state: Annotated[
         list[str] | None,
-        Argument(metavar="[STATE]", help="Colors (0 or - for uncolored), or moves as in V2 E7G."),
+        Argument(
+            metavar="[STATE]...", help="Colors (0 or - for uncolored), or moves as in V2 E7G."
+        ),
     ] = None
     adjudicator: o.With = "schrodinger"
     tree: Annotated[

@@ -13,6 +13,7 @@ from tangled.core.records import Record
 from tangled.physics.simulator import Graph
 from tangled.views.pictures import board_svg
 
+MOST_SCORE = 1e12  # from outside, so that sums of its squares stay finite
 LEAST_BOUNDARY = 1e-4  # the exact simulator's accuracy: rounding must not decide an exact tie
 MOST_VERTICES = 2000
 

@@ -8,6 +8,11 @@ from tangled.core.errors import TangledError
 _LONGEST_NAME, _LONGEST_PATH = 255, 4000  # bytes
 
 
+def printable(text: str) -> str:
+    """A name that is not UTF-8 has characters that no page or picture can hold."""
+    return text.encode(errors="replace").decode()
+
+
 def user_path(text: str | os.PathLike) -> Path:
     """With `~` for the home folder. Text that no file system takes is refused."""
     path = Path(text)

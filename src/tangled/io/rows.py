@@ -13,6 +13,7 @@ _DELIMITERS = "\t;|, "  # the rarer first: a decimal comma may stand beside any 
 _WIDE_DELIMITERS = str.maketrans("\xa0\u2009\u202f\u3000\uff0c\uff1b", "    ,;")
 _QUOTED = r'"(?:[^"]|"")*"'
 _BRACKETED = r"\([^()]*\)|\[[^\[\]]*\]|\{.*\}"
+_ENCLOSED = re.compile(f"{_QUOTED}|{_BRACKETED}")
 _HASH = r"#(?!N/A\b|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)"  # a spreadsheet's errors are data
 COMMENT_MARK = re.compile(rf"{_HASH}+|%+|//")
 # Empty cells, a spreadsheet's hint, or the fence or rule of a printed table.
@@ -35,20 +36,25 @@ class Row(NamedTuple):
         return self.cells[place] if place < len(self.cells) else ""
 
 
-def split_rows(text: str, delimiter: str | None = None) -> list[Row]:
+def split_rows(text: str, delimiter: str | None = None, first_line: int = 1) -> list[Row]:
     """Split lines at the delimiter that most of them share, or else at their own."""
-    lines = [(number, line, _outline(line)) for number, line in _lines(text)]
-    voters = [outline for _, line, outline in lines if not _is_marked(line)]
+    lines = [
+        (number + first_line - 1, line, _outline(line), _is_marked(line))
+        for number, line in _lines(text)
+    ]
+    voters = [outline for _, _, outline, marked in lines if not marked]
     shared = [d for d in _DELIMITERS if sum(d in each for each in voters) > len(voters) / 2]
+    order = [*shared, *_DELIMITERS]
     rows = []
-    for number, line, outline in lines:
-        own = delimiter or next((d for d in [*shared, *_DELIMITERS] if d in outline), "\t")
-        marked = _is_marked(line)
+    for number, line, outline, marked in lines:
+        own = delimiter or next((d for d in order if d in outline), "\t")
         data, comment = (line, "") if marked or "#" not in line else _cut_comment(line, own)
         if cells := _split(data, own):
             rows.append(Row(number, cells, marked))
         if comment:
             rows.append(Row(number, [f"# {comment}"], True))
+    if any(row.cell(0) and not row.marked for row in rows):
+        return rows
     indent = min((_indent(row) for row in rows if not row.marked), default=0)
     return [row._replace(cells=row.cells[min(indent, _indent(row)) :]) for row in rows]
 
@@ -74,7 +80,8 @@ def _is_marked(line: str) -> bool:
 def _outline(line: str) -> str:
     """The part of a line that can hold its delimiter."""
     if _SPECIAL.search(line):
-        line = re.split(r"\s#\s", re.sub(rf"{_QUOTED}|{_BRACKETED}", "x", line))[0]
+        line = _ENCLOSED.sub("x", line)
+        line = re.split(r"\s#\s", line)[0] if "#" in line else line
     line = line.strip(" ")
     return line.rstrip(";") if line.count(";") == 1 else line
 
@@ -103,14 +110,15 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 def _split_with_care(line: str, delimiter: str) -> list[str]:
     """Brackets keep a cell whole, as quotes do: MCTS[100,SE], (0, 1) or {'weight': 1}."""
-    hidden = re.sub(rf"{_QUOTED}|{_BRACKETED}", lambda at: at[0].replace(delimiter, "\0"), line)
+    hidden = _ENCLOSED.sub(lambda at: at[0].replace(delimiter, "\0"), line)
     if delimiter == " ":  # a unit belongs to its heading
         hidden = re.sub(r" +(?=[(\[][A-Za-z][\w/]*[)\]])", "\0", hidden)
     try:
         pieces = next(csv.reader([hidden], delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
         raise TangledError(f"cannot split the line {line[:40]!r}: {error}") from None
-    return [_unquote(piece.replace("\0", delimiter).strip()) for piece in pieces]
+    cells = [piece.replace("\0", delimiter).strip() for piece in pieces]
+    return [*map(_unquote, cells)] if "'" in line else cells
 
 
 def _unquote(cell: str) -> str:

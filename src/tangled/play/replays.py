@@ -37,6 +37,34 @@ def judge_again(service: PlayService, run: StoredRun, game: Record) -> Record:
     return service.ending(known) | {"solved": bool(solutions), "astray": astray}
 
 
+def why_no_new_games(service: PlayService, run: StoredRun) -> str | None:
+    """Why the run's referee cannot judge here, if it cannot."""
+    return _obstacle(_restored(service, run, run.data["referee"]))
+
+
+def judge_new_game(service: PlayService, run: StoredRun, state: np.ndarray) -> Record:
+    if cause := why_no_new_games(service, run):
+        raise TangledError(f"this run's referee cannot judge a new game, since {cause}")
+    judges = [run.data[role] for role in ("referee", "other") if role in run.data]
+    found = [_verdict(service, _restored(service, run, x), state, x, None) for x in judges]
+    return service.ending([x for x in found if x["winner"]]) | {"refining": None}
+
+
+def advise_as_run(service: PlayService, run: StoredRun, state: np.ndarray) -> Record:
+    """Under the run's referee where the game can be solved so, or else with a warning."""
+    referee = _restored(service, run, about := run.data["referee"])
+    if referee and service.solutions([referee]):
+        return service.advise(state, referee)
+    advice = service.advise(state)
+    return advice | {"source": f"{advice['source']}, and not by the run's referee, {about['name']}"}
+
+
+def _obstacle(judge: Adjudicator | None) -> str | None:
+    if judge is None or not judge.deterministic:
+        return _NOISY if judge else _NOT_FREE
+    return _SLOW if judge.capabilities.seconds_per_state > MOST_SECONDS_FOR_STATE else None
+
+
 def _restored(service: PlayService, run: StoredRun, about: Record) -> Adjudicator | None:
     """run.json has the identities of most, with their schedules. Results have only parameters."""
     stated = about["parameters"]
@@ -63,11 +91,7 @@ def _verdict(
     recorded: str | None,
 ) -> Record:
     label = {"name": about["name"], "description": about["description"]}
-    if judge is None:
-        cause = _NOT_FREE
-    elif not judge.deterministic or judge.capabilities.seconds_per_state > MOST_SECONDS_FOR_STATE:
-        cause = _SLOW if judge.deterministic else _NOISY
-    else:
+    if not (cause := _obstacle(judge)) and judge:
         found = service.verdict(for_one_game(judge), state)
         if recorded in (None, found["winner"]):
             return found | label

@@ -144,19 +144,26 @@ class PlayService:
         if self.game.done(state[None])[0]:
             raise TangledError("the game is over: take a move back, or start another")
 
-    def advise(self, state: np.ndarray) -> Record:
-        """The `values` of the legal moves, from -1 to 1 for the mover, and the `best` of them."""
+    def advise(self, state: np.ndarray, referee: Adjudicator | None = None) -> Record:
+        """The `values` of the legal moves, from -1 to 1 for the mover, and the `best` of them.
+
+        They follow a `referee` under which the game can be solved.
+        """
         self._require_unfinished(state)
         states, names = state[None], np.array(self.game.move_names())
         legal, sign = self.game.legal(states)[0], 1 - 2 * int(self.game.player(states)[0])
-        if self._solvable:
+        solved = self.solutions([referee]) if referee else []
+        name = referee.name if referee and solved else "SE"
+        if not solved and self._solvable:
             perfect: Any = self.agent("Perfect[SE]")
-            values = sign * perfect.solution.move_values(states)[0].astype(float) + 0
-            best, source = legal & (values == values[legal].max()), "perfect play under SE"
+            solved = [perfect.solution]
+        if solved:
+            values = sign * solved[0].move_values(states)[0].astype(float) + 0
+            best, source = legal & (values == values[legal].max()), f"perfect play under {name}"
         else:
             values, best, source = self._estimates(states, legal, sign)
         return {
-            "exact": self._solvable,
+            "exact": bool(solved),
             "source": source,
             "values": dict(zip(names[legal].tolist(), values[legal].tolist(), strict=True)),
             "best": names[best].tolist(),

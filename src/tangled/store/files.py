@@ -118,7 +118,7 @@ def picture_path(path: str | Path) -> Path:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as temporary:
-        temporary.write_text(text, encoding="utf-8")
+        temporary.write_text(text, encoding="utf-8", errors="replace")
 
 
 def save_figure(figure: Any, path: Path) -> None:
@@ -147,7 +147,10 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, object]], columns: Sequenc
         is_formula = isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS)
         return f"'{cell}" if is_formula else cell
 
-    with atomic(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
+    with (
+        atomic(path) as temporary,
+        temporary.open("w", newline="", encoding="utf-8", errors="replace") as file,
+    ):
         plain, quoting = (
             csv.writer(file, lineterminator="\n", quoting=quoting)
             for quoting in (csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC)

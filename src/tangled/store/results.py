@@ -20,11 +20,15 @@ if TYPE_CHECKING:
 
 Figures = dict[str, "Figure"]
 RESULTS, REPORT = "results.json", "report.html"
+_GAMES_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
 class Headline(Fields):
-    """One of a run's main results, with its 95% interval if it has one."""
+    """One of a run's main results, with its 95% interval if it has one.
+
+    Where the interval has only one end, the other has no limit, and a missing value lies there.
+    """
 
     item: str
     value: float | None
@@ -74,12 +78,14 @@ class Result:
         require_extra("tables", "pandas")
         import pandas as pd
 
-        data = self._record() | {"games": [*self._games()]}
+        data, games = self._record(), iter(self._games())
         found = {
             name: pd.json_normalize(rows)
             for name, rows in data.items()
             if isinstance(rows, list) and rows and all(isinstance(row, dict) for row in rows)
         }
+        if pieces := [*map(pd.DataFrame, iter(lambda: [*islice(games, _GAMES_AT_ONCE)], []))]:
+            found["games"] = pd.concat(pieces, ignore_index=True)
         if "confusion" in data:
             found["confusion"] = pd.DataFrame(data["confusion"]).T.rename_axis("truth")
         return found

@@ -42,7 +42,7 @@ from tangled.trials.steps import Step
 
 _MOST_SAMPLED_COLORS = 10**8
 _SAMPLE = 1000
-_BINS_PER_UNIT = 8
+_BINS_OF_DRAWS = 15
 
 
 @dataclass(frozen=True)
@@ -326,15 +326,16 @@ def _comparison(
         WINNERS[t]: {WINNERS[s]: int(np.count_nonzero((true == t) & (said == s))) for s in WINNERS}
         for t in WINNERS
     }
-    return Comparison(judges[0], judges[1], confusion, sampled, _histograms(*scores), rms, source)
+    histograms = _histograms(scores[0], scores[1], board.boundary)
+    return Comparison(judges[0], judges[1], confusion, sampled, histograms, rms, source)
 
 
-def _histograms(truth: np.ndarray, other: np.ndarray) -> Record:
-    """Counts in shared bins, centred on the whole numbers where scores gather."""
-    reach = max(1.0, truth.max(), -truth.min(), other.max(), -other.min())
-    width = 2.0 ** np.ceil(np.log2(max(reach / _BINS_PER_UNIT, 1))) / _BINS_PER_UNIT
-    half = int(np.ceil(reach / width))
-    limits = (-(half + 0.5) * width, (half + 0.5) * width)
-    counts = [np.histogram(scores, 2 * half + 1, limits)[0].tolist() for scores in (truth, other)]
-    edges = np.linspace(*limits, 2 * half + 2).tolist()
-    return {"edges": edges, "truth": counts[0], "other": counts[1]}
+def _histograms(truth: np.ndarray, other: np.ndarray, boundary: float) -> Record:
+    """Counts in shared bins. They end at the draw boundary, and widen beyond it."""
+    reach = max(1.0, 2 * boundary, abs(truth).max(), abs(other).max())
+    step = np.arcsinh(1) / (_BINS_OF_DRAWS / 2)
+    places = (np.arange(np.ceil(np.arcsinh(reach / boundary) / step) + 1) + 0.5) * step
+    ends = boundary * np.sinh(places) * (1 + 1e-12)  # a score on the boundary is a draw
+    edges = np.concatenate([-ends[::-1], ends])
+    counts = [np.histogram(scores, edges)[0].tolist() for scores in (truth, other)]
+    return {"edges": edges.tolist(), "truth": counts[0], "other": counts[1]}

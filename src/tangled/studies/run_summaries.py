@@ -1,5 +1,6 @@
 """A stored run in one line: what it was on, how far it came, and what it found."""
 
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.board import boards
 from tangled.store.files import LAST_COMMAND, DamagedFile, read_json
+from tangled.store.results import Headline
 from tangled.store.runs import LOCK, differences
 from tangled.studies.stored_runs import StoredRun
 
@@ -52,16 +54,28 @@ def _is_held(folder: Path) -> bool:
 
 
 def summary_of(run: StoredRun) -> Record:
-    """Its `kind`, `board`, `rewards`, main `result` and `cautions`."""
+    """Its `kind`, `board` and `boards`, `rewards`, main `result` and `cautions`."""
     with as_written(run.folder):
         task = run.settings.get("task") or run.settings
         rewards = _names(run.data) or _names(task)
-        found = {"kind": str(run.kind), "board": _board(run.data, task), "rewards": rewards}
+        names = [*dict.fromkeys(map(_board_name, _boards(run.data, task)))]
+        found: Record = {"kind": str(run.kind), "board": ", ".join(names), "boards": names}
+        found["rewards"] = rewards
         return found | {"result": _main_result(run), "cautions": run.cautions}
 
 
-def _board(data: Record, task: Record) -> str:
-    stated = data.get("board") or data.get("subject") or data.get("game") or task.get("board") or ""
+def _boards(data: Record, task: Record) -> list:
+    """Each as a name, or as a record."""
+    if several := data.get("axes", {}).get("board") or data.get("boards"):
+        return several
+    if "tournaments" in data:
+        return [each["board"] for each in data["tournaments"]]
+    first = data.get("board") or data.get("subject") or data.get("game") or task.get("board")
+    others = data.get("other_boards") or [each["board"] for each in task.get("others", [])]
+    return [first, *others] if first else []
+
+
+def _board_name(stated: Any) -> str:
     if not isinstance(stated, dict):
         return str(stated)
     named = (each.name for each in boards() if not differences(stated, each.identity))
@@ -79,7 +93,14 @@ def _names(record: Record) -> list[str]:
 
 def _main_result(run: StoredRun) -> Record | None:
     """The highest of its main results or, for training, the latest."""
-    if not (rows := [row for row in run.headlines() if row.value is not None]):
+
+    def size(row: Headline) -> float:
+        if row.value is not None:
+            return row.value
+        return -math.inf if row.low is None else math.inf
+
+    rows = [row for row in run.headlines() if {row.value, row.low, row.high} != {None}]
+    if not rows:
         return None
-    chosen = rows[-1] if run.kind == "training" else max(rows, key=lambda row: row["value"])
+    chosen = rows[-1] if run.kind == "training" else max(rows, key=size)
     return chosen.to_json() | {"measure": run.result_type.measure}

@@ -1,9 +1,11 @@
 """Stored runs, opened for their tables and figures."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tangled.arena.match_files import read_matches
+from tangled.arena.ratings import rate
 from tangled.core.arguments import names_wrong_types
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
@@ -73,7 +75,7 @@ class StoredRun(Result):
     def to_json(self) -> Record:
         return self.data
 
-    def _games(self) -> list[Record]:
+    def _games(self) -> Iterable[Record]:
         return read_games(path) if (path := self.folder / GAMES).is_file() else []
 
     def figures(self) -> Figures:
@@ -143,8 +145,26 @@ def compare_runs(runs: Iterable[str | Path | StoredRun]) -> RunComparison:
     if len(measures := {run.result_type.measure for run in opened}) > 1:
         kinds = " and ".join(dict.fromkeys(run.kind for run in opened))
         raise TangledError(f"these runs are of kinds that measure different things: {kinds}")
+    opened = _with_one_anchor(opened) if opened[0].result_type is Tournament else opened
     rows = [{"run": str(run.folder)} | row.to_json() for run in opened for row in run.headlines()]
     if not rows:
         raise TangledError("these runs have no gaps to compare: they need twins among their agents")
     cautions = [f"{run.folder.name}: {caution}" for run in opened for caution in run.cautions]
     return RunComparison(measures.pop(), rows, cautions, _about={})
+
+
+def _with_one_anchor(runs: list[StoredRun]) -> list[StoredRun]:
+    """A rating says only how far a player stands from the anchor."""
+    players = [[row["player"] for row in run.data["ratings"]] for run in runs]
+    wanted = [*(run.data["anchor"] for run in runs), *players[0]]
+    if not (shared := [name for name in wanted if all(name in own for own in players)]):
+        raise TangledError("these tournaments share no player, so their ratings share no scale")
+
+    def moved(run: StoredRun) -> StoredRun:
+        found = rate(read_matches(run.folder / "matches.csv"), shared[0], run.data["method"])
+        caution = f"it is rated again with {shared[0]} at 1000, as the others are"
+        return replace(
+            run, data=run.data | found.to_json() | {"warnings": [*run.cautions, caution]}
+        )
+
+    return [run if run.data["anchor"] == shared[0] else moved(run) for run in runs]

@@ -20,7 +20,7 @@ from tangled.arena.matches import (
     round_robin,
     shard_games,
 )
-from tangled.arena.ratings import Ratings, rate
+from tangled.arena.ratings import Ratings, limited_ends, rate
 from tangled.core.errors import require_count
 from tangled.core.protocols import Env, Unjudged
 from tangled.core.records import Record
@@ -103,7 +103,14 @@ class Tournament(Result):
 
     @staticmethod
     def headlines_of(data: Record) -> list[Headline]:
-        return [Headline(r["player"], r["elo"], r["low"], r["high"]) for r in data["ratings"]]
+        counts = ("player", "opponent", "wins", "losses", "draws")
+        matches = [Match(*(row[key] for key in counts)) for row in data["matches"]]
+        limited = limited_ends(matches, data["anchor"])
+        return [
+            Headline(row["player"], row["elo"], *(row[end] if kept else None for end, kept in ends))
+            for row in data["ratings"]
+            for ends in [zip(("low", "high"), limited[row["player"]], strict=True)]
+        ]
 
     @staticmethod
     def figures_of(data: Record) -> Figures:

@@ -1,13 +1,13 @@
 """The Elo that a reward loses, against the processor time of one state."""
 
 import math
-from itertools import cycle
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tangled.core.records import Record
-from tangled.views.figures import COLORS, grouped, new_figure, plain
+from tangled.views.figures import grouped, new_figure, plain, shared_legend
+from tangled.views.palette import reward_look
 
 _MOST_COLUMNS, _MOST_PANELS = 3, 12
 
@@ -19,8 +19,7 @@ def method_of(rival: str) -> str:
 def styles(rivals: list[str]) -> dict[str, Record]:
     """One color and marker for each method, whatever its effort."""
     methods = dict.fromkeys(map(method_of, rivals))
-    looks = zip(methods, cycle(COLORS), cycle("os^Dv<>PX"), strict=False)
-    return {method: {"color": color, "marker": marker} for method, color, marker in looks}
+    return {method: reward_look(method, methods) for method in methods}
 
 
 def draw_costs(panel: Axes, rows: list[Record], key: str, looks: dict[str, Record]) -> None:
@@ -38,10 +37,9 @@ def draw_costs(panel: Axes, rows: list[Record], key: str, looks: dict[str, Recor
             panel.errorbar(across, up, ends, label=plain(method), **style, **line)
     if best:
         seconds, elo = ([row[axis] for row in best] for axis in ("seconds_per_state", "elo"))
-        label = "the best at each cost"
-        panel.plot(seconds, elo, "o", color="black", markerfacecolor="none", ms=10, label=label)
-        last = rows[-1]["seconds_per_state"]
-        panel.step([*seconds, last], [*elo, elo[-1]], where="post", color="black", lw=0.8, ls=":")
+        last, label = rows[-1]["seconds_per_state"], "the best at each cost"
+        steps: Record = {"where": "post", "color": "black", "lw": 0.8, "ls": ":", "label": label}
+        panel.step([*seconds, last], [*elo, elo[-1]], **steps)
     panel.axhline(0, color="black", linewidth=0.6)
     panel.set(
         xscale="log", xlabel="processor seconds for one state", ylabel="Elo lost, head to head"
@@ -50,22 +48,6 @@ def draw_costs(panel: Axes, rows: list[Record], key: str, looks: dict[str, Recor
 
 def _reach(match: Record, end: str) -> float:
     return math.nan if match[end] is None else abs(match[end] - match["elo"])
-
-
-def shared_legend(figure: Figure, panels: list[Axes], columns: int = 5) -> None:
-    entries = {
-        label: handle
-        for panel in panels
-        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(
-        entries.values(),
-        entries,
-        frameon=False,
-        fontsize=9,
-        ncols=columns,
-        loc="outside lower center",
-    )
 
 
 def cost_figure(data: Record) -> Figure | None:
@@ -84,5 +66,5 @@ def cost_figure(data: Record) -> Figure | None:
         panel.set_title(plain(title or f"{points[0]['agent']} on {data['board']['name']}"), size=10)
     for panel in panels[len(groups) :]:
         panel.remove()
-    shared_legend(figure, panels[: len(groups)], columns=4)
+    shared_legend(figure, panels[: len(groups)], columns=4, title="bars: 95% intervals")
     return figure

@@ -9,15 +9,15 @@ from tangled.core.extras import require_extra
 from tangled.core.records import Record
 from tangled.views import molecules
 from tangled.views.boards import draw_board
-from tangled.views.figures import APPROXIMATION, COLORS, TRUTH, new_figure, plain
+from tangled.views.figures import new_figure, plain, shared_legend
 from tangled.views.layouts import vertex_names
-from tangled.views.palette import NEUTRAL
+from tangled.views.palette import INK, NEUTRAL, SERIES
 
 _STYLES = {
-    "agent": (TRUTH, "-"),
+    "agent": (INK, "-"),
     "random search": (NEUTRAL, ":"),
-    "annealing": (APPROXIMATION, "--"),
-    "genetic algorithm": (APPROXIMATION, "--"),
+    "annealing": (SERIES[1], "--"),
+    "genetic algorithm": (SERIES[1], "--"),
 }
 
 
@@ -41,26 +41,24 @@ def draw_progress(panel: Axes, runs: list[Record], optimum: float | None) -> Non
         panel.axhline(optimum, color="black", linewidth=0.6, label="optimum", zorder=1)
     panel.set(xscale="log", xlabel="reward calls, repeats included", ylabel="best value so far")
     panel.ticklabel_format(axis="y", useOffset=False)
-    seeds = sum(run["designer"] == "agent" for run in runs)
-    title = f"median of {seeds} seeds" if seeds > 1 else None
-    panel.legend(frameon=False, fontsize=8, loc="lower right", title=title, title_fontsize=8)
 
 
 def progress_figure(data: Record) -> Figure:
-    figure, (panel,) = new_figure(3.4, width=7)
+    figure, (panel,) = new_figure(3.8, width=7)
     truth = data["rewards"][-1]["name"]
     draw_progress(panel, [run for run in data["runs"] if run["reward"] == truth], data["optimum"])
     panel.set_title(plain(f"Reward: {truth}"))
+    seeds = len({run["seed"] for run in data["runs"]})
+    title = f"lines: medians of {seeds} seeds; bands: from the worst to the best"
+    shared_legend(figure, [panel], 4, title * (seeds > 1))
     return figure
 
 
 def regret_figure(data: Record) -> Figure:
     figure, (panel,) = new_figure(1 + len(rows := data["regret"]) / 2, width=7)
-    for place, (row, color) in enumerate(
-        zip(rows, (APPROXIMATION, TRUTH, COLORS[2]), strict=False)
-    ):
+    for place, row in enumerate(rows):
         reach = [[row["regret"] - row["low"]], [row["high"] - row["regret"]]]
-        panel.errorbar(row["regret"], place, xerr=reach, fmt="o", color=color, capsize=3)
+        panel.errorbar(row["regret"], place, xerr=reach, fmt="o", color=INK, capsize=3)
         seeds = row["by_seed"]
         panel.plot(seeds, [place + 0.25] * len(seeds), "^", color=NEUTRAL, markersize=4)
     panel.axvline(0, color="black", linewidth=0.8)

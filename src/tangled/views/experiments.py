@@ -4,6 +4,9 @@ from matplotlib.figure import Figure
 
 from tangled.core.records import Record
 from tangled.views import boards, figures
+from tangled.views.palette import reward_colors
+
+_LEAST_BOUNDARY = 1e-4  # as in the rules
 
 
 def ranked(data: Record) -> list[Record]:
@@ -25,12 +28,14 @@ def tournament_figures(data: Record) -> dict[str, Figure]:
 
 
 def _colors(data: Record) -> dict[str, str]:
-    pairs = [
-        data.get("short_names", []),
-        *((g["player"], g["opponent"]) for g in data.get("gaps", [])),
-    ]
-    both = figures.TRUTH, figures.APPROXIMATION
-    return {name: color for pair in pairs for name, color in zip(pair, both, strict=False)}
+    """Of each reward, and of each agent that thinks with one."""
+    colors = reward_colors(names := data.get("short_names", []))
+    twins = [(gap["player"], gap["opponent"]) for gap in data.get("gaps", [])]
+    if not names:
+        thinkers = {agent: x["name"] for agent, x in data.get("rewards", {}).items() if x}
+        colors = reward_colors(thinkers.values())
+        return {agent: colors[name] for agent, name in thinkers.items()}
+    return colors | {x: colors[name] for pair in twins for x, name in zip(pair, names, strict=True)}
 
 
 def _trial_figures(data: Record) -> dict[str, Figure]:
@@ -45,13 +50,14 @@ def _trial_figures(data: Record) -> dict[str, Figure]:
     runs = data.get("training_by_seed") or {key: [run] for key, run in data["training"].items()}
     if histories := {key: [run["history"] for run in own] for key, own in runs.items()}:
         judge = name if name == data["short_names"][0] else "the referee"
-        drawn["curves"] = figures.learning_curves(histories, judge, _colors(data))
+        drawn["curves"] = figures.learning_curves(histories, judge)
     return drawn
 
 
 def comparison_figures(data: Record) -> dict[str, Figure]:
     names = data.get("short_names") or [data[role]["name"] for role in ("truth", "other")]
-    return {"scores": figures.score_histograms(data["histograms"], names, data["board"]["epsilon"])}
+    boundary = max(data["board"]["epsilon"], _LEAST_BOUNDARY)
+    return {"scores": figures.score_histograms(data["histograms"], names, boundary)}
 
 
 def experiment_figures(data: Record) -> dict[str, Figure]:

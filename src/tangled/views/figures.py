@@ -9,11 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from tangled.core.records import Record
-from tangled.views.palette import NEUTRAL
+from tangled.io.paths import printable
+from tangled.views.palette import INK, NEUTRAL, SERIES, reward_colors
 
-# Told apart with any kind of color vision, and neither is a player's color.
-TRUTH, APPROXIMATION = "#00796b", "#d98200"
-COLORS = [TRUTH, APPROXIMATION, "#6a1b9a", "#56b4e9", "#1d2430", "#cc79a7", "#8d6e63", "#9e9d24"]
+_INTERVALS = "bars: 95% intervals; hollow: no interval; arrow: no limit"
 
 
 def new_figure(
@@ -28,7 +27,24 @@ def new_figure(
 
 def plain(text: str) -> str:
     """A user's text, kept from being read as mathematics or as a hidden legend entry."""
-    return text.replace("$", r"\$").replace("_", "\u200b_", text.startswith("_"))
+    return printable(text).replace("$", r"\$").replace("_", "\u200b_", text.startswith("_"))
+
+
+def shared_legend(figure: Figure, panels: list[Axes], columns: int = 5, title: str = "") -> None:
+    """Below the panels, where it hides no data. Each label stands once."""
+    entries = {
+        label: handle
+        for panel in panels
+        for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
+    }
+    style: Record = {"frameon": False, "fontsize": 9, "title_fontsize": 9, "title": title or None}
+    figure.legend(entries.values(), entries, ncols=columns, loc="outside lower center", **style)
+
+
+def legend_below(panel: Axes, columns: int = 2, depth: float = 0.2) -> None:
+    """For one panel among several. `depth` is the room for its labels, as a share of its height."""
+    place: Record = {"loc": "upper center", "bbox_to_anchor": (0.5, -depth)}
+    panel.legend(frameon=False, fontsize=8, ncols=columns, columnspacing=1, **place)
 
 
 def grouped(rows: list[Record], keys: list[str]) -> dict[str, list[Record]]:
@@ -45,34 +61,34 @@ def draws_of(referee: Record) -> str:
 
 
 def score_histograms(histograms: Record, names: list[str], boundary: float) -> Figure:
-    figure, panels = new_figure(2.9, columns=2)
-    highest = max(*histograms["truth"], *histograms["other"])
-    sides = zip(panels, ("truth", "other"), names, (TRUTH, APPROXIMATION), strict=True)
-    for panel, key, name, color in sides:
-        panel.stairs(histograms[key], histograms["edges"], fill=True, color=color)
-        for edge in (-boundary, boundary):
-            panel.axvline(edge, color="black", linewidth=0.6, linestyle=":")
+    """The axis is linear among the draws, and logarithmic far from them."""
+    figure, panels = new_figure(3.2, columns=2)
+    highest, edges = max(*histograms["truth"], *histograms["other"]), histograms["edges"]
+    colors = reward_colors(names)
+    usual = [x for x in (0.01, 0.1, 1, 4, 16, 64) if 3 * boundary <= x <= edges[-1]]
+    ticks = [sign * x for x in (boundary, *usual) for sign in (-1, 1)]
+    for panel, key, name in zip(panels, ("truth", "other"), names, strict=True):
+        panel.axvspan(-boundary, boundary, color="#dfe3e8", label="the scores that are draws")
+        panel.stairs(histograms[key], edges, fill=True, color=colors[name])
+        panel.set_xscale("asinh", linear_width=boundary)
+        panel.set_xticks(ticks, [f"{x:g}".replace("-", "\u2212") for x in ticks], fontsize=8)
+        panel.set_xticks([], minor=True)
         panel.set(yscale="log", ylim=(0.7, 2 * highest), title=plain(name))
-        panel.set(
-            xlabel="score (blue wins ← → red wins)",
-            xlim=histograms["edges"][:: len(histograms[key])],
-        )
-    panels[0].set_ylabel("terminal states")
+        panel.set(xlabel="score (blue wins ← → red wins)", xlim=(edges[0], edges[-1]))
+    panels[0].set_ylabel("terminal states in a bin")
+    shared_legend(figure, panels)
     return figure
 
 
-def learning_curves(
-    histories: dict[str, list[list[Record]]],
-    referee: str | None,
-    colors: dict[str, str] | None = None,
-) -> Figure:
+def learning_curves(histories: dict[str, list[list[Record]]], referee: str | None) -> Figure:
     """For each reward's runs: losses, and the bare network against Greedy or else Random."""
     rows = [row for runs in histories.values() for run in runs for row in run]
     opponent = "greedy" if all("vs_greedy" in row for row in rows) else "random"
     own, judged = f"vs_{opponent}", f"vs_{opponent}_refereed"
-    figure, panels = new_figure(3.0, columns=3)
+    figure, panels = new_figure(3.4, columns=3)
+    colors = reward_colors(histories)
     for name, history in ((name, run) for name, runs in histories.items() for run in runs):
-        color, iterations = (colors or {}).get(name, TRUTH), [row["iteration"] for row in history]
+        color, iterations = colors[name], [row["iteration"] for row in history]
         style: Record = {"color": color, "marker": "o", "markersize": 2.5 * (len(history) < 40)}
         style["linewidth"] = 1.5 if len(history) < 40 else 0.8
         for panel, key in zip(panels, ("policy_loss", "value_loss", own), strict=True):
@@ -88,10 +104,7 @@ def learning_curves(
         panel.set(title=title, xlabel="iteration")
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     panels[2].set_ylabel("mean result (+1 win, \u22121 loss)")
-    lines = {str(line.get_label()): line for line in panels[2].get_lines()}  # seeds share one
-    panels[2].legend(
-        lines.values(), lines, frameon=False, fontsize=8, title="reward", title_fontsize=8
-    )
+    shared_legend(figure, panels, title="reward, with a line for each seed")
     return figure
 
 
@@ -129,12 +142,14 @@ def rating_chart(ratings: list[Record], colors: dict[str, str], referee: str) ->
     figure, (panel,) = new_figure(0.9 + 0.28 * len(ratings))
     names = [row["player"] for row in ratings]
     _intervals(panel, ratings, names, [colors.get(name, NEUTRAL) for name in names])
-    panel.set_xlabel(_refereed("Elo with 95% interval", referee))
+    panel.set_xlabel(
+        _refereed("Elo with 95% interval; agents with one reward share a color", referee)
+    )
     return figure
 
 
 def _gains(panel: Axes, rows: list[Record], labels: list[str], title: str) -> None:
-    _intervals(panel, rows, labels, [TRUTH] * len(rows))
+    _intervals(panel, rows, labels, [INK] * len(rows))
     panel.axvline(0, color="black", linewidth=0.8)
     panel.set_title(title, fontsize=10)
 
@@ -167,7 +182,7 @@ def gap_chart(gaps: list[Record], estimate: float | None, referee: str) -> Figur
         rated.plot(shared, range(len(gaps)), "x", color="black", markersize=5, label=label)
     if estimate is not None:
         label = "the paper's estimate from the misjudged states"
-        rated.axvline(estimate, color=APPROXIMATION, linestyle="--", label=label)
+        rated.axvline(estimate, color=NEUTRAL, linestyle="--", label=label)
     direct.autoscale(axis="x")
     if rated.get_legend_handles_labels()[1]:
         figure.legend(frameon=False, fontsize=9, ncols=3, loc="outside upper right")
@@ -190,9 +205,9 @@ def gap_curve(stages: list[Record], referee: str) -> Figure:
     games, elo, low, high = (
         [row[key] for row in stages] for key in ("games", "elo", "low", "high")
     )
-    panel.plot(games, elo, "o-", color=TRUTH, label="all seeds, with the 95% interval")
+    panel.plot(games, elo, "o-", color=INK, label="all seeds, with the 95% interval")
     if len(stages[0]["by_seed"]) > 1:
-        panel.fill_between(games, low, high, color=TRUTH, alpha=0.15, linewidth=0)
+        panel.fill_between(games, low, high, color=INK, alpha=0.15, linewidth=0)
         dots = [(row["games"], each) for row in stages for each in row["by_seed"]]
         panel.plot(*zip(*dots, strict=True), "^", color=NEUTRAL, markersize=4, label="one seed")
         figure.legend(frameon=False, fontsize=9, ncols=2, loc="outside upper right")
@@ -208,19 +223,15 @@ def runs_chart(rows: list[Record], measure: str) -> Figure:
     """Each `item`'s `value` in each `run`, with its interval."""
     items, runs = ([*dict.fromkeys(row[key] for row in rows)] for key in ("item", "run"))
     figure, (panel,) = new_figure(min(1.3 + 0.2 * len(items) * len(runs), 40))
-    for number, (run, color) in enumerate(zip(runs, cycle(COLORS))):
+    for number, (run, color) in enumerate(zip(runs, cycle(SERIES))):
         own = [row for row in rows if row["run"] == run]
-        values, lows, highs = (
-            np.array([r[k] for r in own], float) for k in ("value", "low", "high")
-        )
-        places = [
-            items.index(row["item"]) + 0.7 * ((number + 0.5) / len(runs) - 0.5) for row in own
-        ]
-        style: Record = {"fmt": "o", "color": color, "capsize": 2, "markersize": 4}
-        reach = np.nan_to_num(abs(np.array([values - lows, highs - values])))
-        panel.errorbar(values, places, xerr=reach, label=plain(run), **style)
+        panel.plot([], [], "o", color=color, markersize=5, label=plain(run))
+        for row in (row for row in own if {row["value"], row["low"], row["high"]} != {None}):
+            place = items.index(row["item"]) + 0.7 * ((number + 0.5) / len(runs) - 0.5)
+            lead = -1 if row["low"] is None else 1
+            _interval(panel, row | {"elo": row["value"], "lead": lead}, place, color)
     panel.set_yticks(range(len(items)), [plain(item) for item in items])
-    panel.set(ylim=(len(items) - 0.4, -0.6), xlabel=measure)
+    panel.set(ylim=(len(items) - 0.4, -0.6), xlabel=f"{measure}\n{_INTERVALS}")
     panel.grid(axis="y", color="#e6e9ee")
     figure.legend(frameon=False, fontsize=9, ncols=3, loc="outside upper right")
     return figure
@@ -232,7 +243,7 @@ def paper_gap_chart(tournaments: list[Record], referee: Record) -> Figure:
         gaps = each["gaps"]
         _gains(panel, [gap["tournament"] for gap in gaps], [g["kind"] for g in gaps], each["board"])
         (theirs,) = panel.plot([gap["paper_elo"] for gap in gaps], range(len(gaps)), "D")
-        theirs.set(color=APPROXIMATION, markerfacecolor="none")
+        theirs.set(color=SERIES[1], markerfacecolor="none")
         panel.set_xlabel("Elo gained in the tournament")
     labels = [
         f"ours, with 95% interval ({referee['description']})",

@@ -12,7 +12,7 @@ Edges = tuple[tuple[int, int], ...]
 
 MOST_LABELLED = 24
 _LONGEST_NAME = 12
-_LEAST_CAGE = 20
+_LEAST_CAGE, _THIN = 20, 0.25
 
 
 def _ring(corners: int, radius: float, *places: int) -> list[complex]:
@@ -64,7 +64,15 @@ def _springs(edges: Edges) -> np.ndarray:
 
     if len(graph) > MOST_LABELLED:
         return as_numbers(nx.kamada_kawai_layout(graph))
-    return max((as_numbers(nx.spring_layout(graph, seed=n)) for n in range(30)), key=clearance)
+    tries = (as_numbers(nx.spring_layout(graph, seed=n)) for n in range(30))
+    return _widened(max(tries, key=clearance))
+
+
+def _widened(places: np.ndarray) -> np.ndarray:
+    """Springs stretch a long, thin graph, and leave no room for labels on a ladder's rungs."""
+    places = places / np.exp(0.5j * np.angle((places**2).sum()))
+    is_thin = places.imag.std() < _THIN * places.real.std()
+    return places.real + 1j * places.imag * (1.7 if is_thin else 1)
 
 
 @lru_cache(maxsize=8)

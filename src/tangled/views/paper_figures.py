@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 
 from tangled.core.records import Record
 from tangled.views import boards, spectra, trees
-from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, paper_gap_chart
+from tangled.views.figures import legend_below, new_figure, paper_gap_chart
+from tangled.views.palette import reward_colors
 
 Draw = Callable[[Axes, Record], None]  # from one board's example
 
@@ -27,17 +28,19 @@ def _edge_order(panel: Axes, example: Record) -> None:
 
 def _scores(panel: Axes, example: Record) -> None:
     """The two histograms face each other, since most of their bars coincide."""
-    sides = zip(example["histograms"].items(), (1, -1), (TRUTH, APPROXIMATION), strict=True)
+    colors = reward_colors(example["histograms"]).values()
+    sides = zip(example["histograms"].items(), (1, -1), colors, strict=True)
     for (name, bins), sign, color in sides:
         panel.vlines(bins["scores"], 0, sign * np.array(bins["counts"]), color, label=name)
     for edge in (-1, 1):
-        panel.axvline(edge * example["spectrum"]["board"]["epsilon"], color="k", lw=0.6, ls=":")
+        limit, label = example["spectrum"]["board"]["epsilon"], "draw boundary" * (edge > 0)
+        panel.axvline(edge * limit, color="k", lw=0.6, ls=":", label=label)
     panel.axhline(0, color="black", linewidth=0.6)
     panel.yaxis.set_major_formatter(lambda count, _: f"{abs(count):g}")
     panel.set(
         title="Scores of all terminal states", xlabel="score", ylabel="states in a bin of 0.01"
     )
-    panel.legend(frameon=False, fontsize=8)
+    legend_below(panel, 3)
 
 
 def _scores_close_up(panel: Axes, example: Record) -> None:
@@ -88,7 +91,7 @@ def paper_figures(data: Record) -> dict[str, Figure]:
     drawn = {"figure3": trees.tree_figure(examples["p3"]["tree"])}
     for number, (board, _, parts) in _FIGURES.items():
         rows = 1 + (len(parts) > 3)
-        figure, panels = new_figure(3.4 * rows, len(parts) // rows, width=11, rows=rows)
+        figure, panels = new_figure(3.9 * rows, len(parts) // rows, width=11, rows=rows)
         for panel, draw in zip(panels, parts, strict=True):
             draw(panel, examples[board])
         if _scores in parts:

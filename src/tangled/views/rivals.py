@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from tangled.core.records import Record
-from tangled.views.costs import draw_costs, shared_legend, styles
-from tangled.views.figures import COLORS, grouped, new_figure, plain
-from tangled.views.palette import NEUTRAL
+from tangled.views.costs import draw_costs, styles
+from tangled.views.figures import grouped, new_figure, plain, shared_legend
+from tangled.views.palette import NEUTRAL, reward_look
 
 Point = tuple[float | None, float | None, float | None]  # a value, and its interval
 _MOST_STORED, _SPREAD = 4, 0.012  # series; the share by which each is moved aside
@@ -50,15 +50,12 @@ def _growth(data: Record, times: list[float]) -> Figure:
     points = _keyed(error), _by_flips if by_flips else _keyed("elo")
     figure, panels = new_figure(5.6, count, width=2 + 2.5 * max(count, 2), rows=2)
     series, sizes = _series(rows), sorted({row["spins"] for row in rows})
+    names = [own[0]["rival"] for own in series.values()]
     unsettled = [row for row in data["truths"] if not row["exact"]]
     for place, panel in enumerate(panels):
         time, point = times[place % count], points[place // count]
         for number, (name, own) in enumerate(series.items()):
-            look = {
-                "color": COLORS[1:][number % 6],
-                "marker": "osD^v<>"[number % 7],
-                "label": plain(name),
-            }
+            look: Record = reward_look(own[0]["rival"], names) | {"label": plain(name)}
             shift = 1 + _SPREAD * (number - len(series) / 2)
             _draw(panel, [row for row in own if row["anneal_ns"] == time], point, shift, look)
         look = {"color": NEUTRAL, "marker": "x", "ls": ":", "label": "the truth's own error"}
@@ -74,7 +71,9 @@ def _growth(data: Record, times: list[float]) -> Figure:
     panels[0].set_ylabel("misjudged positions" if error == "share" else "correlation error")
     panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     panels[count].set_ylabel(f"Elo lost in the last four {'flips' if by_flips else 'edges'}")
-    shared_legend(figure, panels, columns=count + 2)
+    shared_legend(
+        figure, panels, count + 2, "marks: boards; lines: their means; bars: 95% intervals"
+    )
     return figure
 
 
@@ -85,7 +84,7 @@ def _draw(
     found = [(row["spins"] * shift, *point(row)) for row in rows]
     known = [(x, y, low, high) for x, y, low, high in found if y is not None]
     for x, y, low, high in known:
-        panel.plot(x, y, marker=look["marker"], color=look["color"], ms=4)
+        panel.plot(x, y, ms=4, **look)[0].set_label("")
         if low is not None and high is not None:
             panel.vlines(x, low, high, color=look["color"], lw=0.9)
     if across := sorted({x for x, *_ in known}):
@@ -103,8 +102,8 @@ def _costs(rows: list[Record], times: list[float]) -> Figure:
         own = [x for x in rows if (x["board"], x["anneal_ns"]) == (largest["board"], time)]
         draw_costs(panel, own, "rival", looks)
         if own:
-            panel.axvline(own[0]["exact_seconds"], color=NEUTRAL, ls="--", label="the truth")
+            panel.axvline(own[0]["exact_seconds"], color=NEUTRAL, ls="--", label="the truth's cost")
         panel.set_title(plain(f"{largest['board']}, {time:g} ns"), size=10)
         panel.set_ylabel(f"Elo lost in the last four {largest['endgame']}" * (panel is panels[0]))
-    shared_legend(figure, panels, columns=len(times) + 2)
+    shared_legend(figure, panels, len(times) + 2, "bars: 95% intervals")
     return figure

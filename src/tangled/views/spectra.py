@@ -3,22 +3,22 @@
 from collections.abc import Callable
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from tangled.core.records import Record
 from tangled.views import boards
-from tangled.views.figures import APPROXIMATION, TRUTH, new_figure, plain
-from tangled.views.palette import NEUTRAL
+from tangled.views.figures import legend_below, new_figure, plain
+from tangled.views.palette import NEUTRAL, SERIES, reward_colors
 
 _MOST_SHOWN = 24  # ground states
 _TIME = "s = t / anneal time"
-_METHODS = {"quantum": (TRUTH, "o"), "classical": (NEUTRAL, "_"), "annealed": (APPROXIMATION, "x")}
+_EXACT, _GROUND, _SA = reward_colors(["SE", "GS", "SA"]).values()
+_METHODS = {"quantum": (_EXACT, "o"), "classical": (_GROUND, "_"), "annealed": (_SA, "x")}
 
 
 def spectrum_figure(data: Record) -> Figure:
-    figure, panels = new_figure(7.6, columns=4, width=15, rows=2)
+    figure, panels = new_figure(8.4, columns=4, width=15, rows=2)
     parts: list[Callable[[Axes, Record], None]] = [
         *(draw_state, draw_levels, draw_occupations, _draw_entropy),
         *(_draw_verdicts, draw_adjacency, _draw_weights, draw_ground_weights),
@@ -42,11 +42,11 @@ def _level_curves(panel: Axes, data: Record, key: str, **labels: str) -> None:
         panel.text(0.5, 0.5, "not computed:\ntoo many spins", ha="center", va="center")
         return
     curves = np.transpose(anneal[key])
-    for level, curve in reversed(list(enumerate(curves))):
-        color = colormaps["plasma"](0.85 * (level / len(curves)) ** 0.5)
-        label = f"level {level}" if level < 3 else None
-        panel.plot(anneal["s"], curve, color=color, linewidth=1 if level else 1.8, label=label)
-    panel.legend(frameon=False, fontsize=8, reverse=True)
+    for level, curve in enumerate(curves):
+        color = SERIES[level] if level < 3 else "#b4bac3"
+        label = f"level {level}" if level < 3 else "higher" * (level == 3)
+        panel.plot(anneal["s"], curve, color=color, lw=1.2, label=label, zorder=99 - level)
+    legend_below(panel, 4)
 
 
 def draw_levels(panel: Axes, data: Record) -> None:
@@ -63,15 +63,17 @@ def draw_occupations(panel: Axes, data: Record) -> None:
 
 def draw_ground_weights(panel: Axes, data: Record) -> None:
     anneal, even = data["anneal"], 1 / data["degeneracy"]
-    panel.plot(anneal["s"], anneal["ground_weights"], color=TRUTH, linewidth=1.2)
+    panel.plot(anneal["s"], anneal["ground_weights"], color=_EXACT, linewidth=1.2)[0].set_label(
+        "a ground state"
+    )
     panel.axhline(even, color=NEUTRAL, linestyle=":", label=f"equal, 1/{data['degeneracy']}")
     panel.set(title="Weight of each ground state", xlabel=_TIME, ylabel="probability", xlim=(0, 1))
     panel.set_ylim(0, 1.15 * max(even, np.max(anneal["ground_weights"])))
-    panel.legend(frameon=False, fontsize=8, loc="lower right")
+    legend_below(panel)
 
 
 def _draw_entropy(panel: Axes, data: Record) -> None:
-    panel.plot(data["anneal"]["s"], data["anneal"]["entropy"], color=TRUTH)
+    panel.plot(data["anneal"]["s"], data["anneal"]["entropy"], color=_EXACT)
     side = ", ".join(map(str, data["cut"]))
     panel.set_title(f"Entanglement of {side} with the rest", wrap=True)
     panel.set(xlabel=_TIME, ylabel="entropy (bits)", xlim=(0, 1))
@@ -86,7 +88,7 @@ def _draw_verdicts(panel: Axes, data: Record) -> None:
     panel.bar(labels, [row["score"] for row in rows], color=[c for c, _ in _METHODS.values()])
     panel.use_sticky_edges = False
     panel.set(title="Score and winner", ylabel="score (blue ← → red)")
-    panel.legend(frameon=False, fontsize=8)
+    legend_below(panel, depth=0.24)
 
 
 def _shown(panel: Axes, data: Record, title: str) -> tuple[list[int], list[str]]:
@@ -120,6 +122,6 @@ def _draw_weights(panel: Axes, data: Record) -> None:
         weights = [data["ground_states"][at][role] for at in order]
         label = plain(data["verdicts"][role]["name"])
         panel.plot(weights, marker, color=color, label=label, markersize=6, markeredgewidth=1.5)
-    panel.set(xlim=(-0.7, len(order) - 0.3), ylim=(0, 1.25 * panel.get_ylim()[1]))
+    panel.set(xlim=(-0.7, len(order) - 0.3), ylim=(0, 1.05 * panel.get_ylim()[1]))
     panel.set_ylabel("probability")
-    panel.legend(frameon=False, fontsize=8, ncols=3, loc="upper center")
+    legend_below(panel, 3, depth=0.04 + 0.04 * data["board"]["vertices"])

@@ -10,7 +10,8 @@ from matplotlib.ticker import PercentFormatter
 
 from tangled.core.records import Record
 from tangled.views.costs import cost_figure
-from tangled.views.figures import COLORS, draws_of, grouped, new_figure, plain
+from tangled.views.figures import draws_of, grouped, new_figure, plain
+from tangled.views.palette import SERIES, reward_colors
 
 _LOGARITHMIC_SPAN, _MOST_ROWS = 20, 12
 
@@ -24,7 +25,7 @@ def sweep_figure(data: Record) -> Figure:
     (across, values), *others = data["axes"].items()
     names = [name for name, _ in others]
     lines, facets = (math.prod(len(each) for _, each in axes) for axes in (others, others[1:]))
-    split = 1 if lines > len(COLORS) and facets <= _MOST_ROWS else len(names)
+    split = 1 if lines > len(SERIES) and facets <= _MOST_ROWS else len(names)
     rows = grouped(data["points"], names[split:])
     height = 1.2 + 2.7 * len(rows) + 0.2 * math.ceil(lines / len(rows) / 4) * bool(others)
     figure, panels = new_figure(height, columns=3, width=12, rows=len(rows))
@@ -59,7 +60,11 @@ def sweep_figure(data: Record) -> Figure:
 
 
 def _lines(panels: list[Axes], series: dict[str, list[Record]], across: str, numeric: bool) -> None:
-    for (label, rows), color, marker in zip(series.items(), cycle(COLORS), cycle("os^Dv")):
+    rewards = [rows[0]["adjudicator"] for rows in series.values()]
+    by_method = len({name.partition(":")[0] for name in rewards}) == len(series)
+    is_one_each = by_method and across != "approx"
+    colors = cycle(reward_colors(rewards).values() if is_one_each else SERIES)
+    for (label, rows), color, marker in zip(series.items(), colors, cycle("os^Dv")):
         rows = sorted(rows, key=lambda row: row[across]) if numeric else rows
         places = [row[across] for row in rows] if numeric else list(range(len(rows)))
         style = {"color": color, "marker": marker, "markersize": 4, "label": plain(label)}

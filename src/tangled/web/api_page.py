@@ -7,7 +7,8 @@ from typing import Any
 import jinja2
 
 from tangled.core.records import Record
-from tangled.play.service import MOST_SECONDS_FOR_TABLE, MOST_WORK_FOR_STATE
+from tangled.game.positions import read_position
+from tangled.play.service import MOST_SECONDS_FOR_TABLE, MOST_WORK_FOR_STATE, PlayService
 from tangled.web.board_registry import MOST_ANNEAL_NS, MOST_SERVED_EDGES, MOST_VERTICES
 from tangled.web.guards import MOST_BYTES
 
@@ -21,6 +22,7 @@ table while that takes about {MOST_SECONDS_FOR_TABLE} seconds or less.
 No request can import code, read a path or spend QPU time. Other origins and host names get 403. \
 Bad input gets 422, with its cause in the key detail. While another request prepares the same \
 board, the answer is 503: ask again."""
+SAMPLE_RUN = 'tangled experiment k3 --agents "Random,Greedy,Perfect[SE],Perfect[SA]" --out runs/k3'
 _GAME = "red=Random&blue=Greedy&number=0"
 # For each route: what follows its path, and its body.
 _EXAMPLES: dict[str, tuple[str, Any]] = {
@@ -37,20 +39,9 @@ _EXAMPLES: dict[str, tuple[str, Any]] = {
     "/api/runs/{run}/game": (f"?{_GAME}", None),
     "/api/runs/{run}/verdict": (f"?{_GAME}", None),
 }
-_WORKED_GAME: list[tuple[str, str, Record]] = [
-    ("See the triangle, and who can play on it.", "setup", {}),
-    (
-        "As red, color edge 0 green, and see the moves that are left.",
-        "position",
-        {"moves": ["E0G"]},
-    ),
-    ("Ask an agent for blue's move.", "move", {"moves": ["E0G"], "opponent": "Perfect[SE]"}),
-    ("Add its move, say E1P, and ask what yours are worth.", "analysis", {"moves": ["E0G", "E1P"]}),
-    ("Color the last edge, and see who won.", "verdict", {"moves": ["E0G", "E1P", "E2Z"]}),
-]
 
 
-def api_page(schema: Record, server: str) -> str:
+def api_page(schema: Record, server: str, triangle: PlayService) -> str:
     """From the OpenAPI `schema`, with calls to the address `server`."""
     examples = {
         path: _curl(server + path.replace("{run}", "$RUN"), *_EXAMPLES.get(path, ("", None)))
@@ -58,10 +49,30 @@ def api_page(schema: Record, server: str) -> str:
     }
     game = [
         (words, _curl(f"{server}/api/{route}", "", {"board": "k3"} | body))
-        for words, route, body in _WORKED_GAME
+        for words, route, body in _worked_game(triangle)
     ]
     pages = jinja2.Environment(loader=jinja2.PackageLoader("tangled.web", "."), autoescape=True)
-    return pages.get_template("api.html").render(schema, examples=examples, game=game)
+    return pages.get_template("api.html").render(
+        schema, examples=examples, game=game, run=SAMPLE_RUN
+    )
+
+
+def _worked_game(triangle: PlayService) -> list[tuple[str, str, Record]]:
+    """Each step's words, route and body. It is played here, so that the reply is the real one."""
+    opponent, moves = "Perfect[SE]", ["E0G"]
+    reply = triangle.move_of(triangle.agent(opponent), read_position(triangle.game, moves), seed=0)
+    last = "E2Z" if reply.startswith("E1") else "E1Z"
+    return [
+        ("See the triangle, and who can play on it.", "setup", {}),
+        ("As red, color edge 0 green, and see what is left.", "position", {"moves": moves}),
+        ("Ask an agent for blue's move.", "move", {"moves": moves, "opponent": opponent}),
+        (
+            f"It plays {reply}. Ask what your moves are worth.",
+            "analysis",
+            {"moves": [*moves, reply]},
+        ),
+        ("Color the last edge, and see who won.", "verdict", {"moves": [*moves, reply, last]}),
+    ]
 
 
 def _curl(address: str, query: str, body: Any) -> str:

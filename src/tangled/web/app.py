@@ -81,7 +81,8 @@ def create_app(registry: BoardRegistry, runs: Path) -> FastAPI:
 
     @app.get("/docs", include_in_schema=False)
     def docs(request: Request) -> Response:
-        return HTMLResponse(api_page(app.openapi(), str(request.base_url).rstrip("/")))
+        triangle = registry.service(registry.named["k3"], "fixed")
+        return HTMLResponse(api_page(app.openapi(), str(request.base_url).rstrip("/"), triangle))
 
     for ending, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, ending)

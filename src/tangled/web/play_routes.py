@@ -7,11 +7,13 @@ from fastapi import APIRouter, Depends, Query, Request
 
 import tangled
 from tangled.game.positions import describe_position, read_position
+from tangled.play.replays import advise_as_run, judge_new_game
 from tangled.play.service import PlayService
+from tangled.studies.run_summaries import as_written
 from tangled.views.layouts import cage_layout, layout
 from tangled.web import schemas
 from tangled.web.board_registry import BoardRegistry
-from tangled.web.dependencies import Registry
+from tangled.web.dependencies import Registry, Store
 from tangled.web.uploads import Upload
 
 api = APIRouter(prefix="/api")
@@ -92,13 +94,20 @@ def move(turn: schemas.Turn, registry: Registry) -> Any:
 
 
 @api.post("/analysis", response_model=schemas.Advice)
-def analysis(game: schemas.Game, registry: Registry) -> Any:
+def analysis(game: schemas.Game, registry: Registry, store: Store) -> Any:
     """Each legal move's value: exact where the game is solved, and else an agent's estimate."""
     service, state = _position(registry, game)
-    return service.advise(state)
+    if game.run is None:
+        return service.advise(state)
+    with as_written((run := store.stored(game.run)).folder):
+        return advise_as_run(service, run, state)
 
 
 @api.post("/verdict", response_model=schemas.Ending)
-def verdict(game: schemas.Game, registry: Registry) -> Any:
+def verdict(game: schemas.Game, registry: Registry, store: Store) -> Any:
     """Who won a finished game, and why. On a large board, ask again while it is refining."""
-    return registry.refereeing.ending(*_position(registry, game))
+    service, state = _position(registry, game)
+    if game.run is None:
+        return registry.refereeing.ending(service, state)
+    with as_written((run := store.stored(game.run)).folder):
+        return judge_new_game(service, run, state)

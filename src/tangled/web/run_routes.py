@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse, HTMLResponse
 from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.board import Board
-from tangled.play.replays import judge_again
+from tangled.play.replays import judge_again, why_no_new_games
 from tangled.play.saved_games import stored_board
 from tangled.store.games import is_misjudged
 from tangled.studies.run_summaries import as_written
@@ -104,7 +104,13 @@ def games(run: str, store: Store, wanted: Filter, start: Count = 0) -> Any:
 
 @api.get("/runs/{run}/game", response_model=schemas.RecordedGame)
 def recorded_game(
-    run: str, red: str, blue: str, store: Store, wanted: Filter, number: Count = 0
+    run: str,
+    red: str,
+    blue: str,
+    store: Store,
+    registry: Registry,
+    wanted: Filter,
+    number: Count = 0,
 ) -> Any:
     """The game with this number in games.csv, and its neighbors among those that pass a filter."""
     every, stored = store.games(run), store.stored(run)
@@ -114,6 +120,8 @@ def recorded_game(
     with as_written(stored.folder):
         about |= {"board": _board(stored).to_json(), "rules": str(stored.data["rules"])}
         about["referee"] = "{name} ({description})".format_map(stored.data["referee"])
+        service = registry.service(registry.board(about["board"]), about["rules"])
+        about |= {"no_new_games": why_no_new_games(service, stored), "cautions": stored.cautions}
     game = every[place]
     return game | about | {"moves": game["moves"].upper().split(), "run": store.entry(run)["name"]}
 

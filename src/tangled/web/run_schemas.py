@@ -9,7 +9,7 @@ from tangled.web.schemas import Board, Result, Seat, Winner
 
 
 class Measurement(BaseModel):
-    """A value, with its 95% interval if it has one."""
+    """A value, with its 95% interval if it has one. If one end is null, it has no limit."""
 
     item: str
     value: float | None
@@ -34,7 +34,8 @@ class Run(BaseModel):
     state: Literal["running", "stopped", "finished", "unreadable"]
     fault: str | None = Field(None, description="Why it cannot be read.")
     kind: str = ""
-    board: str = ""
+    board: str = Field("", description="All of `boards`, with commas between them.")
+    boards: list[str] = []
     rewards: list[str] = []
     date: datetime | None = Field(None, description="When its results last changed.")
     command: str | None = None
@@ -107,6 +108,8 @@ class RecordedGame(GameRow):
     rules: str
     moves: list[str]
     referee: str
+    no_new_games: str | None = Field(description="Why that referee cannot judge other games here.")
+    cautions: list[str]
     previous: GameRow | None
     next: GameRow | None
 

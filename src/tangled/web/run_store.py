@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from tangled.core.errors import TangledError, file_fault
 from tangled.core.records import Record
 from tangled.core.seeding import digest
+from tangled.io.paths import printable
 from tangled.io.rows import split_rows
 from tangled.io.text import read_text
 from tangled.learn.settings import CHECKPOINT
@@ -56,7 +57,7 @@ def _changes(folder: Path) -> tuple[tuple[float, int], ...]:
 
 _run = _until_changed(8)(load_run)
 _summary = _until_changed(_MOST_FOLDERS)(lambda folder: summary_of(load_run(folder)))
-_games = _until_changed(2)(lambda folder: read_games(folder / GAMES))
+_games = _until_changed(2)(lambda folder: [*read_games(folder / GAMES)])
 _images = _until_changed(8)(lambda folder: _drawn(_run(folder), folder))
 
 
@@ -90,7 +91,7 @@ class RunStore:
 
     def _entry(self, key: str, folder: _Folder) -> Record:
         path, fault = folder.path, folder.fault
-        name = _printable(path.relative_to(self._folder.parent).as_posix())
+        name = printable(path.relative_to(self._folder.parent).as_posix())
         entry: Record = {"id": key, "name": name, "parent": folder.parent}
         entry |= {"report": False, "games": False}
         if fault is None:
@@ -101,7 +102,7 @@ class RunStore:
                 entry |= _summary(path)
             except (TangledError, OSError) as error:
                 fault = file_fault(error) if isinstance(error, OSError) else str(error)
-        return entry | ({"fault": _printable(fault), "state": "unreadable"} if fault else {})
+        return entry | ({"fault": printable(fault), "state": "unreadable"} if fault else {})
 
     def _folder_of(self, run: str) -> _Folder:
         if (folder := self._folders().get(run)) is None:
@@ -176,7 +177,7 @@ def _table(path: Path) -> Record:
     try:
         rows = [row.cells for row in split_rows(read_text(path))]
     except TangledError as error:
-        rows = [[_printable(str(error))]]
+        rows = [[printable(str(error))]]
     return {"file": path.name, "rows": rows[: 1 + _MOST_ROWS], "total": max(len(rows) - 1, 0)}
 
 
@@ -185,7 +186,3 @@ def _drawn(result: Result, folder: Path) -> dict[str, str]:
 
     with _drawing, as_written(folder):
         return data_addresses(result.figures())
-
-
-def _printable(text: str) -> str:
-    return text.encode(errors="replace").decode()

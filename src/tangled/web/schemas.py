@@ -41,6 +41,7 @@ class Game(_Strict):
     moves: list[Move] = Field(
         [], max_length=MOST_SERVED_EDGES + 2, description="Such as E7G or V2."
     )
+    run: Name | None = Field(None, description="A run's id: its referee then judges and analyzes.")
 
 
 class Turn(Game):
@@ -120,8 +121,8 @@ class Verdict(BaseModel):
     score: float
     error: float | None = Field(description="Null where the method states none.")
     winner: Result
-    with_red: list[float] = Field(description="Each vertex's correlation with red's vertex.")
-    with_blue: list[float]
+    with_red: list[float] | None = Field(description="Each vertex's correlation with red's vertex.")
+    with_blue: list[float] | None
 
 
 class Refining(BaseModel):

@@ -13,7 +13,7 @@ from tangled.core.errors import TangledError
 from tangled.core.records import Record
 from tangled.game.adjudicators.contract import Adjudicator
 from tangled.game.adjudicators.simulated import Simulated, named_simulator
-from tangled.game.board import Board
+from tangled.game.board import MOST_SCORE, Board
 from tangled.game.notation import random_states
 from tangled.io import spec
 from tangled.store.answers import PROBE_STATES, Answers
@@ -137,14 +137,17 @@ class UsersAdjudicator(Adjudicator):
                 "is given, a tuple of two such arrays (scores and errors), or correlations of the "
                 f"shape {len(states), board.vertices, board.vertices}"
             )
-        if not np.isfinite(scores).all() or np.any(errors < 0) or np.isinf(errors).any():
+        if not (abs(scores) <= MOST_SCORE).all() or np.any((errors < 0) | (errors > MOST_SCORE)):
             raise TangledError(
-                f"{self.name} returned a NaN or infinite value, or a negative error: correct it"
+                f"{self.name} returned a NaN or infinite value, one beyond {MOST_SCORE:g}, or a "
+                "negative error: correct it"
             )
         return np.column_stack([scores, errors])
 
     def _from_correlations(self, board: Board, matrices: np.ndarray) -> np.ndarray:
-        if not (np.isfinite(matrices).all() and abs(matrices - matrices.mT).max() <= _ROUNDING):
+        if not (
+            (abs(matrices) <= MOST_SCORE).all() and abs(matrices - matrices.mT).max() <= _ROUNDING
+        ):
             raise TangledError(
                 f"{self.name} must return finite, symmetric correlations: correct it"
             )

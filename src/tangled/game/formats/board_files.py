@@ -18,7 +18,7 @@ from tangled.game.formats.graph_formats import MOST_BYTES, read_draft
 from tangled.game.formats.graph_objects import from_object
 from tangled.game.formats.vertex_names import find_vertex, in_natural_order, name_key, written
 from tangled.io.numerals import parse_number, parse_time
-from tangled.io.paths import user_path
+from tangled.io.paths import printable, user_path
 from tangled.io.sheets import listing, reading
 from tangled.io.text import read_text
 
@@ -76,8 +76,10 @@ def load_board(
     contents = "" if for_ase else read_text(path, MOST_BYTES)
     with reading(path):
         if for_ase:
-            return complete(xyz.read_with_ase(user_path(path)), changes, path.stem)
-        return complete(read_draft(contents, path.name, format, header), changes, path.stem)
+            return complete(xyz.read_with_ase(user_path(path)), changes, printable(path.stem))
+        return complete(
+            read_draft(contents, path.name, format, header), changes, printable(path.stem)
+        )
 
 
 def _named(name: str) -> Board | Mapping[str, Any] | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from tangled.core.errors import TangledError, require_number
 from tangled.core.records import Record
-from tangled.game.board import Board
+from tangled.game.board import MOST_SCORE, Board
 from tangled.game.formats.board_files import named_board
 from tangled.game.formats.states import STATE_HEADING, state_in_cell
 from tangled.game.notation import numbered_states
@@ -108,7 +108,7 @@ def _from_array(file: Path, board: Board | None) -> MeasuredScores:
         scores = np.load(file, allow_pickle=False).astype(np.float64)
     except (OSError, ValueError, EOFError, AttributeError) as error:
         raise TangledError(f"cannot read {file} as an array ({error}): export it again") from None
-    if scores.shape != (board.terminal_states,) or not np.isfinite(scores).all():
+    if scores.shape != (board.terminal_states,) or not (abs(scores) <= MOST_SCORE).all():
         raise TangledError(
             f"{file} must hold one finite score for each of the {board.terminal_states:,} states "
             f"of {board.name}: give its own board, or list states and scores in a CSV file"
@@ -204,9 +204,11 @@ def _board_of(wanted: Board | None, name: str, anneal_ns: str) -> Board | None:
 
 
 def _numbers(table: Sheet, row: Row) -> tuple[float, float]:
-    if not math.isfinite(score := table.number(row, "score")):
-        raise TangledError(f"the score must be a finite number, not {score}")
+    if not abs(score := table.number(row, "score")) <= MOST_SCORE:
+        raise TangledError(f"the score must be a finite number within ±{MOST_SCORE:g}, not {score}")
     if not table.cell(row, "error"):
         return score, math.nan
     require_number("the error", error := table.number(row, "error"))
+    if error > MOST_SCORE:
+        raise TangledError(f"the error must be at most {MOST_SCORE:g}, not {error}")
     return score, error

@@ -194,6 +194,7 @@ class DWave(Annealer):
     def quote(self, graph: Graph) -> Quote:
         if self._connected or leap.ocean_configuration().get("token"):
             return super().quote(graph)
+        chips.require_anneal_time("an Advantage2", self.anneal_ns, *chips.TYPICAL_TIMES)
         order, copies = self._order(graph), max(1, _ASSUMED_QUBITS // graph.vertices)
         with self._ledger() as ledger:
             seconds = chips.typical_seconds(order.reads, self.anneal_ns)

@@ -19,6 +19,7 @@ from tangled.physics.hardware.requests import Reads
 MOST_EXACT_SPINS = 14  # of a part that the stand-in anneals exactly
 # As D-Wave publishes them for Advantage2 system 1. A read is the longest readout, and a delay.
 _PROGRAMMING_SECONDS, _SECONDS_A_READ = 33.6e-3, (101 + 60.6) * 1e-6
+TYPICAL_TIMES = 0.005, 2000.0  # of a fast anneal, in microseconds
 _RESUME = "nothing is lost, and the same command goes on from here"
 
 
@@ -32,6 +33,15 @@ class Forgotten(TangledError):
 
 def typical_seconds(reads: int, anneal_ns: float) -> float:
     return _PROGRAMMING_SECONDS + reads * (_SECONDS_A_READ + anneal_ns * 1e-9)
+
+
+def require_anneal_time(name: str, anneal_ns: float, least: float, most: float) -> None:
+    """`least` and `most` are in microseconds."""
+    if not least <= anneal_ns / 1000 <= most:
+        raise TangledError(
+            f"{name} anneals in {least * 1000:g} to {most * 1000:g} ns, not in "
+            f"{anneal_ns:g}: change --anneal-ns"
+        )
 
 
 class Chip:
@@ -68,12 +78,8 @@ class Chip:
         return {key: value for key, value in wanted.items() if key in self.sampler.parameters}
 
     def check(self, anneal_ns: float) -> None:
-        least, most = self.sampler.properties.get("fast_anneal_time_range", (0, np.inf))
-        if not least <= anneal_ns / 1000 <= most:
-            raise TangledError(
-                f"{self.name} anneals in {least * 1000:g} to {most * 1000:g} ns, not in "
-                f"{anneal_ns:g}: change --anneal-ns"
-            )
+        times = self.sampler.properties.get("fast_anneal_time_range", (0, np.inf))
+        require_anneal_time(self.name, anneal_ns, *times)
 
     def send(self, model: Any, reads: int, anneal_ns: float, label: str) -> Any:
         """A ticket for `wait`. Errors of the solver surface only there."""

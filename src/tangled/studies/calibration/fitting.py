@@ -45,19 +45,25 @@ def fit(
     usual = (model.errors**2).mean(axis=(1, 2, 3))
     known = np.nan_to_num(errors) ** 2 + _LEAST_ERROR**2 + usual
     variances = known + shares @ usual / len(groups)
-    losses = np.array([_loss(model, rows, scores, variances) for rows in groups])  # [K, G]
+    losses, lucks = np.stack([_loss(model, rows, scores, variances) for rows in groups], axis=1)
     simulated, expected = (shares @ (each / variances) / len(groups) for each in (usual, known))
 
-    def scaled(loss: np.ndarray) -> np.ndarray:
+    def scaled(loss: np.ndarray, surest: float) -> np.ndarray:
         """[G]: in units of the scatter about the best fit, or of the known errors if more."""
-        return (loss - loss.min()) / max(loss.min() / freedom + simulated, expected)
+        return (loss - surest).clip(min=0) / max(surest / freedom + simulated, expected)
 
-    total = losses.sum(axis=0, dtype=np.float64)
-    best = (scaled(total) + prices).argmin()
+    def cautious(loss: np.ndarray, luck: np.ndarray) -> tuple[np.intp, float]:
+        """The best point and the least loss, where none wins by the luck of a few draws."""
+        loss = loss + luck.clip(min=0) ** 0.5
+        return (scaled(loss, loss.min()) + prices).argmin(), loss.min()
+
+    total, luck = (each.sum(axis=0, dtype=np.float64) for each in (losses, lucks))
+    best, surest = cautious(total, luck)
     fitted, unsure = _at(model, groups, [best] * len(groups))
-    held_out, _ = _at(model, groups, [(scaled(total - own) + prices).argmin() for own in losses])
+    others = [cautious(total - own, luck - its)[0] for own, its in zip(losses, lucks, strict=True)]
+    held_out, _ = _at(model, groups, others)
 
-    excess, limit = scaled(total).reshape(shape), float(fdtri(1, freedom, 0.95))
+    excess, limit = scaled(total, surest).reshape(shape), float(fdtri(1, freedom, 0.95))
     spans = _spans(excess <= limit, losses, seed)
     parameters = {
         name: {"value": value, "low": min(value, axis[low]), "high": max(value, axis[high])}
@@ -75,10 +81,14 @@ def fit(
 def _loss(
     model: Predictions, rows: np.ndarray, scores: np.ndarray, variances: np.ndarray
 ) -> np.ndarray:
-    """[G]. Less the predictions' own variances, or their luck would count against larger flaws."""
+    """[2, G]: the loss, and its variance from the luck of the simulation's own draws.
+
+    The loss is less the predictions' variances, or that luck would count against larger flaws.
+    """
     means, unsure = model.everywhere(rows)
-    squares = ((scores[rows, None] - means) ** 2 - unsure) / variances[rows, None]
-    return squares.mean(axis=0, dtype=np.float32)
+    misses, unsure = ((scores[rows, None] - means) ** 2, unsure) / variances[rows, None]
+    parts = misses - unsure, 4 * unsure * (misses - unsure).clip(min=0) + 2 * unsure**2
+    return np.array([part.mean(axis=0) for part in parts], dtype=np.float32)
 
 
 def _at(model: Predictions, groups: list[np.ndarray], points: list) -> np.ndarray:

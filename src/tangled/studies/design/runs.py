@@ -64,8 +64,9 @@ class Designs(PlainResult):
     def headlines_of(data: Record) -> list[Headline]:
         """What a designer believes of its pick may lie above the true optimum."""
         return [
-            Headline(f"{run['designer']}, {run['reward']}, seed {run['seed']}", run["true_value"])
+            Headline(f"{name}, {run['reward']}, seed {run['seed']}", run["true_value"])
             for run in data["runs"]
+            for name in [run.get("method", run["designer"])]
         ]
 
     @staticmethod

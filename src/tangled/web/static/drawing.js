@@ -4,6 +4,8 @@ import { set, svg, vertexName } from "./dom.js";
 
 export const COLORS = { Z: "gray", G: "green", P: "purple" };
 const RADIUS = 100;
+const FINGER = 22; // pixels
+const MOST_ZOOM = 5;
 const LONGEST_NAME = 12;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const between = (a, b, share) => a.map((start, axis) => start + share * (b[axis] - start));
@@ -21,13 +23,14 @@ export class Drawing {
   constructor(root, choose) {
     Object.assign(this, { root, choose, places: [] });
     root.addEventListener("pointerdown", (event) => {
-      this.grip = this.isCage ? [event.clientX, event.clientY] : null;
+      this.grip = this.isCage || this.zoom > 1 ? [event.clientX, event.clientY] : null;
       this.dragged = false;
     });
     root.addEventListener("click", (event) => {
       // A label or a vertex comes before the wide, unseen border of an edge that lies over it.
       const under = event.detail ? document.elementsFromPoint(event.clientX, event.clientY) : [];
-      const part = (under.find((node) => node.matches(".tag, .vertex path")) ?? event.target).closest("g");
+      const hit = under.find((node) => node.matches(".tag, .vertex path")) ?? (event.detail && this.nearest(event));
+      const part = (hit || event.target).closest("g");
       if (part && !this.dragged) this.choose(part.id);
     });
     addEventListener("pointerup", () => (this.grip = null));
@@ -36,7 +39,9 @@ export class Drawing {
       const [right, down] = [event.clientX - this.grip[0], event.clientY - this.grip[1]];
       if (!this.dragged && Math.hypot(right, down) < 6) return; // a tap may wobble
       [this.grip, this.dragged] = [[event.clientX, event.clientY], true];
-      this.turn(right / 150, down / 150);
+      if (this.isCage) return this.turn(right / 150 / this.zoom, down / 150 / this.zoom);
+      const scale = root.getScreenCTM().a;
+      this.frame([this.middle[0] - right / scale, this.middle[1] - down / scale]);
     });
     root.addEventListener("keydown", (event) => {
       if (!this.isCage || !ARROWS[event.key]) return;
@@ -49,13 +54,39 @@ export class Drawing {
     return this.places[0]?.length === 3;
   }
 
+  // The free label that a finger most likely meant.
+  nearest({ clientX, clientY }) {
+    const distance = (tag) => {
+      const { x, y, width, height } = tag.getBoundingClientRect();
+      return Math.hypot(x + width / 2 - clientX, y + height / 2 - clientY);
+    };
+    const tags = [...this.root.querySelectorAll(".free:not(.behind) .tag")];
+    return tags.filter((tag) => distance(tag) < FINGER).sort((a, b) => distance(a) - distance(b))[0];
+  }
+
+  zoomBy(factor) {
+    this.zoom = Math.min(MOST_ZOOM, Math.max(1, this.zoom * factor));
+    this.frame(this.middle);
+  }
+
+  // Show the part around `middle`, as far as the board's edges allow.
+  frame(middle) {
+    const halves = this.reaches.map((reach) => reach / this.zoom);
+    const room = (axis) => this.reaches[axis] - halves[axis];
+    this.middle = middle.map((at, axis) => Math.min(room(axis), Math.max(-room(axis), at)));
+    const corner = this.middle.map((at, axis) => at - halves[axis]);
+    set(this.root, { viewBox: [...corner, ...halves.map((half) => 2 * half)].join(" ") });
+    this.root.classList.toggle("zoomed", this.zoom > 1.01);
+  }
+
   build(board, places) {
-    Object.assign(this, { board, places: places.map((place) => [...place]) });
+    Object.assign(this, { board, zoom: 1, places: places.map((place) => [...place]) });
     const lengths = board.edges.map(([u, v]) =>
       Math.hypot(...places[u].map((start, axis) => start - places[v][axis])));
     const usual = lengths.sort((a, b) => a - b)[Math.floor(lengths.length / 3)];
     // Every size in the style sheet is a multiple of this one.
-    this.unit = Math.min(4.6, Math.max(1.2, (usual * RADIUS) / (this.isCage ? 13 : 12)));
+    const [most, parts] = matchMedia("(max-width: 46rem)").matches ? [5.5, 7.6] : [4.6, this.isCage ? 13 : 12];
+    this.unit = Math.min(most, Math.max(1.2, (usual * RADIUS) / parts));
     this.edges = board.edges.map((_, edge) => this.part(`E${edge}`,
       ["halo", "stroke", "core"].map((name) => svg("line", { class: name })),
       svg("circle", { class: "tag", r: 1.5 * this.unit }), svg("text")));
@@ -70,11 +101,12 @@ export class Drawing {
     const reach = (axis) =>
       RADIUS * (this.isCage ? 1 : Math.max(0.2, ...places.map((p) => Math.abs(p[axis])))) + margins[axis] * this.unit;
     set(this.root, {
-      viewBox: [-reach(0), -reach(1), 2 * reach(0), 2 * reach(1)].join(" "),
       class: this.isCage ? "cage" : "",
       "font-size": this.unit,
       tabindex: this.isCage ? 0 : -1,
     });
+    this.reaches = [reach(0), reach(1)];
+    this.frame([0, 0]);
     this.root.replaceChildren(...this.edges, ...this.vertices);
     if (this.isCage) { // red starts at the front left, where it cannot hide blue
       this.aim(places[board.red].map((at, axis) => at - places[board.blue][axis]));
@@ -135,13 +167,13 @@ export class Drawing {
     this.place();
   }
 
-  // Turn a cage until the part or the move `name` is in front, if it is out of sight.
+  // Turn a cage until the part or the move `name` is in front, if it is out of sight. A flat board slides.
   face(name) {
-    if (!this.isCage) return;
     const number = parseInt(name.slice(1));
     const ends = name[0] === "V" ? [number, number] : this.board.edges[number];
     const middle = between(this.places[ends[0]], this.places[ends[1]], 0.5);
-    if (middle[2] >= 0.3) return;
+    if (!this.isCage) return this.frame([RADIUS * middle[0], -RADIUS * middle[1]]);
+    if (middle[2] >= (this.zoom > 1 ? 0.9 : 0.3)) return;
     this.aim(middle);
     this.turn(0.17, 0.11); // seen head on, a symmetric cage's two sides would coincide
   }

@@ -2,7 +2,7 @@
 
 import { $, Superseded, boardField, guarded, html, link, query, sentence, vertexName } from "./dom.js";
 import { ask, supersede } from "./server.js";
-import { drawSketch, placed, placesField, tapped } from "./sketch.js";
+import { drawSketch, isCrowded, laidOut, placed, placesField, tapped, withinCanvas } from "./sketch.js";
 
 const SETTINGS = { red: "red's vertex", blue: "blue's vertex", epsilon: "the draw boundary", anneal_ns: "the anneal time" };
 const FIELDS = [...Object.keys(SETTINGS), "format", "header"];
@@ -58,7 +58,12 @@ async function read(wanted, pause) {
   if (!found) return;
   const kept = points.filter(({ name }) => found.vertices.includes(name) || loose.includes(name));
   const edges = found.edges.map((edge) => edge.map((vertex) => found.vertices[vertex]));
+  const isNew = String(edges) !== String(shown.edges) && shown.edges.length > 0;
   shown = { ...found, edges, points: placed(found.vertices, kept, found.places) };
+  if (isNew && kept.length && isCrowded(shown.points, edges)) {
+    shown.points = laidOut(shown.points, found.vertices, found.places);
+    localStorage.draft = JSON.stringify((draft = { ...draft, points: shown.points }));
+  }
   if (file) $("edges").value = listed(edges);
   select(chosen);
   $("understood").replaceChildren(...understood(shown));
@@ -107,7 +112,11 @@ const statedFields = () => Object.fromEntries(Object.entries(shown.stated).filte
 function redraw(edges, points) {
   const names = points.map(({ name }) => name);
   const settings = { ...draft, ...statedFields() };
-  for (const seat of ["red", "blue"]) if (!names.includes(settings[seat])) settings[seat] = "";
+  // An owner may be typed in another case or by a file's id, and goes only with its vertex.
+  for (const seat of ["red", "blue"].filter((each) => settings[each])) {
+    const owner = shown.board ? vertexName(shown.board, shown.board[seat]) : settings[seat];
+    settings[seat] = shown.points.some(({ name }) => name === owner) && !names.includes(owner) ? "" : owner;
+  }
   const loose = names.filter((name) => !edges.flat().includes(name));
   return change({ ...settings, text: listed(edges), written: true, file: null, format: "", header: "", points, loose });
 }
@@ -166,7 +175,7 @@ async function submit() {
   if (!board) throw new Error(withChoices(fault ?? "there are no edges yet: draw some, list them or choose a file")[0]);
   const name = file && board.name === "my board" ? file.name.replace(/\.\w+$/, "").slice(0, 200) : board.name;
   const drawn = vertices.map((vertex) => points.find((point) => point.name === vertex));
-  const places = draft.written ? placesField(drawn) : undefined;
+  const places = draft.points.length ? placesField(drawn) : undefined;
   location.hash = link({ board: boardField({ ...board, name }), places });
 }
 
@@ -185,7 +194,25 @@ function undo() {
   return showEditor();
 }
 
-$("canvas").addEventListener("click", inTurn(tap));
+let drag = null; // the vertex under the pointer, where that went down, and whether it has moved
+
+$("canvas").addEventListener("pointerdown", (event) => {
+  drag = { name: tapped(event, shown.points).name, from: [event.clientX, event.clientY], moved: false };
+});
+addEventListener("pointermove", (event) => {
+  if (drag?.name === undefined || !event.buttons) return;
+  drag.moved ||= Math.hypot(event.clientX - drag.from[0], event.clientY - drag.from[1]) > 6; // a tap may wobble
+  if (!drag.moved) return;
+  const place = withinCanvas(tapped(event, shown.points));
+  shown.points = shown.points.map((point) => (point.name === drag.name ? { ...point, ...place } : point));
+  select(chosen);
+});
+addEventListener("pointerup", () => {
+  if (drag?.moved && drag.name !== undefined) change({ points: shown.points });
+  if (drag) drag.name = undefined;
+});
+$("canvas").addEventListener("click", (event) => drag?.moved || inTurn(tap)(event));
+$("lay-out").addEventListener("click", inTurn(() => change({ points: laidOut(shown.points, shown.vertices, shown.places) })));
 $("delete").addEventListener("click", inTurn(remove));
 $("make-red").addEventListener("click", inTurn(() => own("red", "blue")));
 $("make-blue").addEventListener("click", inTurn(() => own("blue", "red")));

@@ -2,7 +2,7 @@
 
 import { $, address, amend, boardField, fill, guarded, html, link, vertexName } from "./dom.js";
 import { COLORS, Drawing } from "./drawing.js";
-import { FRIEND, gameInAddress, redone, typedMove, undone } from "./moves.js";
+import { FRIEND, gameInAddress, likeliest, mustClaim, redone, refusal, typedMove, undone } from "./moves.js";
 import { analysisPanel, endingPanel, headline, progressNote, valueInWords } from "./panels.js";
 import { recordedEnding, showAstray, showReplay } from "./replay.js";
 import { ask, supersede } from "./server.js";
@@ -11,10 +11,7 @@ const OWN = "your board";
 const SLOW = 700; // milliseconds, after which a wait is shown
 const drawing = new Drawing($("drawing"), (part, color) => {
   const brush = color ?? document.querySelector("[name=brush]:checked").value;
-  const move = part[0] === "E" ? part + brush : part;
-  if (!isReady()) return;
-  if (view.position.legal.includes(move)) play(move);
-  else if (mustClaim(view.position)) $("advice").textContent = "Choose a free vertex: you have to claim one now.";
+  attempt(part[0] === "E" ? part + brush : part);
 });
 let named = null; // the names of the boards
 let built = {}; // the setup that is drawn, and the fields that it is for
@@ -22,7 +19,6 @@ let view = null; // the game and the position that are shown
 let since = null; // when the page began to wait for the server
 
 const newSeed = () => Math.floor(Math.random() * 1e9);
-const mustClaim = ({ legal }) => legal.length > 0 && legal.every((move) => move[0] === "V");
 const isAlone = (game) => game.opponent !== FRIEND && !game.replay;
 
 function go(changes) {
@@ -35,8 +31,23 @@ function go(changes) {
 function isReady() {
   if (!view?.position.to_move) return false;
   const waits = view.waits || view.hash !== location.hash;
-  if (waits) $("advice").textContent = `That was not played: wait for ${view.waits ? view.game.opponent : "the server"}.`;
+  if (waits) say(`That was not played: wait for ${view.waits ? view.game.opponent : "the server"}.`);
   return !waits;
+}
+
+function say(text) {
+  $("advice").textContent = text;
+  $("advice").scrollIntoView({ block: "nearest" });
+}
+
+// Whether the move was played. If not, the page says why.
+function attempt(move) {
+  if (view && !view.position.to_move) say("The game is over.");
+  if (!isReady()) return false;
+  const isLegal = view.position.legal.includes(move);
+  if (isLegal) play(move);
+  else say(refusal(move, view.position, built.board));
+  return isLegal;
 }
 
 async function setUp({ request: { board, rules }, places }) {
@@ -56,6 +67,7 @@ function showControls(game) {
   fill($("board"), isNamed ? named : [...named, OWN], isNamed ? built.board.name : OWN);
   fill($("opponent"), [...built.by_strength, FRIEND], game.opponent);
   [$("rules").value, $("seat").value, $("seat").disabled] = [rules, game.seat, game.opponent === FRIEND];
+  $("controls").hidden = false;
   for (const id of ["setup", "brush", "undo", "redo", "typed"]) $(id).hidden = game.replay;
   [$("replay").hidden, $("turning").hidden] = [!game.replay, !drawing.isCage];
   showReplay(game);
@@ -75,21 +87,38 @@ export async function showGame() {
   } catch (error) {
     if (error.constructor !== Error) throw error;
     [view, built, since, $("status").textContent] = [null, {}, null, ""];
-    for (const id of ["setup", "replay", "ending", "astray"]) $(id).hidden = id !== "setup";
+    for (const id of ["setup", "replay", "controls"]) $(id).hidden = id !== "setup";
     $("drawing").replaceChildren();
+    await offerNewGame();
     if (!error.field) throw error;
     throw new Error(`this link is damaged or cut short, in its ${error.field}. Copy it again, or start a new game.`);
   }
 }
 
+// So that a bad link is no dead end.
+async function offerNewGame() {
+  const board = named.includes(address().board) ? address().board : "barbell";
+  const setup = await ask("setup", { board });
+  fill($("board"), named, board);
+  fill($("opponent"), [...setup.by_strength, FRIEND], likeliest(address().opponent, setup));
+  [$("rules").value, $("seat").value, $("seat").disabled] = ["fixed", "red", false];
+}
+
 async function showPosition() {
   named ??= (await ask("boards")).map((board) => board.name);
-  if (!$("board").length) fill($("board"), named, named[0]); // so that a bad link is no dead end
   const game = await gameInAddress();
   await setUp(game);
   const position = await ask("position", game.request);
   game.seat = game.seat === "blue" ? "blue" : "red";
-  if (![...built.opponents, FRIEND].includes(game.opponent)) game.opponent = built.opponents[0];
+  const wanted = game.opponent;
+  game.opponent = likeliest(wanted, built);
+  if (wanted && wanted !== game.opponent) {
+    amend({ opponent: game.opponent });
+    say(`${wanted} does not play on this board, so your opponent is ${game.opponent}.`);
+  } else if (game.notice) {
+    amend({ notice: undefined });
+    say(game.notice);
+  }
   if (!game.replay) $("to-play").href = sessionStorage.game = location.hash;
   const last = game.request.moves.at(-1);
   if (last) drawing.face(last);
@@ -127,7 +156,7 @@ async function showTurn({ game, position }) {
   $("analysis").hidden = false;
   $("analysis").replaceChildren(html("p", {}, "Analyzing…"));
   const advice = await ask("analysis", game.request);
-  $("analysis").replaceChildren(...analysisPanel(advice, built.board, mover, (move) => isReady() && play(move)));
+  $("analysis").replaceChildren(...analysisPanel(advice, built.board, mover, attempt));
 }
 
 async function showEnding({ game, position }) {
@@ -143,7 +172,7 @@ function showVerdict(ending, game, position, before) {
   const shown = JSON.stringify([ending.verdicts, winner]);
   if (shown !== before) {
     $("status").textContent = headline(ending) + (decided ? (winner === game.seat ? " You win." : " You lose.") : "");
-    $("ending").replaceChildren(...endingPanel(ending, position, built.board, Boolean(game.record)));
+    $("ending").replaceChildren(...endingPanel(ending, position, built.board, Boolean(game.request.run)));
     $("ending").hidden = false;
   }
   if (!ending.refining) return;
@@ -161,9 +190,12 @@ async function showBlame({ game, position }) {
 
 // A replay goes on as a game of its own, so that Back returns to the replay.
 function branch(moves, players) {
-  const { board, rules } = view.game.request;
+  const [{ board, rules, run }, { record }] = [view.game.request, view.game];
   const source = typeof board === "string" ? board : boardField(board);
-  location.hash = link({ board: source, rules, moves: moves.join(" "), ...players, seed: newSeed() });
+  const judging = record?.no_new_games
+    ? { notice: `The run's referee cannot go on, since ${record.no_new_games}. The app's own decides this game.` }
+    : { referee: run, notes: record && `The referee is that of ${record.run}: ${record.referee}.` };
+  location.hash = link({ board: source, rules, moves: moves.join(" "), ...players, ...judging, seed: newSeed() });
 }
 
 function play(move) {
@@ -185,7 +217,8 @@ const hint = guarded(async () => {
   const words = move[0] === "V"
     ? `claim vertex ${vertexName(built.board, move.slice(1))}`
     : `color edge ${move.slice(1, -1)} ${COLORS[move.at(-1)]}`;
-  $("advice").textContent = `Hint: ${move}, ${words} (${valueInWords(advice, move)}; ${advice.source}).`;
+  say(`Hint: ${move}, ${words} (${valueInWords(advice, move)}; ${advice.source}).`);
+  if (move[0] === "E") document.querySelector(`[name=brush][value=${move.at(-1)}]`).checked = true;
   drawing.face(move);
   drawing.show(position, game.request.moves.at(-1), [move]);
 });
@@ -194,16 +227,18 @@ function start(event) {
   event.preventDefault();
   const underWay = view?.position.to_move && undone(view.game);
   if (underWay && !confirm("This starts a new game. Leave the one under way?")) return showControls(view.game);
-  const { board, places, notes } = $("board").value === OWN ? address() : { board: $("board").value };
+  const { board, places, notes, referee } = $("board").value === OWN ? address() : { board: $("board").value };
   const [opponent, seat, rules] = ["opponent", "seat", "rules"].map((id) => $(id).value);
   // An opponent that was never chosen gives way to the next board's own default.
   const chosen = event.target === $("opponent") || address().opponent ? opponent : undefined;
-  location.hash = link({ board, rules, opponent: chosen, seat, places, notes, seed: newSeed() });
+  location.hash = link({ board, rules, opponent: chosen, seat, places, notes, referee, seed: newSeed() });
 }
 
 $("to-play").href = sessionStorage.game ?? "#";
 $("setup").addEventListener("submit", start);
 $("setup").addEventListener("change", start);
+$("zoom-in").addEventListener("click", () => drawing.zoomBy(1.5));
+$("zoom-out").addEventListener("click", () => drawing.zoomBy(1 / 1.5));
 $("undo").addEventListener("click", undo);
 $("redo").addEventListener("click", redo);
 $("hint").addEventListener("click", hint);
@@ -215,16 +250,10 @@ $("take-over").addEventListener("click", () =>
   view && branch(view.game.request.moves, { seat: view.position.to_move ?? "red" }));
 $("copy").addEventListener("click", async () => {
   const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
-  $("advice").textContent = `${copied ? "Copied. " : ""}This link restores the position: ${location.href}`;
+  say(`${copied ? "Copied. " : ""}This link restores the position: ${location.href}`);
 });
 $("typed").addEventListener("submit", guarded(() => {
-  const move = typedMove($("typed-move").value);
-  if (!isReady()) return;
-  if (!view.position.legal.includes(move)) {
-    throw new Error(`"${move}" is not a legal move. One that is: ${view.position.legal[0]}`);
-  }
-  $("typed-move").value = "";
-  play(move);
+  if (attempt(typedMove($("typed-move").value))) $("typed-move").value = "";
 }));
 addEventListener("keydown", (event) => {
   const typing = event.target.matches("select, textarea, input:not([type])");

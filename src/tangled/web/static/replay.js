@@ -3,11 +3,14 @@
 import { $, address, html, link, query } from "./dom.js";
 import { gameFilter, gameKey, replayLink } from "./game_list.js";
 import { RESULTS } from "./panels.js";
+import { cautioned } from "./run_list.js";
 import { runRoute } from "./run_page.js";
 import { ask } from "./server.js";
 
 const VALUES = ["a loss", "a draw", "a win"];
-const kept = {}; // the last answer of each route, since every step of a replay needs it
+let kept = {}; // the last answer of each route, since every step of a replay needs it
+
+export const forgetGames = () => (kept = {});
 
 async function ofGame(route, more = {}) {
   const { run, red, blue, number } = address();
@@ -28,7 +31,8 @@ export function showReplay({ record, title }) {
   $("replay-title").append(
     html("b", {}, html("a", { href: link({ page: "run", run }) }, record.run), `, game ${record.game}. `),
     `Red: ${record.red}. Blue: ${record.blue}. Recorded result: ${result(record.winner)}, judged by ${record.referee}. `,
-    said && said !== record.winner ? html("span", { class: "fault" }, `The approximation misjudges it: ${result(said)}.`) : "");
+    said && said !== record.winner ? html("span", { class: "fault" }, `The approximation misjudges it: ${result(said)}.`) : "",
+    ...cautioned(record.cautions));
   $("all-games").href = link({ page: "games", run, ...gameFilter(), start, seen: gameKey(record) });
   for (const side of ["previous", "next"]) {
     // In place of this one, so that Back still leads to the table.

@@ -8,9 +8,13 @@ const FILTERS = ["kind", "board", "state"];
 let runs = [];
 let picked = [];
 
+const valuesOf = (run, key) => (key === "board" ? run.boards : [run[key]]);
+
+// Where an interval has one end, the other has no limit.
 export function withInterval({ value, low, high }) {
-  if (value === null) return "";
-  return rounded(value) + (low === null || high === null || low === high ? "" : ` (${rounded(low)} to ${rounded(high)})`);
+  const words = (number, endless) => (number === null ? endless : rounded(number));
+  if (low === high) return words(value, "");
+  return `${words(value, low === null ? "−∞" : "∞")} (${words(low, "−∞")} to ${words(high, "∞")})`;
 }
 
 export const dateOf = ({ date }) =>
@@ -48,7 +52,7 @@ function list() {
   const words = (wanted.find ?? "").toLowerCase().split(/\s+/);
   const text = (run) => [run.name, run.kind, run.board, ...run.rewards].join(" ").toLowerCase();
   const rows = runs.filter((run) => (wanted.inner || !run.parent || run.fault) &&
-    FILTERS.every((key) => !wanted[key] || run[key] === wanted[key]) && words.every((word) => text(run).includes(word)));
+    FILTERS.every((key) => !wanted[key] || valuesOf(run, key).includes(wanted[key])) && words.every((word) => text(run).includes(word)));
   const columns = [{ heading: "", cell: pickBox }, ...RUN_COLUMNS];
   $("run-list").replaceChildren(rows.length
     ? sortedTable(columns, rows, wanted.sort ?? "-date", (sort) => amend({ sort }))
@@ -61,7 +65,7 @@ export async function showRuns() {
   picked = picked.filter((id) => runs.some((run) => run.id === id));
   const [fields, wanted] = [$("run-filter").elements, address()];
   for (const key of FILTERS) {
-    const values = new Set([...runs.map((run) => run[key]), wanted[key]].filter(Boolean).sort());
+    const values = new Set([...runs.flatMap((run) => valuesOf(run, key)), wanted[key]].filter(Boolean).sort());
     fill(fields[key], [["", "any"], ...values], wanted[key] ?? "");
   }
   [fields.find.value, fields.inner.checked] = [wanted.find ?? "", Boolean(wanted.inner)];

@@ -39,6 +39,26 @@ export function placed(names, kept, places) {
   return points;
 }
 
+// Whether an edge runs through a vertex that it does not join, where it would hide other edges.
+export function isCrowded(points, edges) {
+  const at = new Map(points.map((point) => [point.name, point]));
+  return edges.some((edge) => points.some(({ name, x, y }) => {
+    const [from, to] = edge.map((end) => at.get(end));
+    const [right, down] = [to.x - from.x, to.y - from.y];
+    const along = Math.min(1, Math.max(0, ((x - from.x) * right + (y - from.y) * down) / (right ** 2 + down ** 2)));
+    return !edge.includes(name) && Math.hypot(from.x + along * right - x, from.y + along * down - y) < radiusFor(points);
+  }));
+}
+
+// Every point anew: at the server's `places`, or else on a circle.
+export function laidOut(points, names, places) {
+  const turn = (n) => (2 * Math.PI * n) / points.length;
+  const fresh = places ? placed(names, [], places) : points.map(({ name }, n) => ({ name, x: REACH * Math.sin(turn(n)), y: -REACH * Math.cos(turn(n)) }));
+  return placed(points.map(({ name }) => name), fresh);
+}
+
+export const withinCanvas = ({ x, y }) => ({ x: Math.min(112, Math.max(-112, x)), y: Math.min(84, Math.max(-82, y)) });
+
 function freeSpot(points) {
   const spots = Array.from({ length: 144 }, (_, n) => ({ x: REACH * Math.sin(n), y: -REACH * Math.cos(n) }));
   const room = ({ x, y }) => Math.min(...points.map((point) => Math.hypot(point.x - x, point.y - y)));
