@@ -492,7 +492,7 @@ def test_runs_keep_their_cautions_limits_anchors_boards_and_referee(page, stored
         page.click("#side-by-side")
         expect(page.locator("#pair-view")).to_contain_text("two: it is rated again with Random at")
         open_run(page, "more.one")
-        page.get_by_text("Its games").click()
+        page.get_by_role("link", name="Its games").click()
         page.get_by_text("Game 0").first.click()
         page.check("#analyze")
         expect(page.locator("#analysis")).to_contain_text("perfect play under GS")
