@@ -71,7 +71,7 @@ export class Drawing {
 
   // Show the part around `middle`, as far as the board's edges allow.
   frame(middle) {
-    const halves = this.reaches.map((reach) => reach / this.zoom);
+    const halves = this.reaches.map((reach) => Math.min(reach, Math.max(...this.reaches) / this.zoom));
     const room = (axis) => this.reaches[axis] - halves[axis];
     this.middle = middle.map((at, axis) => Math.min(room(axis), Math.max(-room(axis), at)));
     const corner = this.middle.map((at, axis) => at - halves[axis]);
