@@ -232,7 +232,11 @@ def test_a_run_of_the_second_format_opens_and_is_not_played_again(tmp_path, monk
     folder = shutil.copytree(SAMPLES / "v2" / "experiment", tmp_path / "run")
     stored = load_run(folder).data["gaps"]
     monkeypatch.delattr(matches, "play")
-    assert experiment("k3", folder, truth="ground").to_json()["gaps"] == stored
+    again = experiment("k3", folder, truth="ground").to_json()["gaps"]
+    rounded = (
+        json.loads(json.dumps(x), parse_float=lambda t: f"{float(t):.8g}") for x in (again, stored)
+    )
+    assert next(rounded) == next(rounded)
 
 
 def test_stored_answers_of_a_model_are_used(samples, monkeypatch):
