@@ -3,6 +3,7 @@ import numpy as np
 from tangled import Task, design_task
 from tangled.core.seeding import numbered_keys
 from tangled.design.tasks.replayed_task import ReplayedTask
+from tangled.design.tasks.users_task import UsersTask
 
 
 class Purse(Task):
@@ -24,7 +25,7 @@ class Purse(Task):
 
 
 def test_every_revised_design_is_one_that_the_rules_allow():
-    task = ReplayedTask(Purse)
+    task = ReplayedTask(UsersTask(Purse))
     parents = task.playout(task.initial(200), numbered_keys(0, np.arange(200)))
     children = task.offspring(parents, [], None, np.random.default_rng(0))
     assert ((children + 1).sum(axis=1) == 12).all() and task.done(children).all()

@@ -47,7 +47,9 @@ def _print_numbers(designs: list[Record], name: str, columns: dict[str, str]) ->
 
 
 def _cell(value: float | str | None) -> str:
-    return value or "" if value is None or isinstance(value, str) else f"{value:.4f}"
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else f"{value:.4f}"
 
 
 class Levels(Command):

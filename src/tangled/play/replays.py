@@ -53,8 +53,8 @@ def judge_new_game(service: PlayService, run: StoredRun, state: np.ndarray) -> R
 def advise_as_run(service: PlayService, run: StoredRun, state: np.ndarray) -> Record:
     """Under the run's referee where the game can be solved so, or else with a warning."""
     referee = _restored(service, run, about := run.data["referee"])
-    if referee and service.solutions([referee]):
-        return service.advise(state, referee)
+    if referee and (solutions := service.solutions([referee])):
+        return service.advise(state, (referee.name, solutions[0]))
     advice = service.advise(state)
     return advice | {"source": f"{advice['source']}, and not by the run's referee, {about['name']}"}
 

@@ -144,21 +144,20 @@ class PlayService:
         if self.game.done(state[None])[0]:
             raise TangledError("the game is over: take a move back, or start another")
 
-    def advise(self, state: np.ndarray, referee: Adjudicator | None = None) -> Record:
+    def advise(self, state: np.ndarray, solved: tuple[str, Solution] | None = None) -> Record:
         """The `values` of the legal moves, from -1 to 1 for the mover, and the `best` of them.
 
-        They follow a `referee` under which the game can be solved.
+        They follow the name and the solution of another reward, if that is `solved`.
         """
         self._require_unfinished(state)
         states, names = state[None], np.array(self.game.move_names())
         legal, sign = self.game.legal(states)[0], 1 - 2 * int(self.game.player(states)[0])
-        solved = self.solutions([referee]) if referee else []
-        name = referee.name if referee and solved else "SE"
         if not solved and self._solvable:
             perfect: Any = self.agent("Perfect[SE]")
-            solved = [perfect.solution]
+            solved = "SE", perfect.solution
         if solved:
-            values = sign * solved[0].move_values(states)[0].astype(float) + 0
+            name, solution = solved
+            values = sign * solution.move_values(states)[0].astype(float) + 0
             best, source = legal & (values == values[legal].max()), f"perfect play under {name}"
         else:
             values, best, source = self._estimates(states, legal, sign)

@@ -1,7 +1,6 @@
 """A user's task whose designs can be revised: each is kept as the moves that make it."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -20,8 +19,8 @@ class ReplayedTask(RevisedTask):
     """A state is int32 [horizon]: its moves so far. A change to one may make later ones illegal,
     and those are then drawn anew."""
 
-    def __init__(self, source: Any) -> None:
-        self._task = task = UsersTask(source)
+    def __init__(self, task: UsersTask) -> None:
+        self._task = task
         self.actions, self.horizon, self.capabilities = (
             task.actions,
             task.horizon,

@@ -57,16 +57,14 @@ def design_task(
         8
     """
     effort = DesignCounts(truth is not None, calls, seeds, seed, baselines, keep, checks, strategy)
-    own, folder = (
-        [UsersTask(each) for each in [task, truth][: 1 + (truth is not None)]],
-        user_path(out),
-    )
+    own = [UsersTask(task), *([] if truth is None else [UsersTask(truth)])]
+    folder = user_path(out)
     if len({(t.actions, t.horizon, t.initial(1).shape, t.initial(1).dtype) for t in own}) > 1:
         raise TangledError("the truth has other states or moves than the task: change only reward")
     # A run that builds keeps the user's own states, and one that revises keeps their moves.
     chosen = Recorded(folder, Designs.kind).choose("strategy", effort.strategy, REVISE)
     revised = chosen != BUILD and can_be_revised(own[-1])
-    tasks: list[MeasuredTask] = [ReplayedTask(each.source) if revised else each for each in own]
+    tasks: list[MeasuredTask] = [ReplayedTask(each) if revised else each for each in own]
     about = {"subject": tasks[-1].reward_name, "objective": "the task's own reward"}
     compute = checked_compute(workers, device)
     return DesignStudy(tasks, effort, folder, compute).plan(about, lambda *_: None)

@@ -59,9 +59,8 @@ class Adc2:
         """
         vectors = np.concatenate([self._guesses(kinds == kind) for kind in np.unique(kinds)])
         states: list[tuple[float, np.ndarray]] = []
+        values, vectors = self._davidson(vectors, count, near)
         for root in range(count):
-            if not root:
-                values, vectors = self._davidson(vectors, count, near)
             for _ in range(_MOST_STEPS):
                 doubles = self._product(vectors[root], near)[1]
                 energy = near + (values[root] - near) / (1 + doubles)
