@@ -39,7 +39,7 @@ class StoredNetwork:
     @property
     def model(self) -> Model:
         shape = self.record["architecture"]
-        pairs = (shape.get(name, 0) for name in ("pair_width", "pair_blocks"))
+        pairs = (shape.get(name, 0) for name in ("pair_width", "pair_blocks", "pair_edges"))
         return Model(self.kind, shape["width"], shape["blocks"], *pairs)
 
     def require_shape(self, settings: Settings) -> None:

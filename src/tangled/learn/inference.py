@@ -17,7 +17,6 @@ _ROWS, _ROWS_ON_GPU = 64, 512
 _OBSERVED_AT_ONCE = 512
 # The gated network's many small layers want more, and the invariant one has a row for each edge.
 _ROWS_BY_KIND = {"gated": 128, "invariant": 32}
-_PAIRS = 14_000  # in one batch. More would leave the processor's cache, and slow a single game.
 
 
 def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
@@ -32,7 +31,7 @@ class NetworkEvaluator:
         checked_device(device)  # also on a worker, which may be another machine
         self.env, self.shape, self.weights, self.device = env, shape, weights, device
         network = Network(shape).load(weights).to(device).eval()
-        rows = _rows(env, shape) if device == "cpu" else _ROWS_ON_GPU
+        rows = _ROWS_BY_KIND.get(shape.kind, _ROWS) if device == "cpu" else _ROWS_ON_GPU
         self.infer = partial(_infer, env, network, rows)
         self._memo = Memo(self.infer, env.actions + 1)
 
@@ -44,12 +43,6 @@ class NetworkEvaluator:
         return Evaluation(rows[:, :-1], rows[:, -1])
 
 
-def _rows(env: Env, shape: Architecture) -> int:
-    if shape.pair_width and (pairs := env.observe_invariants(env.initial(1)).pairs):
-        return min(_ROWS, 2 ** max(int(np.log2(_PAIRS / pairs.model[0, 0].size)), 0))
-    return _ROWS_BY_KIND.get(shape.kind, _ROWS)
-
-
 def _infer(env: Env, network: Network, at_once: int, states: np.ndarray) -> np.ndarray:
     """float32 [N, A + 1]: priors, then the value from the first player's side."""
     rows = np.empty((len(states), env.actions + 1), dtype=np.float32)
@@ -59,7 +52,7 @@ def _infer(env: Env, network: Network, at_once: int, states: np.ndarray) -> np.n
             for piece in slices(len(legal), at_once):
                 count = piece.stop - piece.start
                 picks = piece if count == at_once else np.arange(at_once) % count + piece.start
-                logits, values, _ = network(seen.some(picks), legal[picks])
+                logits, values, _ = network(seen.some(picks), legal[picks], at_once - count)
                 rows[group][piece, :-1] = logits.softmax(dim=1).cpu().numpy()[:count]
                 rows[group][piece, -1] = values.cpu().numpy()[:count]
     rows[:, -1] *= mover_signs(env, states)

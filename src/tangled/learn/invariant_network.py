@@ -68,7 +68,8 @@ class InvariantNetwork(nn.Module):
         lead = _VALUE_SLOPE * nodes[:, 0, :1]
         if pairs is not None:
             position = pairs.position[:, None].expand(-1, nodes.shape[1], -1)
-            nodes, lead = torch.cat([nodes, position], dim=2), _VALUE_SLOPE * pairs.position[:, :1]
+            nodes = torch.cat([nodes, position], dim=2)
+            lead = torch.where(pairs.read[:, None], _VALUE_SLOPE * pairs.position[:, :1], lead)
             edges = torch.cat([edges, sign[:, :, None] * pairs.odd, pairs.even], dim=2)
         of_nodes = self.read_nodes(nodes).relu()
         summary = of_nodes.mean(dim=1)

@@ -157,14 +157,16 @@ class Learner:
 
         Its square would heed only early positions, whose ends cannot be known.
         """
+        read = pairs.read.cpu().numpy()
+        games, signs = games[read], signs[read]
         if "correlations" in pool:
             misses = pairs.correlations - self.network.tensor(pool["correlations"][games])
             squares = misses.square().mean(dim=(1, 2))
         else:
             misses = pairs.scores - self.network.tensor(pool["scores"][games] * signs)
             squares = misses.square() / (2 * pairs.correlations.shape[1])
-        errors = rms_errors(squares)
-        return errors[::_ONE_END_IN].mean() + _EARLIER_WEIGHT * errors.mean()
+        errors, ends = rms_errors(squares), np.flatnonzero(read) % _ONE_END_IN == 0
+        return errors[self.network.tensor(ends)].mean() + _EARLIER_WEIGHT * errors.mean()
 
     @torch.no_grad()
     def _average(self, share: float) -> None:

@@ -34,6 +34,7 @@ class Architecture:
     edge_actions: int = 0
     pair_width: int = 0  # in an invariant network, unless it has no layers on pairs
     pair_blocks: int = 0
+    pair_edges: int = 0
     module: Any = None  # a user's own. It is code, so it is never stored.
 
     def to_json(self) -> Record:
@@ -144,8 +145,9 @@ class Network(nn.Module):
         self.register_buffer("value_shift", torch.zeros(1))
         self.register_buffer("value_scale", torch.ones(1))
 
-    def forward(self, seen: Observation, legal: np.ndarray) -> Outputs:
-        pairs = self._pairs(seen)
+    def forward(self, seen: Observation, legal: np.ndarray, padding: int = 0) -> Outputs:
+        """So many last rows are `padding`, whose outputs mean nothing."""
+        pairs = self._pairs(seen, padding)
         logits, values = self._heads(seen, pairs)
         logits = logits.masked_fill(self.tensor(~legal), -1e9)  # finite, so that 0 times it is 0
         values = values[:, 0]
@@ -153,11 +155,14 @@ class Network(nn.Module):
             return Outputs(logits, torch.tanh(values), pairs)
         return Outputs(logits, self.value_shift + self.value_scale * values, pairs)
 
-    def _pairs(self, seen: Observation) -> Reading | None:
+    def _pairs(self, seen: Observation, padding: int) -> Reading | None:
         if not (self.shape.pair_width and seen.pairs):
             return None
-        arrays = *seen.pairs, seen.edges[:, :, FREE], seen.endpoints.astype(np.int64)
-        return self.pairs(*map(self.tensor, arrays))
+        free = seen.edges[:, :, FREE]
+        read = free.sum(axis=1) <= (self.shape.pair_edges or np.inf)
+        read[len(read) - padding :] = False
+        arrays = *(each[read] for each in (*seen.pairs, free)), read
+        return self.pairs(*map(self.tensor, (*arrays, seen.endpoints.astype(np.int64))))
 
     def _heads(self, seen: Observation, pairs: Reading | None) -> tuple[torch.Tensor, torch.Tensor]:
         if self.shape.kind == USERS:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from tangled.core.pair_layers import first_spread, layer, layer_shapes, mixed
+from tangled.core.pair_layers import first_spread, layer_shapes
+from tangled.learn.pair_stack import compiled_stack, plain_stack
 
 _ODD, _EVEN, _OWN = 6, 4, 4  # how many features of each kind go in
 _MATRICES = 4  # come out. The first is the prediction, and the others mean what training finds.
@@ -17,10 +18,14 @@ POSITION_FEATURES, ODD_FEATURES = 3 * _MATRICES + 2, 5 * _MATRICES
 
 
 class Reading(NamedTuple):
-    """What the pairs say of N positions, from the side of the player to move."""
+    """What the pairs say of N positions, from the side of the player to move.
 
-    correlations: Tensor  # [N, V, V]: those expected at the end of the game
-    scores: Tensor  # [N]: the lead that those give
+    They read P of those, and the features of the others are 0.
+    """
+
+    read: Tensor  # bool [N]
+    correlations: Tensor  # [P, V, V]: those expected at the end of the game
+    scores: Tensor  # [P]: the lead that those give
     position: Tensor  # [N, POSITION_FEATURES]
     odd: Tensor  # [N, E, ODD_FEATURES]: of each edge, with the sign of what green would do there
     even: Tensor  # [N, E, even_features]
@@ -46,9 +51,36 @@ class PairNetwork(nn.Module):
         self.layers = nn.ModuleList(_weights(layer_shapes(width, _OWN)) for _ in range(blocks))
 
     def forward(
-        self, model: Tensor, couplings: Tensor, sides: Tensor, free: Tensor, endpoints: Tensor
+        self,
+        model: Tensor,
+        couplings: Tensor,
+        sides: Tensor,
+        free: Tensor,
+        read: Tensor,
+        endpoints: Tensor,
     ) -> Reading:
-        """From the arrays of `Pairs`, the `free` edges [N, E], and `endpoints` [E, 2]."""
+        """From the arrays of `Pairs` and the `free` edges [P, E], for the positions that are to be
+        `read` [N], and from `endpoints` [E, 2]."""
+        edges, width = len(endpoints), len(self.ends["odd"])
+        shapes = [3 * _MATRICES], [edges, ODD_FEATURES], [edges, even_features(width)]
+        features = [model.new_zeros(len(read), *shape) for shape in shapes]
+        predicted = model[:, 0], model[:, 0, 0, 0]
+        if len(model):
+            matrices, even = self._matrices(model, couplings, free, endpoints)
+            found = _features(matrices, even, sides, endpoints)
+            predicted = matrices[0], found[0][:, 0]
+            for everywhere, own in zip(features, found, strict=True):
+                everywhere[read] = own
+        # Curves come last, in the batch's own shape, since they round differently in others.
+        position, odd, even = features
+        steep = (position[:, :1] * position.new_tensor([5, 50])).tanh()  # a narrow win is no draw
+        position = torch.cat([position, steep], dim=1)
+        return Reading(read, *predicted, *map(_level_off, (position, odd, even)))
+
+    def _matrices(
+        self, model: Tensor, couplings: Tensor, free: Tensor, endpoints: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """[_MATRICES, P, V, V], and the last layer's even features."""
         near, far = model.unbind(dim=1)
         unit = torch.eye(near.shape[1], device=near.device).expand_as(near)
         bonds, open_edges = (_as_matrices(each, endpoints, near) for each in (couplings, free))
@@ -56,13 +88,18 @@ class PairNetwork(nn.Module):
         odd = torch.stack([near, far, near * near.abs(), near * square * square, bonds, unit])
         even = torch.stack([bonds.abs(), open_edges, square, unit])
         degrees, left = even[:2].sum(dim=3) / 2, free.sum(dim=1, keepdim=True)
-        clock = torch.stack([1 / (1 + left), left.log1p() / 3]).expand_as(degrees)
+        logs = (1 + torch.arange(free.shape[1] + 1, device=free.device)).log()[left.long()]
+        clock = torch.stack([1 / (1 + left), logs / 3]).expand_as(degrees)
         own, guesses = torch.cat([degrees, clock]), odd[[2, 0, 1, 3]]
-        odd, even = mixed(self.ends["odd"], odd), mixed(self.ends["even"], even)
-        for weights in self.layers:
-            odd, even = layer(weights, odd, even, own, torch)  # type: ignore[arg-type]
-        change = mixed(self.ends["out"], odd) * (1 - unit)
-        return _reading(guesses + (change + change.mT) / 2, even, sides, endpoints)
+        stack = compiled_stack if near.is_cpu and self.layers else plain_stack
+        change, even = stack(self.layers, self.ends, odd, even, own)  # type: ignore[arg-type]
+        return guesses + (change + change.mT) * ((1 - unit[0]) / 2), even
+
+
+def _level_off(values: Tensor) -> Tensor:
+    """It is asinh, which torch does not vectorize."""
+    signs = torch.ones_like(values).copysign(values.detach())
+    return (values * signs + (values * values + 1).sqrt()).log() * signs
 
 
 def _as_matrices(values: Tensor, endpoints: Tensor, like: Tensor) -> Tensor:
@@ -72,11 +109,11 @@ def _as_matrices(values: Tensor, endpoints: Tensor, like: Tensor) -> Tensor:
     return found
 
 
-def _reading(matrices: Tensor, even: Tensor, sides: Tensor, endpoints: Tensor) -> Reading:
+def _features(matrices: Tensor, even: Tensor, sides: Tensor, endpoints: Tensor) -> list[Tensor]:
     """To first order, a new bond joins the owners' correlations with one end to the other end's
     influence. So each edge gets those products, for each of the `matrices` [K, N, V, V]."""
     (first, second), positions = endpoints.T, torch.arange(len(sides), device=sides.device)
-    mine, theirs = (matrices[:, positions, side] * (side >= 0)[:, None] for side in sides.T)
+    mine, theirs = (matrices[:, positions[:, None], sides] * (sides >= 0)[:, :, None]).unbind(dim=2)
     leads, influences = mine - theirs, matrices.sum(dim=3)
     scores, across = leads.sum(dim=2), matrices[:, :, first, second]
     (lead, other_lead), (influence, other_influence) = (
@@ -94,11 +131,8 @@ def _reading(matrices: Tensor, even: Tensor, sides: Tensor, endpoints: Tensor) -
         across * across,
         lead + other_lead,
         (influence + other_influence) / 2,
-        (even[:, :, first, second] + even[:, :, second, first]) / 2,
+        even[:, :, endpoints, endpoints.flip(1)].mean(dim=3),
     ]
-    # The steep ones tell a narrow win from a draw.
-    steep = (scores[:1] * scores.new_tensor([[5], [50]])).tanh()
     reaches = (mine * mine - theirs * theirs).sum(dim=2)
-    position = torch.cat([scores, (mine + theirs).sum(dim=2) / 4, reaches, steep])
-    of_edges = (torch.cat(each).asinh().permute(1, 2, 0) for each in (odd, sums))
-    return Reading(matrices[0], scores[0], position.asinh().T, *of_edges)
+    position = torch.cat([scores, (mine + theirs).sum(dim=2) / 4, reaches])
+    return [position.T, *(torch.cat(each).permute(1, 2, 0) for each in (odd, sums))]

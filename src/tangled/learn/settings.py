@@ -30,6 +30,7 @@ class Model:
     blocks: int
     pair_width: int = 0  # of an invariant network's layers on pairs; with 0, it has none
     pair_blocks: int = 0
+    pair_edges: int = 0  # unless 0, those layers run only once no more edges are free
     play_noise_min_legal: float = 0.0  # root noise in play, while this share of actions is legal
     play_noise_power: float = 1.0  # how strong that noise is
     play_endgame: bool = False  # in play, the last moves are searched by their scores
@@ -40,9 +41,10 @@ class Model:
         return self.network == "invariant" and self.pair_width > 0
 
     @property
-    def pair_size(self) -> tuple[int, int]:
-        """The width and the blocks that it really has."""
-        return (self.pair_width, self.pair_blocks) if self.has_pairs else (0, 0)
+    def pair_size(self) -> tuple[int, ...]:
+        """The width, the blocks and the edges that it really has."""
+        size = self.pair_width, self.pair_blocks, self.pair_edges
+        return size if self.has_pairs else (0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,8 @@ METHODS = (
     *("q_value_scale", "max_num_considered_actions", "random_moves", "learned_terminal_values"),
     *("sampled_actions", "self_imitation", "crowding_penalty", "first_games"),
     *("muon", "weight_averaging", "overlap", "td_lambda", "baseline_games"),
-    *("full_width", "pair_width", "pair_blocks", "score_weight", "correlation_weight"),
+    *("full_width", "pair_width", "pair_blocks", "pair_edges"),
+    *("score_weight", "correlation_weight"),
 )
 _TYPES = {
     field.name: field.type
