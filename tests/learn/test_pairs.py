@@ -14,7 +14,7 @@ from tangled.learn.networks import Architecture, Network
 from tangled.learn.selfplay import Counted, examples, self_play
 
 KEYS = numbered_keys(0, np.arange(12))
-SETTINGS = presets.preset("pairs", large_board=True)
+SETTINGS = presets.preset("invariant", large_board=True)
 BRIEF = {"games": 32, "batch_size": 32, "learned_terminal_values": True, "rollouts": 4}
 
 
@@ -67,6 +67,26 @@ def test_one_call_a_game_gives_a_graded_result_and_the_final_correlations():
     assert taught["values"][game.done(taught["states"])] == pytest.approx(graded, abs=1e-6)
 
 
+@pytest.mark.parametrize("board", ["petersen", "c20", "cubic:n=26,seed=1"])
+def test_a_position_gets_the_same_bits_alone_and_in_any_batch(board):
+    game = tangled.Game(board)
+    network, keys = random_network(game), numbered_keys(2, np.arange(45))
+    states = random_openings(game, keys, np.arange(45) % game.horizon)
+    infer = NetworkEvaluator(game, network.shape, network.weights()).infer
+    alone = np.concatenate([infer(state[None]) for state in states])
+    assert (infer(states) == alone).all()
+    assert (infer(states[:7:-2]) == alone[:7:-2]).all()
+
+
+def test_the_pairs_read_only_the_last_edges():
+    game = tangled.Game("c20")
+    states = random_openings(game, KEYS[:3], np.array([5, 6, 29]))
+    found = outputs(random_network(game), game, states).pairs
+    assert found.read.tolist() == [False, True, True]
+    assert (found.position != 0).any(dim=1).tolist() == [False, True, True]
+    assert found.correlations.shape == (2, 20, 20)
+
+
 def weak_bonds(board, states):
     found, (first, second) = np.zeros((len(states), 6, 6)), board.graph.endpoints().T
     found[:, first, second] = found[:, second, first] = np.array([0, 0, 0.3, -0.3])[states]
@@ -81,7 +101,7 @@ def only_their_score(board, states):
 @pytest.mark.parametrize("reward", [weak_bonds, only_their_score])
 def test_the_pairs_learn_the_scores_of_their_own_reward(reward, tmp_path):
     settings = BRIEF | {"replay_ratio": 8, "probe_games": 0}
-    tangled.train("barbell", tmp_path, reward, preset="pairs", iterations=6, settings=settings)
+    tangled.train("barbell", tmp_path, reward, preset="invariant", iterations=6, settings=settings)
     game, stored = tangled.Game("barbell", reward), StoredNetwork.load(tmp_path)
     finals = game.playout(game.initial(100), numbered_keys(1, np.arange(100)))
     new = Network(Architecture(**stored.record["architecture"])).requires_grad_(False)
@@ -93,7 +113,7 @@ def test_the_pairs_learn_the_scores_of_their_own_reward(reward, tmp_path):
 
 @pytest.mark.slow
 def test_a_resumed_run_is_the_same_and_its_network_starts_another_board(tmp_path):
-    options = {"preset": "pairs", "settings": BRIEF | {"pair_width": 4}}
+    options = {"preset": "invariant", "settings": BRIEF | {"pair_width": 4}}
     for folder, stages in ("whole", [3]), ("parts", [2, 3]):
         for iterations in stages:
             tangled.train("k3", tmp_path / folder, "ground", iterations=iterations, **options)

@@ -34,7 +34,7 @@ class StoredNetwork:
 
     @property
     def preset(self) -> str:
-        return "default" if self.kind == USERS else preset_for_network(self.model)
+        return "default" if self.kind == USERS else preset_for_network(self.kind)
 
     @property
     def model(self) -> Model:
@@ -67,6 +67,6 @@ def find_network(context: Context, name: str) -> StoredNetwork:
         raise TangledError(f"there is no trained network in {folder}: {command} {then}")
     raise TangledError(
         f"no trained network for {name} on this board is shipped (those are for SE and SA on "
-        f"barbell, prism, moser, petersen and challenge, and surrogate and SA on c60, with every "
-        f"default): {command} --with {name} {then}"
+        f"barbell, prism, moser, petersen and challenge, and learned, surrogate and SA on c60, "
+        f"with every default): {command} --with {name} {then}"
     )

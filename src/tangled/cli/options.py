@@ -25,7 +25,7 @@ AGENTS = (
     "Perfect[SE], AZ[100,SE], AZ[100,DIR] or module:object."
 )
 STATE = "One color an edge: 1/Z gray, 2/G green, 3/P purple."
-PRESETS = "default, pairs, invariant, graph, plain or paper"
+PRESETS = "default, invariant, graph, plain or paper"
 RULES = "fixed (the paper's) or claim (the blog's)."
 GAMES = "Games a pair, half in each seat."
 

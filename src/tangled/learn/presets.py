@@ -24,20 +24,21 @@ _DEFAULT = Settings(
     ),
     checks=Checks(probe_games=128),
 )
-_WITH_PAIRS: Record = {
+_INVARIANT: Record = {
     "network": "invariant",
-    "width": 64,
-    "blocks": 3,
-    "pair_width": 8,
-    "pair_blocks": 3,
+    "width": 48,
+    "blocks": 2,
+    "pair_width": 4,
+    "pair_blocks": 4,
+    "pair_edges": 24,
     "play_endgame": True,
     "score_weight": 0.5,
-    "correlation_weight": 3.0,
-    "learning_rate": 8e-3,
+    "correlation_weight": 4.0,
+    "learning_rate": 1e-2,
     "games": 64,
     "batch_size": 128,
-    "replay_window": 16,
-    "weight_averaging": 30,
+    "replay_window": 24,
+    "weight_averaging": 50,
 }
 _PRESETS = {
     "default": _DEFAULT,
@@ -53,8 +54,7 @@ _PRESETS = {
         learning_rate_decay=0.99,
         weight_averaging=50,
     ),
-    "invariant": _DEFAULT.changed(network="invariant", width=64, blocks=2, play_endgame=True),
-    "pairs": _DEFAULT.changed(**_WITH_PAIRS),
+    "invariant": _DEFAULT.changed(**_INVARIANT),
     "plain": Settings(
         iterations=25,
         model=Model("dense", width=128, blocks=3),
@@ -82,33 +82,26 @@ _ONE_REWARD_A_GAME: Record = {
     "replay_ratio": 1,
     "probe_games": 64,
 }
-_INVARIANT_ON_LARGE_BOARDS: Record = _ONE_REWARD_A_GAME | {
-    "network": "invariant",
-    "width": 32,
-    "blocks": 1,
+_INVARIANT_ON_LARGE_BOARDS: Record = _ONE_REWARD_A_GAME | _INVARIANT
+_INVARIANT_ON_LARGE_BOARDS |= {
     "play_noise_min_legal": 0.5,
     "play_noise_power": 0.15,  # one poor move in a long game's opening can lose it
-    "play_endgame": True,
-    "iterations": 24,
-    "games": 128,
+    "iterations": 150,
+    "games": 32,
+    "full_width": 12,
     "random_moves": False,
     "value_from_search": True,
-    "td_lambda": 0.95,
+    "td_lambda": 0.9,
     "q_value_scale": 40.0,
-    "replay_window": 8,
-    "replay_ratio": 2,
-    "batch_size": 256,
-    "learning_rate_decay": 0.95,
-    "probe_games": 8,
-    "baseline_games": 96,
+    "replay_ratio": 1.5,
+    "batch_size": 64,
+    "learning_rate_decay": 0.985,
+    "probe_games": 4,
+    "baseline_games": 8,
 }
 _ON_LARGE_BOARDS: dict[str, Record] = {
     "default": _INVARIANT_ON_LARGE_BOARDS,
     "invariant": _INVARIANT_ON_LARGE_BOARDS,
-    "pairs": _INVARIANT_ON_LARGE_BOARDS
-    | _WITH_PAIRS
-    | {"iterations": 200, "learning_rate_decay": 0.988, "baseline_games": 8}
-    | {"full_width": 15, "td_lambda": 0.8},
     "graph": _ONE_REWARD_A_GAME | {"iterations": 20, "baseline_games": 64},
     "plain": {"iterations": 10, "games": 64, "probe_games": 64, "baseline_games": 64},
     # The counts of the paper's C60 run.
@@ -137,9 +130,8 @@ DESIGN = (
 )
 
 
-def preset_for_network(model: Model) -> str:
-    kinds = {name: (x.model.network, x.model.has_pairs) for name, x in _PRESETS.items()}
-    return next(name for name, kind in kinds.items() if kind == (model.network, model.has_pairs))
+def preset_for_network(kind: str) -> str:
+    return next(name for name, each in _PRESETS.items() if each.model.network == kind)
 
 
 def preset(name: str, large_board: bool = False) -> Settings:
@@ -152,10 +144,10 @@ def preset(name: str, large_board: bool = False) -> Settings:
 
 def with_slow_reward(settings: Settings) -> Settings:
     """Fewer games, for a reward that takes seconds."""
-    checks = settings.checks
+    checks, games = settings.checks, min(settings.self_play.games, 256)
     return settings.changed(
-        iterations=10,
-        games=min(settings.self_play.games, 256),
+        iterations=max(10, 1280 // games),
+        games=games,
         probe_games=min(checks.probe_games, 16),
         baseline_games=min(checks.baseline_games, 16),
     )

@@ -37,13 +37,8 @@ _PATIENCE = 1.0  # seconds
 _ORDER_WITH_TABLE = ["Random", "MCTS[10,SE]", "MCTS[100,SA]", "MCTS[100,SE]", "Greedy"]
 _ORDER_WITH_TABLE += ["AZ[100,SA]", "Greedy[4,SE]", "AZ[100,SE]", "Perfect[SE]"]
 _ORDER_WITHOUT_TABLE = ["Random", "MCTS[10,surrogate]", "MCTS[100,SA]", "MCTS[100,surrogate]"]
-_ORDER_WITHOUT_TABLE += [
-    "Greedy",
-    "Greedy[4,surrogate]",
-    "AZ[100,SA]",
-    "AZ[100,surrogate]",
-    "AZ[100,SE]",
-]
+_ORDER_WITHOUT_TABLE += ["Greedy", "Greedy[4,surrogate]", "AZ[100,SA]", "AZ[100,surrogate]"]
+_ORDER_WITHOUT_TABLE += ["AZ[100,learned]", "AZ[100,SE]"]
 
 
 class Busy(Exception):

@@ -115,7 +115,7 @@ def _like_source(source: StoredNetwork, preset: str | None, changes: Record) -> 
     """The preset, and the changes to it, for a run that starts from `source`."""
     if preset is not None:
         return preset, changes
-    sizes = "width", "blocks", *("pair_width", "pair_blocks") * source.model.has_pairs
+    sizes = "width", "blocks", "pair_width", "pair_blocks", "pair_edges"
     shape = {name: getattr(source.model, name) for name in sizes}
     return source.preset, shape | (
         {} if source.kind == USERS else {"network": source.kind}

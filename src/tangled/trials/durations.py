@@ -13,6 +13,7 @@ from tangled.trials.steps import Demand, Step
 
 LONG = 60  # seconds, from which a job states its time
 _MOVE_SECONDS, _WEIGHT_SECONDS = 2e-7, 1.2e-10  # in a rollout, and in one pass through a network
+_PAIR_SECONDS = 2e-8  # for one feature of one pair, in one layer
 
 
 def rollout_seconds(env: Env, model: Model | None) -> float:
@@ -20,9 +21,12 @@ def rollout_seconds(env: Env, model: Model | None) -> float:
     if model is None:
         return _MOVE_SECONDS * env.horizon
     rows = env.actions / 3 if model.network in (*ANY_BOARD, "convolutional") else 1
-    return _MOVE_SECONDS * env.actions / 3 + _WEIGHT_SECONDS * rows * model.width**2 * (
-        model.blocks + 1
-    )
+    weights = rows * model.width**2 * (model.blocks + 1)
+    seconds = _MOVE_SECONDS * env.actions / 3 + _WEIGHT_SECONDS * weights
+    if model.has_pairs and (pairs := env.observe_invariants(env.initial(1)).pairs):
+        features = pairs.model[0, 0].size * model.pair_width * model.pair_blocks
+        seconds += _PAIR_SECONDS * features * min(model.pair_edges / env.horizon or 1, 1)
+    return seconds
 
 
 def seconds_of(steps: Sequence[Step]) -> float:
