@@ -86,7 +86,7 @@ def rows():
     edges = [len(board.edges) for board in boards]
     works = {name: partial(judging, name) for name in ("surrogate", "sa")}
     works["surrogate, all purple"] = at_its_limit
-    works |= {f"{name} network": partial(network_calls, name) for name in ("default", "graph")}
+    works |= {f"{name} network": partial(network_calls, name) for name in ("invariant", "graph")}
     for name, work in works.items():
         jobs = [work(board) for board in boards]
         jobs[0]()

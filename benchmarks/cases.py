@@ -6,6 +6,8 @@ import networkx as nx
 import numpy as np
 
 import tangled
+from tangled.arena.episodes import play, random_openings
+from tangled.core.seeding import numbered_keys
 from tangled.game.judging import judge_resumably
 
 KEPT = Path(__file__).parents[1] / "runs" / "benchmarks"  # delete it to compute them again
@@ -28,6 +30,16 @@ def dense_states(board, count):
 def kept_verdicts(board, states, adjudicator):
     judge = tangled.make_adjudicator(board, adjudicator)
     return judge_resumably(judge, states.astype(np.int8), correlations=True, home=KEPT)
+
+
+def both_seats(game, agents, openings, seed):
+    """The first agent's results [2, openings], as red and as blue.
+
+    Two bare networks would repeat one game, so each starts with two random moves.
+    """
+    keys = numbered_keys(seed, np.arange(openings))
+    starts = random_openings(game, keys, np.full(openings, 2))
+    return np.array([sign * play(game, agents[::sign], keys, starts).rewards for sign in (1, -1)])
 
 
 def show(*cells):

@@ -1,39 +1,52 @@
-"""The shipped agent for C60 against the Greedy players, refereed by the surrogate."""
+"""The shipped agents for `challenge` and C60, against the Greedy players and their forerunner.
 
+python benchmarks/large_boards.py WORDS plays only the matches whose names have those words.
+"""
+
+import sys
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from timing import Row
+from cases import both_seats, show
+from timing import Row, earlier_source
 
 import tangled
-from tangled.agents.greedy import GreedyAgent, with_endgame
 from tangled.agents.stored_networks import SHIPPED
 from tangled.arena.episodes import play
 from tangled.arena.matches import round_robin
 from tangled.core.seeding import numbered_keys
 from tangled.core.workers import available_cores
 
-GAMES, SEED = 400, 2026
+GAMES, SEED = 400, 2028
 C70 = Path(__file__).parents[1] / "examples" / "c70.xyz"
-OTHER = {"mass": 0.1, "noise": 0.02}  # a player of the same kind, which no training ever met
+EARLIER = "src/tangled/studies/agents/data/edition-2/c60-sa"
 
 
-def match(work, game, agent, opponent, games=GAMES):
-    """Greedy's noise varies every opening."""
-    agents = {"ours": agent, "theirs": opponent}
-    (found,), _ = round_robin(game, agents, games, seed=SEED, workers=available_cores())
+def share(wins, draws):
+    return f"{(wins + draws / 2) / GAMES:.1%} of the points"
+
+
+def match(board, referee, *specs):
+    agents = {spec: tangled.make_agent(board, spec) for spec in specs}
+    game = tangled.Game(board, referee)
+    (found,), _ = round_robin(game, agents, GAMES, seed=SEED, workers=available_cores())
     low, high = ((1 + x) / 2 for x in found.mean_result()[1:])
-    share = (found.wins + found.draws / 2) / found.games
-    shown = f"{share:.1%} of the points ({low:.1%} to {high:.1%})"
-    counts = f"{found.wins} wins", f"{found.losses} wins"
-    return Row(work, *counts, f"{shown}, {found.distinct_games} distinct games")
+    result = f"{share(found.wins, found.draws)} ({low:.1%} to {high:.1%})"
+    return f"{found.wins} wins", f"{found.losses} wins", f"{result}, {found.distinct_games} games"
 
 
-def move_times(game, agent, opponent, games=10):
-    """Of each move, in games that are played one at a time."""
-    times = []
+def from_random_openings(board, referee, *specs):
+    agents = [tangled.make_agent(board, spec) for spec in specs]
+    results = both_seats(tangled.Game(board, referee), agents, GAMES // 2, SEED)
+    wins, losses, draws = (np.sum(results == result) for result in (1, -1, 0))
+    return f"{wins} wins", f"{losses} wins", share(wins, draws)
+
+
+def move_times(games=6):
+    """Of each move, in games that are played one at a time. The first game compiles the kernels."""
+    game, times = tangled.Game("c60", "learned"), []
+    agent, greedy = (tangled.make_agent("c60", each) for each in ("AZ[100,learned]", "Greedy"))
 
     class Timed:
         def act(self, states, keys):
@@ -42,38 +55,34 @@ def move_times(game, agent, opponent, games=10):
             times.append(time.process_time() - started)
             return actions
 
-    for number in range(games):
-        play(game, [Timed(), opponent][:: (-1) ** number], numbered_keys(number, np.arange(1)))
-    return np.array(times)
+    for number in range(1 + games):
+        play(game, [Timed(), greedy][:: (-1) ** number], numbered_keys(number, np.arange(1)))
+    times = np.array(times[game.horizon // 2 :])
+    slow = f"{np.mean(times > 0.5):.0%} take over 0.5 s, and the slowest {times.max():.2f} s"
+    return f"median {np.median(times):.2f} s", "", f"mean {times.mean():.2f} s; {slow}"
 
 
-def rows():
-    game = tangled.Game("c60", "surrogate")
-    bare, searching = (tangled.make_agent("c60", f"AZ[{n},surrogate]") for n in (0, 100))
-    greedy = GreedyAgent(game)
-    move_times(game, searching, greedy, games=1)  # compiles the kernels
-    times = move_times(game, searching, greedy)
-    shown = f"median {np.median(times):.2f} s", "", f"at worst {times.max():.2f} s"
-    yield Row("a move of AZ[100,surrogate], c60", *shown)
-    yield Row(
-        "a game of Greedy, c60", f"{2 * move_times(game, greedy, greedy).sum() / 10:.3f} s", "", ""
-    )
+LADDER = "challenge", "SE", "AZ[0,SE]", "Greedy[4,SE]"
+MATCHES = {
+    "a move of AZ[100,learned], c60": move_times,
+    "challenge: AZ[0] against Greedy[4]": lambda: match(*LADDER),
+    "challenge: the same, after two random moves": lambda: from_random_openings(*LADDER),
+    "c60: AZ[0] against Greedy[4]": lambda: match(
+        "c60", "learned", "AZ[0,learned]", "Greedy[4,learned]"
+    ),
+    "C70: AZ[0] of c60 against Greedy": lambda: match(
+        tangled.load_board(C70, epsilon=0), "learned", f"AZ[0,{SHIPPED / 'c60-learned'}]", "Greedy"
+    ),
+    "c60: AZ[100,SA] against that of commit 494835e": lambda: match(
+        "c60", "SA", "AZ[100,SA]", f"AZ[100,{earlier_source() / EARLIER}]"
+    ),
+}
 
-    cage = tangled.Game(tangled.load_board(C70, epsilon=0), "surrogate")
-    visitor = tangled.make_agent(cage.board, f"AZ[0,{SHIPPED / 'c60-surrogate'}]")
-    for name, constants in ("Greedy", {}), ("another Greedy", OTHER):
-        plain = replace(greedy, **constants)
-        yield match(f"c60: AZ[0] against {name}", game, bare, plain)
-        plain_on_cage = replace(GreedyAgent(cage), **constants)
-        yield match(f"C70: AZ[0] against {name}", cage, visitor, plain_on_cage)
-        solving = with_endgame(game, plain, edges=4)
-        yield match(f"c60: AZ[100] against {name}[4]", game, searching, solving)
-    yield match("c60: AZ[100] against Greedy", game, searching, greedy)
-    same_ending = with_endgame(game, greedy, edges=6, calls=100)
-    yield match(
-        "c60: AZ[100] against Greedy with its endgame search",
-        game,
-        searching,
-        same_ending,
-        GAMES // 4,
-    )
+
+def rows(words=""):
+    return (Row(name, *measure()) for name, measure in MATCHES.items() if words in name)
+
+
+if __name__ == "__main__":
+    for row in rows(" ".join(sys.argv[1:])):
+        show(*row)

@@ -11,13 +11,12 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from cases import show
+from cases import both_seats, show
 
 import tangled
-from tangled.arena.episodes import play, random_openings
 from tangled.arena.gaps import head_to_head
 from tangled.arena.matches import Match
-from tangled.core.seeding import numbered_keys, seed_from
+from tangled.core.seeding import seed_from
 from tangled.learn.settings import NETWORK
 
 HERE = Path(__file__).parent
@@ -43,10 +42,7 @@ def network(folder, board, reward, seed, iterations):
 
 
 def counts(referee, twins, openings, seed):
-    """Two bare networks would repeat one game, so each starts with two random moves."""
-    keys = numbered_keys(seed_from("learning gap", seed), np.arange(openings))
-    starts = random_openings(referee, keys, np.full(openings, 2))
-    results = [sign * play(referee, twins[::sign], keys, starts).rewards for sign in (1, -1)]
+    results = both_seats(referee, twins, openings, seed_from("learning gap", seed))
     return [int((each == result).sum()) for each in results for result in (1, -1, 0)]
 
 

@@ -56,7 +56,7 @@ def empty_cache():
 
 
 @cache
-def _earlier_source():
+def _unpacked():
     folder = tempfile.TemporaryDirectory()
     root, archive = Path(__file__).parents[1], Path(folder.name, "source.tar")
     subprocess.run(["git", "-C", root, "archive", "-o", archive, "494835e", "src"], check=True)
@@ -65,9 +65,14 @@ def _earlier_source():
     return folder
 
 
+def earlier_source():
+    """A folder that holds `src` as it was at commit 494835e."""
+    return Path(_unpacked().name)
+
+
 def earlier(script, *arguments):
     """Run `script` on commit 494835e. It reads its arguments as JSON, and prints its answer so."""
-    variables = os.environ | {"PYTHONPATH": f"{_earlier_source().name}/src", "TANGLED_QUIET": "1"}
+    variables = os.environ | {"PYTHONPATH": f"{earlier_source()}/src", "TANGLED_QUIET": "1"}
     line = [sys.executable, "-c", script, json.dumps(arguments)]
     return json.loads(
         subprocess.run(line, env=variables, stdout=subprocess.PIPE, check=True).stdout

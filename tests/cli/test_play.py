@@ -61,13 +61,13 @@ def test_a_stored_game_loads_no_code_and_is_never_overwritten(play, tmp_path, us
 @pytest.mark.slow
 def test_a_board_beyond_a_table_gets_labelled_estimates_and_an_approximate_verdict():
     service = PlayService(tangled.load_board("c60"), "fixed")
-    assert service.opponents[:2] == ["AZ[100,surrogate]", "AZ[100,SA]"]
+    assert service.opponents[:3] == ["AZ[100,learned]", "AZ[100,surrogate]", "AZ[100,SA]"]
     moves = [f"E{edge}G" for edge in range(89)]
     advice = service.advise(read_position(service.game, moves))
     ends = ["2" * 89 + color for color in "123"]
-    winners = tangled.adjudicate("c60", ends, "surrogate").winners
+    winners = tangled.adjudicate("c60", ends, "learned").winners
     assert list(advice["values"].values()) == (-winners).tolist()  # blue is to move
-    assert (advice["exact"], advice["source"]) == (False, "an estimate by AZ[200,surrogate]")
+    assert (advice["exact"], advice["source"]) == (False, "an estimate by AZ[200,learned]")
     quantum, classical = next(service.explain(read_position(service.game, ends[2])))["verdicts"]
     assert ("an approximation" in quantum["description"], classical["name"]) == (True, "SA")
     assert np.sum(quantum["with_red"]) - np.sum(quantum["with_blue"]) == pytest.approx(

@@ -23,7 +23,7 @@ def test_each_network_names_its_command_and_is_found(board, reward, name):
     assert find_network(BoardContext(board), name).folder == network.folder
 
 
-@pytest.mark.parametrize("reward", ["surrogate", "SA"])
+@pytest.mark.parametrize("reward", ["learned", "surrogate", "SA"])
 def test_the_buckyballs_networks_beat_greedy(reward):
     (match,) = tournament("c60", [f"AZ[0,{reward}]", "Greedy"], games=160, referee=reward).matches
     assert share_interval(match.wins, match.games)[0] > 0.5
