@@ -4,6 +4,7 @@ import importlib
 import inspect
 import re
 import textwrap
+from collections import Counter
 from pathlib import Path
 
 import tangled
@@ -31,6 +32,10 @@ defaults to 1. A result that a command prints has `to_json()`, and that of a stu
 is imported by name, as [other libraries](interop.md) shows.
 
 This page is generated from the docstrings, so `help(tangled.train)` says the same.
+
+## Common arguments
+
+These have one meaning in every function that does not explain them itself.
 """
 
 
@@ -59,11 +64,21 @@ def parameters(found):
     return [] if is_error else list(inspect.signature(found).parameters.values())
 
 
-def entry(name, found):
+def common_arguments(public):
+    """Each name's usual explanation, where at least five functions share it."""
+    counts = Counter(item for found in public for item in explained_arguments(found).items())
+    return {name: text for (name, text), count in reversed(counts.most_common()) if count >= 5}
+
+
+def listed(arguments):
+    return "\n".join(f"- `{name}`: {text}" for name, text in arguments)
+
+
+def entry(name, found, common):
     parts = docstring_parts(found)
     plain = inspect.Signature([each.replace(annotation=each.empty) for each in parameters(found)])
     blocks = [f"### {name}", f"`{name}{plain}`".replace("'", '"'), parts[""]]
-    blocks.append("\n".join(f"- `{k}`: {text}" for k, text in explained_arguments(found).items()))
+    blocks.append(listed(x for x in explained_arguments(found).items() if x not in common.items()))
     blocks.append(f"**Returns:** {parts['Returns']}" if "Returns" in parts else "")
     return "\n\n".join(filter(None, [*blocks, f"```pycon\n{parts['Example']}\n```"]))
 
@@ -73,9 +88,10 @@ def page():
     rest = [name for name in public if not any(name in names for names in sections.values())]
     sections["Studies"] = [name for name in rest if "." not in name]
     sections["Adapters"] = [name for name in rest if "." in name]
-    blocks = [INTRODUCTION.strip()]
+    common = common_arguments(public.values())
+    blocks = [INTRODUCTION.strip(), listed(sorted(common.items()))]
     for title, names in sections.items():
-        blocks += [f"## {title}", *(entry(name, public[name]) for name in names)]
+        blocks += [f"## {title}", *(entry(name, public[name], common) for name in names)]
     return "\n\n".join(blocks) + "\n"
 
 

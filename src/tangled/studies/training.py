@@ -55,7 +55,7 @@ def train(
         minutes: Train for this long in all, in place of `iterations`.
         adjudications: Never ask a network's reward about more states than this.
         games: The self-play games in each iteration.
-        preset: `default`, `pairs`, `invariant`, `graph`, `plain` or `paper`. By default it is
+        preset: `default`, `invariant`, `graph`, `plain` or `paper`. By default it is
             the first, `graph` for several boards, or that of `start`.
         network: Your own torch module, its class, or `module:object`, in place of the preset's.
         settings: Changes to the preset by name, such as `{"width": 64}`.

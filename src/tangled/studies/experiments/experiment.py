@@ -96,7 +96,7 @@ def experiment(
         games: How many games each pair plays. By default 4,000. Without a table it is 400, and the
             usual agents that are not twins play a tenth as many.
         sample: Compare on this many random states. By default all, or 1,000 if there is no table.
-        preset: How to train: `default`, `pairs`, `invariant`, `graph`, `plain` or `paper`.
+        preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
         network: Your own torch module, its class, or `module:object`, in place of the preset's.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         iterations: Train until a run has this many in all. By default, the preset decides.

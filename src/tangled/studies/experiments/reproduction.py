@@ -112,7 +112,7 @@ def reproduce(
         quick: Play and train far less. The report then says so.
         games: How many games each pair plays. By default 9,984, or 500 if quick.
         iterations: Of each network. By default 50, or 5 if quick.
-        preset: How to train: `default`, `pairs`, `invariant`, `graph`, `plain` or `paper`.
+        preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
         c60: Add Table 7, with this adjudicator as its truth.
         seed: One seed gives one result, on any number of workers.
         seeds: How many networks each reward trains. By default 3. With 1, as in the paper, a

@@ -95,7 +95,7 @@ def sweep(
         agent: `MCTS[M]`, `AZ[M]` or `Perfect`. It is built once with each reward.
         games: How many games each pair plays, half in each seat.
         sample: Compare on this many random states. By default all, or 1,000 if there is no table.
-        preset: How to train: `default`, `pairs`, `invariant`, `graph`, `plain` or `paper`.
+        preset: How to train: `default`, `invariant`, `graph`, `plain` or `paper`.
         settings: Changes to the preset by name, such as `{"width": 64}`.
         iterations: Train until a run has this many in all. By default, the preset decides.
         rules: `fixed`, as in the paper, or `claim`, where each player spends a move on a vertex.
