@@ -22,7 +22,7 @@ from tangled.learn.settings import NETWORK
 HERE = Path(__file__).parent
 MATCHES = HERE / "figures" / "learning_gap.csv"
 BOARDS = {"challenge": "challenge", "cubic14": HERE.parent / "examples" / "cubic14.csv"}
-TRUTH, RIVALS, SEEDS, ITERATIONS = "SE", ("learned", "sa"), range(3), (10, 30, 100)
+TRUTH, RIVALS, SEEDS, ITERATIONS = "SE", ("learned", "sa"), range(3), (10, 30, 100, 300)
 OPENINGS = {0: 100, 10: 32}  # for each count of rollouts. Each is played from both seats.
 POINT = "board", "rival", "rollouts", "iterations"
 COUNTS = [f"{result}_{seat}" for seat in ("red", "blue") for result in ("wins", "losses", "draws")]
@@ -62,7 +62,8 @@ def measure(folder, name):
         )
         twins = [tangled.make_agent(board, f"AZ[{rollouts},{each}]") for each in (true, other)]
         games, seconds = (sum(row[key] for row in history) for key in ("games", "seconds"))
-        found = counts(referee, twins, OPENINGS[rollouts], seed)
+        decisive = not rollouts and iterations == ITERATIONS[-1]  # the finding rests on this point
+        found = counts(referee, twins, OPENINGS[rollouts] * (4 if decisive else 1), seed)
         with MATCHES.open("a", newline="") as file:
             csv.writer(file, lineterminator="\n").writerow(
                 [*point, games, f"{seconds / 60:.1f}", *found]
