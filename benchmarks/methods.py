@@ -14,7 +14,7 @@ import tangled
 from tangled.arena.accuracy import sampled_marks
 from tangled.core.seeding import numbered_keys
 
-ITERATIONS, UNWATCHED = 40, {"probe_games": 0, "baseline_games": 0}
+UNWATCHED = {"probe_games": 0, "baseline_games": 0}
 
 
 def accuracy(agent):
@@ -25,7 +25,7 @@ def accuracy(agent):
 
 def points_against_greedy(agent):
     players = [agent, tangled.make_agent("challenge", "Greedy[4,coarse]")]
-    results = both_seats(tangled.Game("challenge", "coarse"), players, 500, seed=0)
+    results = both_seats(tangled.Game("challenge", "coarse"), players, 250, seed=0)
     return (1 + results.mean()) / 2
 
 
@@ -43,17 +43,20 @@ LARGE = {
     "the score in the result": {"score_weight": 0.0},
     "full search of the last moves": {"full_width": 0},
 }
-TRIALS = {"moser": ("SE", accuracy, SMALL), "challenge": ("coarse", points_against_greedy, LARGE)}
+TRIALS = {
+    "moser": ("SE", 40, accuracy, SMALL),
+    "challenge": ("coarse", 100, points_against_greedy, LARGE),
+}
 
 
 def main(board="moser", *seeds):
-    reward, measure, methods = TRIALS[board]
+    reward, iterations, measure, methods = TRIALS[board]
     show("without", "seed", measure.__name__.replace("_", " "), "adjudications", "seconds")
     for seed in map(int, seeds or [0]):
         for name, changes in ({"nothing": {}} | methods).items():
             options = {"settings": UNWATCHED | changes, "seed": seed, "workers": 1}
             with tempfile.TemporaryDirectory() as folder:
-                run = tangled.train(board, folder, reward, iterations=ITERATIONS, **options)
+                run = tangled.train(board, folder, reward, iterations=iterations, **options)
                 found = measure(tangled.make_agent(board, f"AZ[0,{folder}]"))
             asked, seconds = (
                 sum(row[key] for row in run.history) for key in ("adjudications", "seconds")

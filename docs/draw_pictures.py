@@ -5,10 +5,12 @@ python docs/draw_pictures.py takes about a minute. The game's picture needs Chro
 
 import json
 import re
+import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +18,7 @@ from playwright.sync_api import sync_playwright
 
 import tangled
 from tangled.views.figures import new_figure, shared_legend
-from tangled.views.palette import SERIES
+from tangled.views.palette import SERIES, reward_look
 
 ROOT = Path(__file__).parents[1]
 PICTURES = ROOT / "docs" / "pictures"
@@ -32,6 +34,34 @@ def designers():
     panel.set(xlabel="true calls", ylabel="mean value of the ten best molecules", ylim=(0, None))
     shared_legend(figure, [panel], 2, "each line is the mean over five colors")
     figure.savefig(PICTURES / "chromophores.png")
+
+
+def learning_gap():
+    sys.path.append(str(ROOT / "benchmarks"))
+    points = [*runpy.run_path(str(ROOT / "benchmarks" / "learning_gap.py"))["gaps"]()]
+    figure, panels = new_figure(5.6, columns=2, rows=2)
+    searches = {"0": "no reward calls in play", "10": "search with 10 rollouts"}
+    rivals = {"learned": 0.95, "sa": 1.05}  # each a little aside, so that no bar hides another
+    for panel, (rollouts, board) in zip(
+        panels, product(searches, ("challenge", "cubic14")), strict=True
+    ):
+        for rival, aside in rivals.items():
+            key = {"board": board, "rollouts": rollouts, "rival": rival}
+            own = [point for point in points if key.items() <= point.items()]
+            games = np.array([int(point["games_learned"]) for point in own])
+            elo, *ends = (np.array([p["gap"][x] for p in own]) for x in ("elo", "low", "high"))
+            style = reward_look(rival, rivals) | {"capsize": 3, "label": f"against {rival}"}
+            panel.errorbar(aside * games, elo, abs(ends - elo), **style)
+        panel.axhline(0, color="black", linewidth=0.8)
+        panel.set(title=f"{board}: {searches[rollouts]}", xscale="log", ylim=(-110, 290))
+        times = [f"{n:,}\n{point['minutes']:.1f} min" for n, point in zip(games, own, strict=True)]
+        panel.set_xticks(games, times)
+        panel.set_xticks([], minor=True)
+    for panel in panels[2:]:
+        panel.set_xlabel("self-play games, and their time on the exact reward")
+    figure.supylabel("Elo that the exact reward gains", fontsize=10)
+    shared_legend(figure, panels, 2, "bars: 95% intervals, over the games and three seeds")
+    figure.savefig(PICTURES / "learning-gap.png")
 
 
 def game():
@@ -53,6 +83,7 @@ def game():
 
 def main():
     designers()
+    learning_gap()
     tangled.spectrum("barbell", "3223232").draw(PICTURES / "spectrum.png")
     with tempfile.TemporaryDirectory() as folder:
         tangled.rivals(Path(folder, "rivals"))
