@@ -58,7 +58,8 @@ def test_a_gated_network_learns_from_one_reward_a_game(tmp_path):
     settings |= {"probe_games": 256, "width": 32, "games": 1024}
     run = tangled.train(board, tmp_path / "a", "ground", iterations=8, settings=settings)
     assert run.history[-1]["vs_random"] > 0.7
-    more = tangled.train(board, tmp_path / "b", "ground", start=run.folder, iterations=1, games=8)
+    briefly = {"iterations": 1, "games": 8, "settings": {"probe_games": 256}}
+    more = tangled.train(board, tmp_path / "b", "ground", start=run.folder, **briefly)
     assert more.history[0]["vs_random"] > 0.6
 
 
