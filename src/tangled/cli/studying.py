@@ -262,7 +262,7 @@ class Reproduce(o.OnCluster, Study):
     preset: o.Preset = "plain"
     c60: Annotated[
         str | None,
-        Option(metavar="ADJ", help="Add Table 7, with this truth: surrogate or dwave."),
+        Option(metavar="ADJ", help="Add Table 7, with this truth: learned or dwave."),
     ] = None
     seed: o.Seed = 0
     seeds: o.Seeds = None
