@@ -5,21 +5,18 @@ python benchmarks/large_boards.py WORDS plays only the matches whose names have 
 
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 from cases import both_seats, show
 from timing import Row, earlier_source
 
 import tangled
-from tangled.agents.stored_networks import SHIPPED
 from tangled.arena.episodes import play
 from tangled.arena.matches import round_robin
 from tangled.core.seeding import numbered_keys
 from tangled.core.workers import available_cores
 
 GAMES, SEED = 400, 2028
-C70 = Path(__file__).parents[1] / "examples" / "c70.xyz"
 EARLIER = "src/tangled/studies/agents/data/edition-2/c60-sa"
 
 
@@ -70,8 +67,8 @@ MATCHES = {
     "c60: AZ[0] against Greedy[4]": lambda: match(
         "c60", "learned", "AZ[0,learned]", "Greedy[4,learned]"
     ),
-    "C70: AZ[0] of c60 against Greedy": lambda: match(
-        tangled.load_board(C70, epsilon=0), "learned", f"AZ[0,{SHIPPED / 'c60-learned'}]", "Greedy"
+    "c60: the bare twins, after two random moves": lambda: from_random_openings(
+        "c60", "learned", "AZ[0,learned]", "AZ[0,SA]"
     ),
     "c60: AZ[100,SA] against that of commit 494835e": lambda: match(
         "c60", "SA", "AZ[100,SA]", f"AZ[100,{earlier_source() / EARLIER}]"
