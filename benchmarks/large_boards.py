@@ -64,6 +64,9 @@ MATCHES = {
     "a move of AZ[100,learned], c60": move_times,
     "challenge: AZ[0] against Greedy[4]": lambda: match(*LADDER),
     "challenge: the same, after two random moves": lambda: from_random_openings(*LADDER),
+    "challenge: the bare twins, after two random moves": lambda: from_random_openings(
+        "challenge", "SE", "AZ[0,SE]", "AZ[0,SA]"
+    ),
     "c60: AZ[0] against Greedy[4]": lambda: match(
         "c60", "learned", "AZ[0,learned]", "Greedy[4,learned]"
     ),
