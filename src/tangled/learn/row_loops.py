@@ -15,7 +15,7 @@ fast = njit(fastmath=True, error_model="numpy")
 
 
 @njit(inline="always")
-def _sigmoid(value: float) -> float:
+def _sigmoid(value: float) -> np.float32:
     half = min(max(value * _HALF, -_TANH_LIMIT), _TANH_LIMIT)
     above = below = _ZERO
     for coefficient in _ABOVE:
@@ -65,7 +65,7 @@ def mix(weight: np.ndarray, rows: np.ndarray, out: np.ndarray) -> None:
 
 
 @fast
-def dot(first: np.ndarray, second: np.ndarray) -> float:
+def dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     found = _ZERO
     for m in range(len(first)):
         found += first[m] * second[m]
@@ -73,7 +73,7 @@ def dot(first: np.ndarray, second: np.ndarray) -> float:
 
 
 @fast
-def total(row: np.ndarray) -> float:
+def total(row: np.ndarray) -> np.float32:
     found = _ZERO
     for m in range(len(row)):
         found += row[m]

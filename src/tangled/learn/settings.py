@@ -41,7 +41,7 @@ class Model:
         return self.network == "invariant" and self.pair_width > 0
 
     @property
-    def pair_size(self) -> tuple[int, ...]:
+    def pair_size(self) -> tuple[int, int, int]:
         """The width, the blocks and the edges that it really has."""
         size = self.pair_width, self.pair_blocks, self.pair_edges
         return size if self.has_pairs else (0, 0, 0)
