@@ -11,6 +11,7 @@ from tangled.core.seeding import numbered_keys
 from tangled.game.judging import judge_resumably
 
 KEPT = Path(__file__).parents[1] / "runs" / "benchmarks"  # delete it to compute them again
+UNWATCHED = {"probe_games": 0, "baseline_games": 0}  # training with no games for its curves
 
 
 def heawood():
@@ -32,14 +33,15 @@ def kept_verdicts(board, states, adjudicator):
     return judge_resumably(judge, states.astype(np.int8), correlations=True, home=KEPT)
 
 
-def both_seats(game, agents, openings, seed):
-    """The first agent's results [2, openings], as red and as blue.
-
-    Two bare networks would repeat one game, so each starts with two random moves.
-    """
-    keys = numbered_keys(seed, np.arange(openings))
-    starts = random_openings(game, keys, np.full(openings, 2))
+def from_each_seat(game, agents, keys, starts=None):
+    """The first agent's results [2, N], as red and as blue."""
     return np.array([sign * play(game, agents[::sign], keys, starts).rewards for sign in (1, -1)])
+
+
+def both_seats(game, agents, openings, seed):
+    """The same, after two random moves, since two bare networks would repeat one game."""
+    keys = numbered_keys(seed, np.arange(openings))
+    return from_each_seat(game, agents, keys, random_openings(game, keys, np.full(openings, 2)))
 
 
 def show(*cells):

@@ -30,7 +30,8 @@ def match(board, referee, *specs):
     (found,), _ = round_robin(game, agents, GAMES, seed=SEED, workers=available_cores())
     low, high = ((1 + x) / 2 for x in found.mean_result()[1:])
     result = f"{share(found.wins, found.draws)} ({low:.1%} to {high:.1%})"
-    return f"{found.wins} wins", f"{found.losses} wins", f"{result}, {found.distinct_games} games"
+    result += f", {found.distinct_games} distinct games"
+    return f"{found.wins} wins", f"{found.losses} wins", result
 
 
 def from_random_openings(board, referee, *specs):

@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from cases import both_seats, show
+from cases import UNWATCHED, both_seats, show
 
 import tangled
 from tangled.arena.gaps import head_to_head
@@ -31,9 +31,9 @@ COLUMNS = [*POINT, "seed", "games_learned", "minutes", *COUNTS]
 
 def network(folder, board, reward, seed, iterations):
     """The folder of the network after so many iterations, and their history."""
-    run, settings = folder / f"{reward}-{seed}", {"probe_games": 0, "baseline_games": 0}
+    run = folder / f"{reward}-{seed}"
     trained = tangled.train(
-        board, run, reward, iterations=iterations, settings=settings, seed=seed, workers=1
+        board, run, reward, iterations=iterations, settings=UNWATCHED, seed=seed, workers=1
     )
     if not (kept := folder / f"{run.name}-after-{iterations}").exists():
         kept.mkdir()
@@ -62,7 +62,7 @@ def measure(folder, name):
         )
         twins = [tangled.make_agent(board, f"AZ[{rollouts},{each}]") for each in (true, other)]
         games, seconds = (sum(row[key] for row in history) for key in ("games", "seconds"))
-        decisive = not rollouts and iterations == ITERATIONS[-1]  # the finding rests on this point
+        decisive = not rollouts and iterations >= 300  # the finding rests on these points
         found = counts(referee, twins, OPENINGS[rollouts] * (4 if decisive else 1), seed)
         with MATCHES.open("a", newline="") as file:
             csv.writer(file, lineterminator="\n").writerow(

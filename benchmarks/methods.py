@@ -8,13 +8,11 @@ import sys
 import tempfile
 
 import numpy as np
-from cases import both_seats, show
+from cases import UNWATCHED, both_seats, show
 
 import tangled
 from tangled.arena.accuracy import sampled_marks
 from tangled.core.seeding import numbered_keys
-
-UNWATCHED = {"probe_games": 0, "baseline_games": 0}
 
 
 def accuracy(agent):

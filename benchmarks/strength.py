@@ -3,11 +3,12 @@
 import numpy as np
 import torch
 from author import GRAPH_NUMBERS, AuthorsAgent
+from cases import from_each_seat
 from timing import Row
 
 import tangled
 from tangled.arena.accuracy import sampled_marks
-from tangled.arena.episodes import play, random_openings
+from tangled.arena.episodes import random_openings
 from tangled.core.seeding import fold, numbered_keys
 
 ROLLOUTS, OPENING_MOVES = 100, 2
@@ -16,8 +17,7 @@ OPENINGS, POSITIONS, AUDIT_GAMES = (numbered_keys(0, np.arange(n)) for n in (100
 
 def results(game, agent, opponent, keys, starts=None):
     """The agent's wins, losses and draws, with each start played from both seats."""
-    as_red = play(game, [agent, opponent], keys, starts).rewards
-    found = np.append(as_red, -play(game, [opponent, agent], keys, starts).rewards)
+    found = from_each_seat(game, [agent, opponent], keys, starts)
     return [int(np.sum(found == result)) for result in (1, -1, 0)]
 
 

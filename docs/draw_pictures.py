@@ -5,11 +5,11 @@ python docs/draw_pictures.py takes about a minute. The game's picture needs Chro
 
 import json
 import re
-import runpy
 import shutil
 import subprocess
 import sys
 import tempfile
+from importlib import import_module
 from itertools import product
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def designers():
 
 def learning_gap():
     sys.path.append(str(ROOT / "benchmarks"))
-    points = [*runpy.run_path(str(ROOT / "benchmarks" / "learning_gap.py"))["gaps"]()]
+    points = [*import_module("learning_gap").gaps()]
     figure, panels = new_figure(5.6, columns=2, rows=2)
     searches = {"0": "no reward calls in play", "10": "search with 10 rollouts"}
     rivals = {"learned": 0.95, "sa": 1.05}  # each a little aside, so that no bar hides another
