@@ -17,6 +17,7 @@ _ROWS, _ROWS_ON_GPU = 64, 512
 _OBSERVED_AT_ONCE = 512
 # The gated network's many small layers want more, and the invariant one has a row for each edge.
 _ROWS_BY_KIND = {"gated": 128, "invariant": 32}
+_MANY_ACTIONS = 128  # beyond which half as many rows are as quick, and waste less on a single game
 
 
 def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
@@ -31,8 +32,9 @@ class NetworkEvaluator:
         checked_device(device)  # also on a worker, which may be another machine
         self.env, self.shape, self.weights, self.device = env, shape, weights, device
         network = Network(shape).load(weights).to(device).eval()
-        rows = _ROWS_BY_KIND.get(shape.kind, _ROWS) if device == "cpu" else _ROWS_ON_GPU
-        self.infer = partial(_infer, env, network, rows)
+        rows = _ROWS_BY_KIND.get(shape.kind, _ROWS)
+        rows //= 2 if shape.kind == "invariant" and env.actions > _MANY_ACTIONS else 1
+        self.infer = partial(_infer, env, network, rows if device == "cpu" else _ROWS_ON_GPU)
         self._memo = Memo(self.infer, env.actions + 1)
 
     def __reduce__(self) -> tuple:

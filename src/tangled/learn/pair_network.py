@@ -62,20 +62,20 @@ class PairNetwork(nn.Module):
         """From the arrays of `Pairs` and the `free` edges [P, E], for the positions that are to be
         `read` [N], and from `endpoints` [E, 2]."""
         edges, width = len(endpoints), len(self.ends["odd"])
-        shapes = [3 * _MATRICES], [edges, ODD_FEATURES], [edges, even_features(width)]
-        features = [model.new_zeros(len(read), *shape) for shape in shapes]
-        predicted = model[:, 0], model[:, 0, 0, 0]
-        if len(model):
-            matrices, even = self._matrices(model, couplings, free, endpoints)
-            found = _features(matrices, even, sides, endpoints)
-            predicted = matrices[0], found[0][:, 0]
-            for everywhere, own in zip(features, found, strict=True):
-                everywhere[read] = own
+        shapes = [edges, ODD_FEATURES], [edges, even_features(width)]
+        if not len(model):
+            nothing = (model.new_zeros(len(read), *x) for x in ([POSITION_FEATURES], *shapes))
+            return Reading(read, model[:, 0], model[:, 0, 0, 0], *nothing)
+        matrices, even = self._matrices(model, couplings, free, endpoints)
+        found = _features(matrices, even, sides, endpoints)
+        features = [model.new_zeros(len(read), *shape) for shape in ([3 * _MATRICES], *shapes)]
+        for everywhere, own in zip(features, found, strict=True):
+            everywhere[read] = own
         # Curves come last, in the batch's own shape, since they round differently in others.
         position, odd, even = features
         steep = (position[:, :1] * position.new_tensor([5, 50])).tanh()  # a narrow win is no draw
         position = torch.cat([position, steep], dim=1)
-        return Reading(read, *predicted, *map(_level_off, (position, odd, even)))
+        return Reading(read, matrices[0], found[0][:, 0], *map(_level_off, (position, odd, even)))
 
     def _matrices(
         self, model: Tensor, couplings: Tensor, free: Tensor, endpoints: Tensor
