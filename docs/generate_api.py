@@ -35,7 +35,7 @@ This page is generated from the docstrings, so `help(tangled.train)` says the sa
 
 ## Common arguments
 
-These have one meaning in every function that does not explain them itself.
+These have one meaning everywhere, unless a function or its section gives another.
 """
 
 
@@ -64,10 +64,10 @@ def parameters(found):
     return [] if is_error else list(inspect.signature(found).parameters.values())
 
 
-def common_arguments(public):
-    """Each name's usual explanation, where at least five functions share it."""
+def common_arguments(public, least):
+    """Each name's usual explanation, where at `least` so many functions share it."""
     counts = Counter(item for found in public for item in explained_arguments(found).items())
-    return {name: text for (name, text), count in reversed(counts.most_common()) if count >= 5}
+    return {name: text for (name, text), count in reversed(counts.most_common()) if count >= least}
 
 
 def listed(arguments):
@@ -88,10 +88,14 @@ def page():
     rest = [name for name in public if not any(name in names for names in sections.values())]
     sections["Studies"] = [name for name in rest if "." not in name]
     sections["Adapters"] = [name for name in rest if "." in name]
-    common = common_arguments(public.values())
+    common = common_arguments(public.values(), least=4)
     blocks = [INTRODUCTION.strip(), listed(sorted(common.items()))]
     for title, names in sections.items():
-        blocks += [f"## {title}", *(entry(name, public[name], common) for name in names)]
+        shared = common | common_arguments([public[name] for name in names], least=2)
+        blocks.append(f"## {title}")
+        if own := sorted(shared.items() - common.items()):
+            blocks += ["These arguments are common in this section.", listed(own)]
+        blocks += [entry(name, public[name], shared) for name in names]
     return "\n\n".join(blocks) + "\n"
 
 

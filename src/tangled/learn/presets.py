@@ -72,6 +72,8 @@ _PRESETS = {
         checks=Checks(probe_games=512, gating_games=2368),
     ),
 }
+# Among hundreds of moves, a target that keeps the priors of the untried ones barely moves. So the
+# few that search tries stand for all.
 _ONE_REWARD_A_GAME: Record = {
     "learned_terminal_values": True,
     "sampled_actions": True,
@@ -108,7 +110,8 @@ _ON_LARGE_BOARDS: dict[str, Record] = {
     "paper": {"iterations": 10, "games": 320, "gating_games": 320}
     | {"probe_games": 64, "baseline_games": 64},
 }
-# For a single player who looks for the best episode, and pays for every reward.
+# For a single player who looks for the best episode, and pays for every reward. So it plays no
+# random openings or games against Random, and starts small, to use its first rewards at once.
 DESIGN = (
     _PRESETS["graph"]
     .changed(**_ONE_REWARD_A_GAME)

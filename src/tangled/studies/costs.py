@@ -45,10 +45,11 @@ def dry_run(study: Callable[..., Any], /, *arguments: Any, **options: Any) -> Co
         options: Its keyword arguments.
 
     Returns:
-        `steps` and `notes` in words. `plan` has the `iterations` of each network and the self-play
-        `games` in each, if the study trains. `seconds` estimates its time on one core.
-        `requests` and `qpu_seconds` estimate what it would ask of a chip, beside the `budget`, and
-        `adjudicators` has those figures for each paid one.
+        `steps` and `notes` in words. If the study trains, `plan` has the first network's
+        `iterations` (None under another limit), the self-play `games` in each, and any twins'
+        `seeds`. `seconds` estimates its time on one core. `requests` and `qpu_seconds` estimate
+        what it would ask of a chip, beside the `budget`, and `adjudicators` has those figures for
+        each paid one.
 
     Example:
         >>> tangled.dry_run(tangled.train, "prism", "runs/prism").plan
