@@ -46,13 +46,13 @@ def rows():
     for tolerance in (TOLERANCE, 1e-4):  # compiles the kernels
         our_scores(board, dense_couplings(board, 1), tolerance)
     yield against_the_default("a cubic board of 14 spins", board, 40)
-    sizes, times = range(12, 25, 2), []
+    sizes, times = range(12, 23, 2), []
     for each in map(cubic, sizes):
         some = dense_couplings(each, max(1, 2 ** (20 - each.vertices) // 8))
         times.append(timed(lambda e=each, s=some: our_scores(e, s, TOLERANCE))[1] / len(some))
     growth = np.exp(np.polyfit(sizes, np.log(times), 1)[0])
     yield Row(
-        "12 to 24 spins, in twos",
+        "12 to 22 spins, in twos",
         ", ".join(f"{t:.2g}" for t in times) + " s",
         "",
         f"{growth:.2f} times a spin",

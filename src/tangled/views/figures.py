@@ -13,6 +13,7 @@ from tangled.io.paths import printable
 from tangled.views.palette import INK, NEUTRAL, SERIES, reward_colors
 
 _INTERVALS = "bars: 95% intervals; hollow: no interval; arrow: no limit"
+_BELOW: Record = dict(loc="outside lower center", frameon=False, fontsize=9, title_fontsize=9)
 
 
 def new_figure(
@@ -37,8 +38,7 @@ def shared_legend(figure: Figure, panels: list[Axes], columns: int = 5, title: s
         for panel in panels
         for handle, label in zip(*panel.get_legend_handles_labels(), strict=True)
     }
-    style: Record = {"frameon": False, "fontsize": 9, "title_fontsize": 9, "title": title or None}
-    figure.legend(entries.values(), entries, ncols=columns, loc="outside lower center", **style)
+    figure.legend(entries.values(), entries, ncols=columns, title=title or None, **_BELOW)
 
 
 def legend_below(panel: Axes, columns: int = 2, depth: float = 0.2) -> None:
@@ -80,6 +80,11 @@ def score_histograms(histograms: Record, names: list[str], boundary: float) -> F
     return figure
 
 
+def _recent_means(history: list[Record], key: str, span: int) -> list[float]:
+    values = np.array([row.get(key) for row in history], dtype=float)
+    return [values[max(0, end - span) : end].mean() for end in range(1, len(values) + 1)]
+
+
 def learning_curves(histories: dict[str, list[list[Record]]], referee: str | None) -> Figure:
     """For each reward's runs: losses, and the bare network against Greedy or else Random."""
     rows = [row for runs in histories.values() for run in runs for row in run]
@@ -87,23 +92,25 @@ def learning_curves(histories: dict[str, list[list[Record]]], referee: str | Non
     own, judged = f"vs_{opponent}", f"vs_{opponent}_refereed"
     figure, panels = new_figure(3.4, columns=3)
     colors = reward_colors(histories)
+    # An iteration plays only a few games against Greedy, so one alone says little.
+    span = 1 + max(row["iteration"] for row in rows) // 8 if rows and opponent == "greedy" else 1
     for name, history in ((name, run) for name, runs in histories.items() for run in runs):
         color, iterations = colors[name], [row["iteration"] for row in history]
         style: Record = {"color": color, "marker": "o", "markersize": 2.5 * (len(history) < 40)}
         style["linewidth"] = 1.5 if len(history) < 40 else 0.8
         for panel, key in zip(panels, ("policy_loss", "value_loss", own), strict=True):
-            panel.plot(
-                iterations, [row.get(key, np.nan) for row in history], label=plain(name), **style
-            )
+            values = _recent_means(history, key, span if key == own else 1)
+            panel.plot(iterations, values, label=plain(name), **style)
         if referee and referee != name and all(judged in row for row in history):
-            refereed = [row[judged] for row in history]
+            refereed = _recent_means(history, judged, span)
             label = plain(f"{name}, judged by {referee}")
             panels[2].plot(iterations, refereed, linestyle="--", label=label, **style)
     titles = "Policy loss", "Value loss", f"Against {opponent.capitalize()}, no search"
     for panel, title in zip(panels, titles, strict=True):
         panel.set(title=title, xlabel="iteration")
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    panels[2].set_ylabel("mean result (+1 win, \u22121 loss)")
+    over = f"\nin the last {span} iterations" * (span > 1)
+    panels[2].set_ylabel(f"mean result (+1 win, \u22121 loss){over}")
     shared_legend(figure, panels, title="reward, with a line for each seed")
     return figure
 
@@ -245,10 +252,8 @@ def paper_gap_chart(tournaments: list[Record], referee: Record) -> Figure:
         (theirs,) = panel.plot([gap["paper_elo"] for gap in gaps], range(len(gaps)), "D")
         theirs.set(color=SERIES[1], markerfacecolor="none")
         panel.set_xlabel("Elo gained in the tournament")
-    labels = [
-        f"ours, with 95% interval ({referee['description']})",
-        "the paper's (D-Wave hardware)",
-    ]
+    labels = [f"ours ({referee['description']})", "the paper's (D-Wave hardware)"]
     handles: list = [panels[-1].containers[0], theirs]
-    figure.legend(handles, labels, frameon=False, fontsize=9, ncols=2, loc="outside lower center")
+    title = "bars: 95% intervals; hollow circle: no interval"
+    figure.legend(handles, labels, ncols=2, title=title, **_BELOW)
     return figure

@@ -112,7 +112,7 @@ def draw_adjacency(panel: Axes, data: Record) -> None:
     edges = np.arange(len(order) + 1) - 0.5
     panel.pcolormesh(edges, edges, matrix, cmap="Greys", vmin=-0.12, vmax=1.2, edgecolors="white")
     panel.set_yticks(range(len(order)), names, fontsize=8)
-    panel.set(aspect="equal", ylim=(edges[-1], edges[0]))
+    panel.set(ylim=(edges[-1], edges[0]))  # with square cells, the layout cuts off the title
     panel.spines[:].set_visible(False)
 
 
