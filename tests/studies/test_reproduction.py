@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+import tangled
 from tangled.arena import appendix_a
 from tangled.learn import presets
 from tangled.studies import comparisons
@@ -41,6 +42,9 @@ def test_every_table_and_figure_stands_beside_the_papers(cli, tmp_path, small_pr
     assert {path.name for path in tmp_path.glob("figure*.png")} == {
         f"figure{n}.png" for n in range(3, 13)
     }
+    for figure in tangled.load_run(tmp_path).figures().values():
+        figure.draw_without_rendering()
+        assert max(panel.title.get_window_extent().y1 for panel in figure.axes) <= figure.bbox.y1
     with (tmp_path / "table4.csv").open() as file:
         cells = {(row["player"], row["opponent"]): row for row in csv.DictReader(file)}
     cell = cells["MCTS[100,GS]", "MCTS[100,SE]"]
