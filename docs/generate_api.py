@@ -31,7 +31,8 @@ defaults to 1. A result that a command prints has `to_json()`, and that of a stu
 [`frames()`, `figures()` and `save_figures()`](python.md#tables-and-figures). Each adapter's module
 is imported by name, as [other libraries](interop.md) shows.
 
-This page is generated from the docstrings, so `help(tangled.train)` says the same.
+[Using Python](python.md) shows the main functions at work, and `help(tangled.train)` gives a
+runnable example of that function, as it does for every name here.
 
 ## Common arguments
 
@@ -80,7 +81,7 @@ def entry(name, found, common):
     blocks = [f"### {name}", f"`{name}{plain}`".replace("'", '"'), parts[""]]
     blocks.append(listed(x for x in explained_arguments(found).items() if x not in common.items()))
     blocks.append(f"**Returns:** {parts['Returns']}" if "Returns" in parts else "")
-    return "\n\n".join(filter(None, [*blocks, f"```pycon\n{parts['Example']}\n```"]))
+    return "\n\n".join(filter(None, blocks))
 
 
 def page():
