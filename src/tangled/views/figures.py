@@ -13,7 +13,8 @@ from tangled.io.paths import printable
 from tangled.views.palette import INK, NEUTRAL, SERIES, reward_colors
 
 _INTERVALS = "bars: 95% intervals; hollow: no interval; arrow: no limit"
-_BELOW: Record = dict(loc="outside lower center", frameon=False, fontsize=9, title_fontsize=9)
+_BELOW: Record = {"loc": "outside lower center", "frameon": False}
+_BELOW |= {"fontsize": 9, "title_fontsize": 9}
 
 
 def new_figure(
