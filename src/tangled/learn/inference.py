@@ -12,12 +12,16 @@ from tangled.core.protocols import Env, Evaluation
 from tangled.core.workers import slices
 from tangled.learn.networks import Architecture, Network
 
-# Matrix products round differently in different shapes, so inference always uses one shape.
-_ROWS, _ROWS_ON_GPU = 64, 512
 _OBSERVED_AT_ONCE = 512
-# The gated network's many small layers want more, and the invariant one has a row for each edge.
-_ROWS_BY_KIND = {"gated": 128, "invariant": 32}
-_MANY_ACTIONS = 128  # beyond which half as many rows are as quick, and waste less on a single game
+
+
+def _rows(kind: str, actions: int, device: str) -> int:
+    """Matrix products round differently in different shapes, so inference always uses one shape."""
+    if device != "cpu":
+        return 512
+    if kind == "invariant":  # it has a row for each edge, and a single game pays for the padding
+        return 16 if actions > 128 else 32
+    return 128 if kind == "gated" else 64  # its many small layers want more
 
 
 def mover_signs(env: Env, states: np.ndarray) -> np.ndarray:
@@ -32,9 +36,7 @@ class NetworkEvaluator:
         checked_device(device)  # also on a worker, which may be another machine
         self.env, self.shape, self.weights, self.device = env, shape, weights, device
         network = Network(shape).load(weights).to(device).eval()
-        rows = _ROWS_BY_KIND.get(shape.kind, _ROWS)
-        rows //= 2 if shape.kind == "invariant" and env.actions > _MANY_ACTIONS else 1
-        self.infer = partial(_infer, env, network, rows if device == "cpu" else _ROWS_ON_GPU)
+        self.infer = partial(_infer, env, network, _rows(shape.kind, env.actions, device))
         self._memo = Memo(self.infer, env.actions + 1)
 
     def __reduce__(self) -> tuple:

@@ -11,7 +11,6 @@ def imitation_shares(results: np.ndarray, niches: np.ndarray) -> np.ndarray:
     """Cumulative chances [K], for examples with these `results` [K] and `niches` [K].
 
     A chance falls with the result's rank within its niche, and with the rank of that niche's best.
-    Without niches, the first good kind of design crowds out better ones that are not yet refined.
     So the best kind of design does not crowd out others that are not yet refined.
     Results are in units of their usual spread. Those that agree to four decimals share one rank's
     chance, so repeating a good episode, or a symmetric copy, does not entrench it.
